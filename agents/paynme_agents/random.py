@@ -1,0 +1,58 @@
+"""`random`: any legal action, all equally likely."""
+
+import functools
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from paynme_agents.base import checked_mask
+from paynme_env import Rules
+from paynme_env._checks import seed_or_random
+from paynme_env._engine import masks
+from paynme_env._engine.spec import ALL_GOOD, Engine
+from paynme_env._jit import Array, Record, entry, kernel, named
+from paynme_env._random import derive
+from paynme_env.rules import checked_rules
+
+
+@kernel
+def random_policy(game: Record, options: Record, settings: Array) -> int:
+    return masks.random_action(game, game)
+
+
+@functools.cache
+def _loop(engine: Engine) -> Callable[..., int]:
+    num_actions = engine.num_actions
+
+    @entry
+    @named(engine.name)
+    def pick(games: Array, allowed: Array, actions: Array) -> int:
+        game = games[0]
+        game.rng = derive(game.rng, 0)
+        for i in range(len(allowed)):
+            masks.read_mask(game, num_actions, allowed[i])
+            actions[i] = masks.random_action(game, game)
+            if actions[i] < 0:
+                return i
+        return ALL_GOOD
+
+    return pick
+
+
+class RandomAgent:
+    """Reads the mask alone."""
+
+    def __init__(self, rules: Rules, seed: int | None = 0) -> None:
+        self.rules = checked_rules(rules)
+        self._states = np.zeros(1, rules._engine.state)
+        self._states["rng"] = seed_or_random(seed)
+
+    def act(self, observation: ArrayLike, action_mask: ArrayLike) -> NDArray[np.int64]:
+        """(N, size) observations and (N, actions) masks -> (N,) action ids."""
+        allowed = checked_mask(self.rules, observation, action_mask)
+        actions = np.empty(len(allowed), np.int64)
+        bad = _loop(self.rules._engine)(self._states, allowed, actions)
+        if bad != ALL_GOOD:
+            raise ValueError(f"the mask in row {bad} allows no action")
+        return actions

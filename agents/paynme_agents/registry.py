@@ -1,0 +1,59 @@
+"""From an agent's name to the agent."""
+
+import importlib
+import os
+import re
+from pathlib import Path
+
+from paynme_agents.base import AGENT_KINDS, Agent, Factory
+from paynme_env import Rules
+from paynme_env._checks import seed_or_random, shown
+from paynme_env.rules import checked_rules
+
+AgentSpec = str | os.PathLike[str] | Factory
+"""A name, a run folder, `package.module:factory`, or a factory itself."""
+
+_BUILT_IN = {
+    "random": "paynme_agents.random:RandomAgent",
+    "greedy": "paynme_agents.greedy:GreedyAgent",
+}
+_IMPORT_PATH = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
+
+
+def _imported(path: str) -> Factory:
+    module, _, name = path.partition(":")
+    try:
+        found = importlib.import_module(module)
+        for part in name.split("."):
+            found = getattr(found, part)
+    except Exception as error:
+        raise ValueError(f"cannot load agent {path}: {type(error).__name__}: {error}") from error
+    if not callable(found):
+        raise ValueError(f"agent {path} must be a factory(rules, seed), not {shown(found)}")
+    return found
+
+
+def resolve(agent: AgentSpec) -> Factory:
+    """The factory behind a name. Built-in names come first, then folders, then import paths."""
+    if callable(agent):
+        return agent
+    if not isinstance(agent, str | os.PathLike):
+        raise ValueError(f"an agent is a name or a factory(rules, seed), not {shown(agent)}")
+    name = os.fspath(agent)
+    if isinstance(agent, str) and name.strip().lower() in _BUILT_IN:
+        return _imported(_BUILT_IN[name.strip().lower()])
+    if name and os.path.isdir(name):
+        from paynme_agents.trained import from_folder
+
+        return from_folder(Path(name))
+    if _IMPORT_PATH.fullmatch(name.strip()):
+        return _imported(name.strip())
+    raise ValueError(f"unknown agent {name!r}: name {AGENT_KINDS}")
+
+
+def make_agent(agent: AgentSpec, rules: Rules, seed: int | None = 0) -> Agent:
+    """An agent for these rules, from its name or its factory."""
+    made = resolve(agent)(checked_rules(rules), seed_or_random(seed))
+    if not callable(getattr(made, "act", None)):
+        raise ValueError(f"the factory {shown(agent)} gave {shown(made)}, which has no act()")
+    return made

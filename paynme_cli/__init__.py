@@ -1,0 +1,1 @@
+"""The `paynme` command: it parses, calls and prints."""

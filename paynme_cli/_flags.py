@@ -1,0 +1,60 @@
+"""The flags that the subcommands share."""
+
+import argparse
+import json
+import re
+from typing import Any
+
+from paynme_env import GAMES, Rules, rules_from_dict
+
+
+def game_name(text: str) -> str:
+    """`Pay Me`, `pay_me` and `payme` are all `pay-me`."""
+    plain = re.sub(r"[\s_-]", "", text).lower()
+    return next((name for name in GAMES if name.replace("-", "") == plain), text)
+
+
+def add_rules(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--game", type=game_name, choices=list(GAMES), help="default: pay-me")
+    parser.add_argument("--players", type=int, help="seats at the table")
+    parser.add_argument(
+        "--rule",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="any option of the rules, such as ace_high=true or rounds=9,10,11; may be repeated",
+    )
+
+
+def add_seed(parser: argparse.ArgumentParser, default: int | None = 0) -> None:
+    parser.add_argument("--seed", type=int, default=default, help="the same seed, the same result")
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON, for programs")
+
+
+def _value(name: str, text: str) -> Any:
+    words = [word for word in re.split(r"[\s,()\[\]]+", text.lower()) if word]
+    try:
+        values = [json.loads({"yes": "true", "no": "false"}.get(word, word)) for word in words]
+    except (ValueError, RecursionError):
+        return text  # the rules name the option and say what it takes
+    return values[0] if len(values) == 1 and name != "rounds" else values
+
+
+def rule_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Only what the user gave, as keys of `rules.to_dict()`."""
+    options = {}
+    for rule in arguments.rule:
+        name, equals, text = rule.partition("=")
+        if not equals:
+            raise ValueError(f"--rule takes NAME=VALUE, not {rule!r}")
+        name = name.strip().lower().replace("-", "_")
+        options[name] = _value(name, text)
+    given = {"game": arguments.game, "players": arguments.players}
+    return options | {name: value for name, value in given.items() if value is not None}
+
+
+def rules_from(arguments: argparse.Namespace, **defaults: Any) -> Rules:
+    return rules_from_dict({"game": "pay-me"} | defaults | rule_options(arguments))

@@ -1,0 +1,68 @@
+"""Picks the subcommand, and turns a mistake into one line and exit status 2.
+
+A subcommand is the module of its name in this package, with `configure(parser)` and
+`run(arguments)`, which may return an exit status. Only the one in use is imported.
+"""
+
+import argparse
+import importlib
+import importlib.metadata
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+COMMANDS = {
+    "train": "train an agent, or resume a run",
+    "arena": "play agents against each other on duplicate deals",
+    "play": "play against agents in the terminal",
+    "hint": "rank the moves of a position from a real table",
+    "solve": "show a hand's best melds and discards",
+    "replay": "check a match record and show it",
+    "bench": "measure speed beside other rummy environments",
+}
+MISTAKE, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+
+
+def _complain(message: object) -> None:
+    line = "".join(c if c.isprintable() else " " for c in str(message))
+    print(f"paynme: {line}", file=sys.stderr)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        _complain(message)
+        raise SystemExit(MISTAKE)
+
+
+def _run(words: Sequence[str]) -> int:
+    parser = _Parser(prog="paynme", description="Pay Me and Rummy for reinforcement learning.")
+    parser.add_argument("--version", action="version", version=importlib.metadata.version("paynme"))
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if words and words[0] == name:
+            module = importlib.import_module(f"paynme_cli.{name}")
+            module.configure(command)
+    arguments = parser.parse_args(words)
+    status = module.run(arguments)
+    sys.stdout.flush()
+    return status or 0
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())  # last, so that `my_agent:make` is found and shadows nothing
+    try:
+        return _run(sys.argv[1:] if argv is None else argv)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    except OSError as error:
+        _complain(f"{error.filename}: {error.strerror}" if error.filename else error)
+    except (ValueError, ImportError) as error:
+        _complain(error)
+    except KeyboardInterrupt:
+        _complain("interrupted")
+        return INTERRUPTED
+    return MISTAKE

@@ -1,0 +1,42 @@
+"""A game's legal actions as a row of bytes, and back, and a random one of them."""
+
+from paynme_env._engine.state import legal_bits
+from paynme_env._jit import Array, Record, inline, kernel
+from paynme_env._random import below
+from paynme_env._simd import LANES, gather, lowest, popcount, spread
+
+
+@inline
+def write_mask(game: Record, actions: int, mask: Array) -> None:
+    """16 actions at a time. The last 16 overlap the ones before."""
+    for first in range(0, actions - LANES, LANES):
+        spread(mask, first, legal_bits(game, first, LANES), 0)
+    spread(mask, actions - LANES, legal_bits(game, actions - LANES, LANES), 0)
+
+
+@inline
+def read_mask(game: Record, actions: int, mask: Array) -> None:
+    for word in range(len(game.legal)):
+        bits = 0
+        for shift in range(0, 64, LANES):
+            first = 64 * word + shift
+            start = min(first, actions - LANES)
+            bits |= gather(mask, start, -1) >> first - start << shift
+        game.legal[word] = bits
+
+
+@kernel
+def random_action(game: Record, generator: Record) -> int:
+    """Any legal action, all equally likely; -1 if there is none."""
+    choices = 0
+    for bits in game.legal:
+        choices += popcount(bits)
+    skip = below(generator, choices)
+    for word in range(len(game.legal)):
+        bits = game.legal[word]
+        if skip < popcount(bits):
+            for _ in range(skip):
+                bits &= bits - 1
+            return 64 * word + lowest(bits)
+        skip -= popcount(bits)
+    return -1

@@ -1,0 +1,224 @@
+"""What a game must provide, and the loops over many games that are built from it."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from paynme_env._engine import hidden, masks, rewards, state
+from paynme_env._engine.hidden import UNSEEN
+from paynme_env._engine.state import OVER
+from paynme_env._engine.view import Field
+from paynme_env._jit import Array, Record, entry, kernel, named
+from paynme_env._random import RNG, derive
+from paynme_env._simd import scratch
+
+ALL_GOOD = WAIT = -1  # no game is at fault; the action that leaves a game as it is
+
+
+@dataclass(frozen=True, eq=False)
+class Engine:
+    """One game's kernels. Nothing is compiled until it is first called."""
+
+    name: str
+    state: np.dtype
+    num_actions: int
+    head_fields: tuple[Field, ...]
+    seat_fields: tuple[Field, ...]
+    start_round: Callable[[Record, Record], None]
+    play: Callable[[Record, Record, int], None]
+    update_legal: Callable[[Record], None]
+    observe: Callable[[Record, int, Array], None]
+    read: Callable[[Record, Record, Array], bool]
+    list_unseen: Callable[[Record, Record, Record], bool]
+
+    @functools.cached_property
+    def begin(self) -> Callable[[Record, Record, int], None]:
+        """The kernel that starts a match."""
+        start_round = self.start_round
+
+        @kernel
+        @named(self.name)
+        def begin(game: Record, options: Record, seed: int) -> None:
+            state.start_match(game, options, seed)
+            state.shuffle_deck(game, options)
+            start_round(game, options)
+
+        return begin
+
+    @functools.cached_property
+    def step(self) -> Callable[[Record, Record, int], None]:
+        """The kernel that plays a legal action, and deals the next round if it ends one."""
+        play, start_round = self.play, self.start_round
+
+        @kernel
+        @named(self.name)
+        def step(game: Record, options: Record, action: int) -> None:
+            game.round_done = False
+            play(game, options, action)
+            if game.round_done and game.phase != OVER:
+                state.pass_the_deal(game, options)
+                start_round(game, options)
+
+        return step
+
+    @functools.cached_property
+    def reset_all(self) -> Callable[[Array, Array, Array], None]:
+        begin = self.begin
+
+        @entry
+        @named(self.name)
+        def reset_all(games: Array, options: Array, seeds: Array) -> None:
+            for i in range(len(games)):
+                begin(games[i], options[0], seeds[i])
+
+        return reset_all
+
+    @functools.cached_property
+    def step_all(self) -> Callable[..., None]:
+        """Step, restart or leave each game, and report it while it is in the processor's cache."""
+        begin, step, observe, num_actions = self.begin, self.step, self.observe, self.num_actions
+
+        @entry
+        @named(self.name)
+        def step_all(
+            options: Array,
+            reward: int,
+            games: Array,
+            actions: Array,
+            observation: Array,
+            action_mask: Array,
+            player: Array,
+            paid: Array,
+            scores: Array,
+            round_done: Array,
+            done: Array,
+            seed: Array,
+        ) -> None:
+            for i in range(len(games)):
+                game = games[i]
+                if actions[i] == WAIT:
+                    game.round_done = False
+                elif game.phase == OVER:
+                    begin(game, options[0], state.restart_seed(game))
+                else:
+                    step(game, options[0], actions[i])
+                observe(game, game.player, observation[i])
+                masks.write_mask(game, num_actions, action_mask[i])
+                if game.phase == OVER:
+                    action_mask[i, 0] = 1
+                rewards.pay(game, options[0], reward, paid[i])
+                for seat in range(game.players):
+                    scores[i, seat] = game.seats[seat].total
+                player[i], seed[i] = game.player, game.seed
+                round_done[i], done[i] = game.round_done, game.phase == OVER
+
+        return step_all
+
+    @functools.cached_property
+    def step_one(self) -> Callable[[Array, Array, int], tuple[bool, int, bool, bool]]:
+        """Returns whether the action was legal, then `player`, `round_done` and `done`."""
+        step = self.step
+
+        @entry
+        @named(self.name)
+        def step_one(games: Array, options: Array, action: int) -> tuple[bool, int, bool, bool]:
+            game = games[0]
+            legal = state.is_legal(game, action)
+            if legal:
+                step(game, options[0], action)
+            return legal, game.player, game.round_done != 0, game.phase == OVER
+
+        return step_one
+
+    @functools.cached_property
+    def observe_all(self) -> Callable[[Array, Array, Array], None]:
+        observe = self.observe
+
+        @entry
+        @named(self.name)
+        def observe_all(games: Array, seats: Array, observation: Array) -> None:
+            for i in range(len(games)):
+                observe(games[i], seats[i], observation[i])
+
+        return observe_all
+
+    @functools.cached_property
+    def deal_chosen(self) -> Callable[[Array, Array], None]:
+        """Deal the first round again, from a stock that the caller has laid."""
+        start_round = self.start_round
+
+        @entry
+        @named(self.name)
+        def deal_chosen(games: Array, options: Array) -> None:
+            start_round(games[0], options[0])
+
+        return deal_chosen
+
+    @functools.cached_property
+    def imagine_all(self) -> Callable[[Array, Array, Array, Array], int]:
+        """Fill each game from one observation and its own seed. Returns a failed game's index."""
+        read, list_unseen, update_legal = self.read, self.list_unseen, self.update_legal
+
+        @entry
+        @named(self.name)
+        def imagine_all(games: Array, options: Array, observation: Array, seeds: Array) -> int:
+            unseen = scratch(UNSEEN)
+            for i in range(len(games)):
+                game = games[i]
+                game.seed, game.rng = seeds[i], derive(seeds[i], state.HIDDEN_STREAM)
+                if not (
+                    read(game, options[0], observation)
+                    and list_unseen(game, options[0], unseen)
+                    and hidden.deal_unseen(game, unseen)
+                ):
+                    return i
+                update_legal(game)
+            return ALL_GOOD
+
+        return imagine_all
+
+
+@entry
+def first_illegal(num_actions: int, games: Array, actions: Array) -> int:
+    for i in range(len(games)):
+        game, action = games[i], actions[i]
+        if action != WAIT and not (
+            0 <= action < num_actions
+            and (action == 0 if game.phase == OVER else state.is_legal(game, action))
+        ):
+            return i
+    return ALL_GOOD
+
+
+@entry
+def random_actions(seed: int, games: Array, actions: Array) -> None:
+    """`actions` comes in as the games' numbers, so that no choice depends on the slicing."""
+    generator = scratch(RNG)
+    for i in range(len(games)):
+        generator.rng = seed ^ actions[i] << 32
+        actions[i] = max(0, masks.random_action(games[i], generator))
+
+
+@entry
+def mask_one(games: Array, mask: Array) -> None:
+    masks.write_mask(games[0], len(mask), mask)
+
+
+@entry
+def pay_one(games: Array, options: Array, reward: int, paid: Array) -> int:
+    """Returns the bits of the seats with the best total."""
+    rewards.pay(games[0], options[0], reward, paid)
+    return rewards.winners(games[0], options[0])
+
+
+@entry
+def shuffle_one(games: Array, options: Array) -> None:
+    state.shuffle_deck(games[0], options[0])
+
+
+@entry
+def derive_seeds(seed: int, seeds: Array) -> None:
+    for i in range(len(seeds)):
+        seeds[i] = derive(seed, i)

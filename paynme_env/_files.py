@@ -1,0 +1,36 @@
+"""Writing a file so that a reader sees the old one or the new one, never a part."""
+
+import contextlib
+import os
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+
+@contextlib.contextmanager
+def replacing(path: str | os.PathLike[str], durable: bool = True) -> Iterator[BinaryIO]:
+    """An open file that takes the place of `path` if the block ends without an error."""
+    target = Path(path)
+    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.tmp")
+    try:
+        with draft.open("xb") as file:
+            yield file
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        if error.filename in (None, str(draft)):
+            error.filename = str(target)
+            del error.filename2
+        raise
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+
+
+def write_atomically(path: str | os.PathLike[str], data: bytes | str, durable: bool = True) -> None:
+    """Write bytes, or text as UTF-8."""
+    with replacing(path, durable) as file:
+        file.write(data.encode() if isinstance(data, str) else data)

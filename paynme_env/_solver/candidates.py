@@ -1,0 +1,130 @@
+"""Lists every meld and lay-off that a hand could make.
+
+A candidate names only its natural cards. Wild cards are interchangeable, so it is enough to know
+how many it needs and how many it has room for. Both numbers include wild cards that fill their own
+place, as those are drawn from the same supply.
+"""
+
+import numpy as np
+
+from paynme_env._cardset import ACES, SUIT, Cards, count, distinct, ranks_with
+from paynme_env._jit import Record, inline, kernel
+from paynme_env._simd import highest, lowest, popcount
+from paynme_env._solver.rules import (
+    ACE_HIGH,
+    HIGH_ACE,
+    LONGEST_RUN,
+    LONGEST_SET,
+    MAX_TABLE,
+    NO_SUIT,
+    SHORTEST,
+    WILD_CARDS,
+    natural_cards,
+    naturals_in,
+    runnable,
+)
+
+OWN = MAX_TABLE  # in place of a table meld's index: a meld of the player's own
+
+# 14 cards make at most 6,144 runs: the subsets of 12 cards of a suit, the ace at either end.
+# Each of four table runs takes at most 1,536 lay-offs. Sets add fewer than 100.
+_MOST = 12_500
+
+CANDIDATE = np.dtype(
+    [
+        ("cards", "i8"),
+        ("places", "i2"),  # of its natural cards in a run; 0 for a set
+        ("need", "i1"),
+        ("room", "i1"),  # for a lay-off: beyond the room that the table meld has anyway
+        ("target", "i2"),  # the table meld, or OWN
+        ("next", "i2"),  # for the search: the next candidate with the same lowest card
+    ]
+)
+CANDIDATES = np.dtype(
+    [
+        ("count", "u8"),
+        ("wilds", "i8"),  # how many the hand holds
+        ("rules", "i8"),
+        ("table_room", "i8"),  # for wild cards alone, on all the table's melds
+        ("room_on", "i8", MAX_TABLE + 1),  # the same for each
+        ("items", CANDIDATE, _MOST),
+    ]
+)
+
+
+@inline
+def _offer(found: Record, cards: int, places: int, need: int, room: int, target: int) -> None:
+    """Writes the candidate in any case, and counts it if it is one: a branch would cost more."""
+    own_place = popcount(cards & found.rules)
+    index, fits = found.count, (need <= room) & (need + own_place <= found.wilds)
+    item = found.items[index]
+    item.cards, item.places, item.target = cards, places, target
+    item.need = need + own_place
+    item.room = room + own_place - found.room_on[target]
+    found.count = index + np.uint64(fits)
+
+
+@inline
+def _offer_runs(found: Record, held: int, suit: int, taken: int, spare: int, target: int) -> None:
+    """Every way to add held cards of a suit to the places `taken`.
+
+    `spare` is the natural cards in those places less the cards used wild there.
+    """
+    free = held >> 13 * suit & SUIT
+    if found.rules & ACE_HIGH:
+        free |= (free & 1) << HIGH_ACE
+    free &= ~taken
+    chosen = free
+    while chosen:
+        places = chosen | taken
+        size = popcount(places)
+        gaps = highest(places) - lowest(places) + 1 - size
+        room = min(spare + popcount(chosen), LONGEST_RUN - size)
+        cards = (chosen & SUIT | chosen >> HIGH_ACE) << 13 * suit
+        _offer(found, cards, chosen, max(gaps, SHORTEST - size), room, target)
+        chosen = (chosen - 1) & free
+
+
+@inline
+def _offer_sets(found: Record, free: int, taken: int, spare: int, target: int) -> None:
+    """Every way to add cards of one rank to a set that has `taken` cards."""
+    chosen = free
+    while chosen:
+        size = taken + popcount(chosen)
+        room = min(spare + popcount(chosen), LONGEST_SET - size)
+        _offer(found, chosen, 0, max(0, SHORTEST - size), room, target)
+        chosen = (chosen - 1) & free
+
+
+@inline
+def begin(found: Record, hand: Cards, rules: int) -> None:
+    found.count = found.table_room = found.room_on[OWN] = 0
+    found.wilds, found.rules = count(hand, rules & WILD_CARDS), rules
+
+
+@kernel
+def list_lay_offs(found: Record, hand: Cards, table: Record) -> None:
+    held = distinct(hand) & natural_cards(found.rules)
+    for target in range(table.count):
+        meld = table.melds[target]
+        naturals = naturals_in(meld, found.rules)
+        spare = 2 * popcount(naturals) - meld.size
+        longest = LONGEST_SET if meld.suit == NO_SUIT else LONGEST_RUN
+        found.room_on[target] = min(spare, longest - meld.size)
+        found.table_room += found.room_on[target]
+        if meld.suit == NO_SUIT:
+            _offer_sets(found, held & ACES << meld.low & ~naturals, meld.size, spare, target)
+        else:
+            _offer_runs(found, held, meld.suit, (1 << meld.size) - 1 << meld.low, spare, target)
+
+
+@kernel
+def list_melds(found: Record, hand: Cards) -> None:
+    held = distinct(hand) & natural_cards(found.rules)
+    ranks = ranks_with(held, 2 if found.wilds else 3)
+    while ranks:
+        _offer_sets(found, held & ACES << lowest(ranks), 0, 0, OWN)
+        ranks &= ranks - 1
+    held = runnable(held, found.wilds, found.rules)
+    for suit in range(4):
+        _offer_runs(found, held, suit, 0, 0, OWN)

@@ -1,0 +1,81 @@
+"""The questions that other kernels put to the solver."""
+
+from paynme_env._cardset import SUITED, Cards, count, distinct
+from paynme_env._jit import Record, kernel
+from paynme_env._simd import lowest, scratch
+from paynme_env._solver import candidates
+from paynme_env._solver.answer import ANSWER, EXACT
+from paynme_env._solver.candidates import CANDIDATES
+from paynme_env._solver.rules import (
+    ACE_HIGH,
+    WILD_CARDS,
+    in_runs,
+    in_sets,
+    meldable,
+    natural_cards,
+    value,
+)
+from paynme_env._solver.search import search
+from paynme_env._solver.sweep import sweep
+
+
+@kernel
+def after_discards(
+    hand: Cards, rules: int, wanted: int, cap: int, slack: int, answer: Record
+) -> None:
+    """Fill in `answer.deadwood`, and `answer.after` for each held card in the mask `wanted`.
+
+    A cost is exact if it is at most `cap` and, for a discard, at most `slack` above the best wanted
+    discard's. Any other is only known to lie beyond those. EXACT lifts either limit.
+    """
+    found = scratch(CANDIDATES)
+    candidates.begin(found, hand, rules)
+    candidates.list_melds(found, hand)
+    if not sweep(found, hand, wanted, answer):
+        search(found, hand, wanted, cap, slack, answer)
+
+
+@kernel
+def with_lay_offs(
+    hand: Cards, rules: int, table: Record, wanted: int, cap: int, found: Record, answer: Record
+) -> None:
+    """Like `after_discards`, with lay-offs. `answer.chosen` indexes the candidates in `found`."""
+    candidates.begin(found, hand, rules)
+    candidates.list_melds(found, hand)
+    candidates.list_lay_offs(found, hand, table)
+    search(found, hand, wanted, cap, EXACT, answer)
+
+
+@kernel
+def deadwood(hand: Cards, rules: int) -> int:
+    ones, twos = hand
+    if twos | ones & (rules | ~SUITED) | rules & ACE_HIGH == 0:
+        runs, sets = in_runs(ones), in_sets(ones)
+        if runs & sets == 0:  # no two melds compete for a card
+            return value(ones & ~(runs | sets), rules)
+    answer = scratch(ANSWER)
+    after_discards(hand, rules, 0, EXACT, EXACT, answer)
+    return answer.deadwood
+
+
+@kernel
+def discards_within(answer: Record, among: int, most: int) -> int:
+    """The mask of those discards that leave at most so much deadwood."""
+    found = 0
+    while among:
+        card = lowest(among)
+        among &= among - 1
+        found |= int(answer.after[card] <= most) << card
+    return found
+
+
+@kernel
+def ways_to_zero(hand: Cards, rules: int) -> tuple[bool, int]:
+    """Whether the hand has no deadwood, and the mask of the discards that leave it none."""
+    held = distinct(hand) & natural_cards(rules)
+    dead = held & ~meldable(held, count(hand, rules & WILD_CARDS), rules) & ~rules
+    if dead & (dead - 1):
+        return False, 0
+    answer, wanted = scratch(ANSWER), dead if dead else distinct(hand)
+    after_discards(hand, rules, wanted, 0, 0, answer)
+    return answer.deadwood == 0, discards_within(answer, wanted, 0)

@@ -1,0 +1,166 @@
+"""Many matches, stepped by one compiled loop."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from paynme_env._buffers import Recycler
+from paynme_env._checks import (
+    MAX_SEED,
+    for_kernel,
+    in_range,
+    integer_array,
+    seed_or_random,
+    shown,
+    whole_number,
+)
+from paynme_env._engine import spec
+from paynme_env._engine.rewards import reward_kind
+from paynme_env._threads import Slices
+from paynme_env.game import Game, IllegalActionError, imagine, refusal
+from paynme_env.rules import Rules, checked_rules
+
+MAX_ENVS, MAX_THREADS = 2**20, 256
+
+
+class Step(NamedTuple):
+    """What N games show after a step. The arrays are the caller's."""
+
+    observation: NDArray[np.int16]  # (N, size), as each game's player sees it
+    action_mask: NDArray[np.int8]  # (N, actions)
+    player: NDArray[np.int64]  # (N,)
+    rewards: NDArray[np.float32]  # (N, players)
+    scores: NDArray[np.int32]  # (N, players)
+    round_done: NDArray[np.bool_]  # (N,)
+    done: NDArray[np.bool_]  # (N,)
+    seed: NDArray[np.int64]  # (N,)
+
+
+class BatchEnv:
+    """`num_envs` matches under the same rules.
+
+    A finished game shows its final position and allows action 0 alone, which restarts it on a
+    seed derived from its own.
+    """
+
+    def __init__(
+        self, rules: Rules, num_envs: int = 4096, reward: str = "margin", threads: int = 1
+    ) -> None:
+        self._rules = checked_rules(rules)
+        self._num_envs = whole_number("num_envs", num_envs, 1, MAX_ENVS)
+        self._reward = reward_kind(reward)
+        self._slices = Slices(self._num_envs, whole_number("threads", threads, 1, MAX_THREADS))
+        self._observations = Recycler((self._num_envs, rules.observation_size), np.int16)
+        self._masks = Recycler((self._num_envs, rules.num_actions), np.int8)
+        self._states: NDArray[Any] | None = None
+
+    @property
+    def rules(self) -> Rules:
+        return self._rules
+
+    @property
+    def num_envs(self) -> int:
+        return self._num_envs
+
+    def reset(
+        self,
+        seed: ArrayLike | None = None,
+        games: Iterable[Game] | None = None,
+        observation: ArrayLike | None = None,
+    ) -> Step:
+        """Start every game anew.
+
+        `seed` is one seed for each game, or one number from which they are derived. With `games`,
+        go on from copies of those. With `observation`, game i is
+        `Game.from_observation(rules, observation, seeds[i])`.
+        """
+        if games is not None:
+            if seed is not None or observation is not None:
+                raise ValueError("reset takes `games` alone: they have their own seeds and cards")
+            self._states = self._copies(games)
+        elif observation is not None:
+            self._states = imagine(self._rules, observation, self._seeds(seed))
+        else:
+            states = np.zeros(self._num_envs, self._rules._engine.state)
+            self._rules._engine.reset_all(states, self._rules._options, self._seeds(seed))
+            self._states = states
+        return self._advance(np.full(self._num_envs, spec.WAIT, np.int64))
+
+    def step(self, actions: ArrayLike) -> Step:
+        """Play one action id in each game, for its player to act. -1 leaves a game as it is."""
+        states = self._started()
+        given = integer_array("actions", actions, (self._num_envs,))
+        chosen = for_kernel(np.minimum(given, MAX_SEED) if given.dtype == "u8" else given, np.int64)
+        faults = self._slices.run(spec.first_illegal, (self._rules.num_actions,), (states, chosen))
+        for part, fault in zip(self._slices.parts, faults, strict=True):
+            if fault != spec.ALL_GOOD:
+                game = part.start + fault
+                why = refusal(self._rules, states[game], int(given[game]))
+                raise IllegalActionError(f"game {game}: {why}")
+        return self._advance(chosen)
+
+    def observe(self, seats: ArrayLike) -> NDArray[np.int16]:
+        """What one seat of each game sees: (N,) -> (N, size)."""
+        states = self._started()
+        given = integer_array("seats", seats, (self._num_envs,))
+        chosen = in_range("the seat", given, 0, self._rules.players - 1)
+        observation = self._observations.take()
+        self._slices.run(self._rules._engine.observe_all, (), (states, chosen, observation))
+        return observation
+
+    def random_actions(self, rng: np.random.Generator) -> NDArray[np.int64]:
+        """A uniformly random legal action for each game, picked on the environment's threads."""
+        states = self._started()
+        if not isinstance(rng, np.random.Generator):
+            raise ValueError(f"rng must be a numpy Generator, not {shown(rng)}")
+        actions = np.arange(self._num_envs, dtype=np.int64)
+        self._slices.run(spec.random_actions, (int(rng.integers(MAX_SEED)),), (states, actions))
+        return actions
+
+    def game(self, index: int) -> Game:
+        """An independent copy of one game."""
+        index = whole_number("the game's index", index, 0, self._num_envs - 1)
+        return Game._from_states(self._rules, self._started()[index : index + 1].copy())
+
+    def _started(self) -> NDArray[Any]:
+        if self._states is None:
+            raise RuntimeError("call reset() first")
+        return self._states
+
+    def _seeds(self, seed: Any) -> NDArray[np.int64]:
+        if np.ndim(seed) > 0:
+            return in_range(
+                "the seed", integer_array("seeds", seed, (self._num_envs,)), 0, MAX_SEED
+            )
+        seeds = np.empty(self._num_envs, np.int64)
+        spec.derive_seeds(seed_or_random(seed), seeds)
+        return seeds
+
+    def _copies(self, games: Iterable[Game]) -> NDArray[Any]:
+        listed = list(games) if isinstance(games, Iterable) else [games]
+        if len(listed) != self._num_envs:
+            raise ValueError(f"reset needs {self._num_envs} games, not {len(listed)}")
+        states = np.zeros(self._num_envs, self._rules._engine.state)
+        for index, game in enumerate(listed):
+            if not isinstance(game, Game) or game.rules != self._rules:
+                raise ValueError(f"game {index} must be a Game under this environment's rules")
+            states[index] = game._states[0]
+        return states
+
+    def _advance(self, actions: NDArray[np.int64]) -> Step:
+        count, players = self._num_envs, self._rules.players
+        step = Step(
+            self._observations.take(),
+            self._masks.take(),
+            np.empty(count, np.int64),
+            np.empty((count, players), np.float32),
+            np.empty((count, players), np.int32),
+            np.empty(count, np.bool_),
+            np.empty(count, np.bool_),
+            np.empty(count, np.int64),
+        )
+        shared = self._rules._options, self._reward
+        self._slices.run(self._rules._engine.step_all, shared, (self._states, actions, *step))
+        return step

@@ -1,0 +1,263 @@
+"""One match, played a step at a time."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from paynme_env import cards
+from paynme_env._cardset import unpack
+from paynme_env._checks import seed_or_random, shown, whole_number
+from paynme_env._engine import spec
+from paynme_env._engine.rewards import MARGIN, reward_kind
+from paynme_env._engine.state import OVER
+from paynme_env._meld_types import Meld
+from paynme_env.rules import RoundResult, Rules, checked_rules
+
+_SEATS = [np.array([seat], np.int64) for seat in range(8)]
+
+
+class IllegalActionError(ValueError):
+    """An action that the rules do not allow now. The game is as it was."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Every card's place. `stock` and `pile` are top first; `table` is Rummy's."""
+
+    round: int
+    dealer: int
+    player: int
+    hands: tuple[tuple[int, ...], ...]
+    stock: tuple[int, ...]
+    pile: tuple[int, ...]
+    table: tuple[Meld, ...]
+    scores: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Deal:
+    """A chosen first deal, as `Game.from_deal` took it."""
+
+    hands: tuple[tuple[int, ...], ...]
+    face_up: int
+    stock: tuple[int, ...]
+
+
+def refusal(rules: Rules, state: Any, action: int) -> str:
+    if not 0 <= action < rules.num_actions:
+        return f"there is no action {shown(action)}: ids run from 0 to {rules.num_actions - 1}"
+    return f"`{rules.action_name(action)}` is not legal: {rules._why_not(state, action)}"
+
+
+def imagine(rules: Rules, observation: ArrayLike, seeds: NDArray[np.int64]) -> NDArray[Any]:
+    """One state for each seed, which the observer cannot tell from the real one."""
+    row = rules._layout.checked_one(observation)
+    states = np.zeros(len(seeds), rules._engine.state)
+    if rules._engine.imagine_all(states, rules._options, row, seeds) != spec.ALL_GOOD:
+        raise ValueError("no deal fits this observation: its cards or its turn do not add up")
+    return states
+
+
+class Game:
+    """One match. With no seed, one is drawn from the system; `game.seed` tells it."""
+
+    def __init__(self, rules: Rules, seed: int | None = None) -> None:
+        states = np.zeros(1, checked_rules(rules)._engine.state)
+        rules._engine.reset_all(states, rules._options, np.array([seed_or_random(seed)], np.int64))
+        self._adopt(rules, states, [])
+
+    def _adopt(self, rules: Rules, states: NDArray[Any], history: list[int] | None) -> None:
+        self._rules, self._states, self._history = rules, states, history
+        self._first_deal: Deal | None = None
+        self._player, self._round_done = int(states["player"][0]), bool(states["round_done"][0])
+        self._done = bool(states["phase"][0] == OVER)
+
+    @classmethod
+    def _from_states(cls, rules: Rules, states: NDArray[Any]) -> Self:
+        game = cls.__new__(cls)
+        game._adopt(rules, states, None)
+        return game
+
+    @classmethod
+    def from_deal(
+        cls,
+        rules: Rules,
+        hands: Iterable[cards.CardsLike],
+        face_up: int | str,
+        stock: cards.CardsLike = (),
+        seed: int = 0,
+    ) -> Self:
+        """Start from a chosen first deal, with seat 0 to play.
+
+        `stock` lists the top cards of the stock; the others follow in seeded order.
+        """
+        game = cls(rules, seed)
+        if isinstance(hands, str) or not isinstance(hands, Iterable):
+            raise ValueError(f"hands must hold one hand for each seat, not {shown(hands)}")
+        held = tuple(tuple(cards.ids(hand)) for hand in hands)
+        deal = Deal(held, cards.ids([face_up])[0], tuple(cards.ids(stock)))
+        state = game._states[0]
+        chosen = _in_dealing_order(deal, rules, rules.hand_size(state["round"]))
+        spec.shuffle_one(game._states, rules._options)
+        rest = state["stock"][: len(rules.deck)].tolist()
+        for card in chosen:
+            rest.remove(card)
+        state["stock"][: len(rules.deck)] = rest + chosen[::-1]
+        state["dealer"] = rules.players - 1
+        rules._engine.deal_chosen(game._states, rules._options)
+        game._adopt(rules, game._states, [])
+        game._first_deal = deal
+        return game
+
+    @classmethod
+    def from_observation(
+        cls, rules: Rules, observation: ArrayLike, seed: int | None = None
+    ) -> Self:
+        """A game that the observer, now seat 0, cannot tell from the real one.
+
+        What it knows is kept. The rest is dealt at random, among the deals in which every hand
+        that said `pay me` has no deadwood. Later rounds are dealt from the seed.
+        """
+        seeds = np.array([seed_or_random(seed)], np.int64)
+        return cls._from_states(rules, imagine(checked_rules(rules), observation, seeds))
+
+    @property
+    def rules(self) -> Rules:
+        return self._rules
+
+    @property
+    def seed(self) -> int:
+        return int(self._states["seed"][0])
+
+    @property
+    def player(self) -> int:
+        """The seat to act."""
+        return self._player
+
+    @property
+    def done(self) -> bool:
+        return self._done
+
+    @property
+    def round_done(self) -> bool:
+        """Whether the last step ended a round."""
+        return self._round_done
+
+    @property
+    def scores(self) -> tuple[int, ...]:
+        """Each seat's total, as the rules count it."""
+        return tuple(self._states["seats"]["total"][0, : self._rules.players].tolist())
+
+    @property
+    def winners(self) -> tuple[int, ...]:
+        """The seats that share the win; none until the match is over."""
+        players = self._rules.players
+        best = spec.pay_one(self._states, self._rules._options, MARGIN, np.empty(players, "f4"))
+        return tuple(seat for seat in range(players) if self._done and best >> seat & 1)
+
+    @property
+    def last_round(self) -> RoundResult | None:
+        """The last finished round, or None in the first."""
+        return self._rules._last_round(self._states)
+
+    @property
+    def history(self) -> tuple[int, ...] | None:
+        """The actions so far; None for a game that began in the middle of a match."""
+        return None if self._history is None else tuple(self._history)
+
+    @property
+    def first_deal(self) -> Deal | None:
+        """What `from_deal` was given; None if the seed dealt."""
+        return self._first_deal
+
+    def rewards(self, reward: str = "margin") -> NDArray[np.float32]:
+        """What the last step paid each seat."""
+        paid = np.empty(self._rules.players, np.float32)
+        spec.pay_one(self._states, self._rules._options, reward_kind(reward), paid)
+        return paid
+
+    def observe(self, seat: int) -> NDArray[np.int16]:
+        rules = self._rules
+        if type(seat) is not int or not 0 <= seat < rules.players:
+            seat = whole_number("the seat", seat, 0, rules.players - 1)
+        observation = np.empty((1, rules._layout.size), np.int16)
+        rules._engine.observe_all(self._states, _SEATS[seat], observation)
+        return observation[0]
+
+    def action_mask(self) -> NDArray[np.int8]:
+        """1 for each action that the player may take; all 0 once the match is over."""
+        mask = np.empty(self._rules._engine.num_actions, np.int8)
+        spec.mask_one(self._states, mask)
+        return mask
+
+    def legal_actions(self) -> list[int]:
+        return self.action_mask().nonzero()[0].tolist()
+
+    def step(self, action: int | str) -> None:
+        """Play an action, given as its id or its text."""
+        rules = self._rules
+        chosen = action if type(action) is int else self._action_id(action)
+        if 0 <= chosen < rules._engine.num_actions:
+            legal, self._player, self._round_done, self._done = rules._engine.step_one(
+                self._states, rules._options, chosen
+            )
+            if legal:
+                if self._history is not None:
+                    self._history.append(chosen)
+                return
+        raise IllegalActionError(refusal(rules, self._states[0], chosen))
+
+    def _action_id(self, action: Any) -> int:
+        if isinstance(action, np.integer):
+            return int(action)
+        try:
+            if isinstance(action, str):
+                return self._rules.action_id(action)
+            return whole_number("an action", action, 0, self._rules.num_actions - 1)
+        except ValueError as error:
+            raise IllegalActionError(str(error)) from None
+
+    def snapshot(self) -> Snapshot:
+        """Every card, hidden ones too."""
+        state = self._states[0]
+        return Snapshot(
+            round=int(state["round"]),
+            dealer=int(state["dealer"]),
+            player=self._player,
+            hands=tuple(unpack(hand) for hand in state["seats"]["hand"][: self._rules.players]),
+            stock=tuple(state["stock"][: state["stock_size"]][::-1].tolist()),
+            pile=tuple(state["pile"][: state["pile_size"]][::-1].tolist()),
+            table=self._rules._table(self._states),
+            scores=self.scores,
+        )
+
+    def copy(self) -> Self:
+        """An independent game that goes on identically."""
+        other = self._from_states(self._rules, self._states.copy())
+        other._history = None if self._history is None else list(self._history)
+        other._first_deal = self._first_deal
+        return other
+
+    __copy__ = copy
+
+    def __repr__(self) -> str:
+        turn = "over" if self._done else f"seat {self._player} to act"
+        return f"<Game of {self._rules.title}, seed {self.seed}, scores {self.scores}, {turn}>"
+
+
+def _in_dealing_order(deal: Deal, rules: Rules, size: int) -> list[int]:
+    """The cards of a possible deal, as they lie at the top of the deck."""
+    if len(deal.hands) != rules.players:
+        raise ValueError(f"{rules.players} players need as many hands, not {len(deal.hands)}")
+    for seat, hand in enumerate(deal.hands):
+        if len(hand) != size:
+            raise ValueError(f"seat {seat} must be dealt {size} cards, not {len(hand)}")
+    chosen = [*(card for hand in deal.hands for card in hand), deal.face_up, *deal.stock]
+    for card, count in Counter(chosen).items():
+        if count > (copies := rules.deck.count(card)):
+            raise ValueError(f"the deal has {count} of {cards.NAMES[card]}, and the deck {copies}")
+    return chosen
