@@ -1,0 +1,49 @@
+"""The lines of a text file, however it was saved, one at a time."""
+
+import codecs
+import io
+import itertools
+from collections.abc import Iterator
+
+_MARKS = (  # UTF-32's first, since one of them begins like one of UTF-16's
+    ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
+    ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
+)
+
+
+class LineError(ValueError):
+    """A fault in a file. The message gives the file, the `line` (from 1) and the `cause`."""
+
+    def __init__(self, source: str, line: int, cause: str) -> None:
+        super().__init__(source, line, cause)
+        self.source, self.line, self.cause = source, line, cause
+
+    def __str__(self) -> str:
+        return f"{self.source}, line {self.line}: {self.cause}"
+
+
+def numbered_lines(
+    file: io.BufferedReader, source: str, longest: int, fault: type[LineError] = LineError
+) -> Iterator[tuple[int, str]]:
+    """Each line that is not blank, stripped, with its number. Closes the file when it ends."""
+    start = file.peek(4)
+    wide = next((name for marks, name in _MARKS if start.startswith(marks)), None)
+    with io.TextIOWrapper(file, wide or "utf-8", "replace" if wide else "surrogateescape") as text:
+        for number in itertools.count(1):
+            line = text.readline(longest + 1)
+            if not line:
+                return
+            if len(line.rstrip("\n")) > longest:
+                raise fault(source, number, f"the line has over {longest:,} characters")
+            if "\0" in line or not _is_decoded(line):
+                raise fault(source, number, "this is not text in UTF-8, or it is damaged")
+            if line := line.lstrip("\ufeff").strip():  # joined files have marks in the middle
+                yield number, line
+
+
+def _is_decoded(line: str) -> bool:
+    try:
+        line.encode()
+    except UnicodeEncodeError:
+        return False
+    return True

@@ -1,0 +1,16 @@
+"""Pay Me as a PettingZoo environment. See docs/pettingzoo.md."""
+
+from paynme_env import _aec
+from paynme_env.pay_me_rules import PayMeRules
+
+__all__ = ["env", "raw_env"]
+
+
+class raw_env(_aec.TableEnv):
+    """Takes `reward`, `render_mode`, `render_seat` and every option of `PayMeRules`."""
+
+    metadata = _aec.metadata("pay_me_v0")
+    _kind = PayMeRules
+
+
+env = raw_env  # it checks its input and the order of calls itself, so it needs no wrappers

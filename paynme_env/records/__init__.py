@@ -1,0 +1,17 @@
+"""Matches as JSON Lines, one a line, and as tables and arrays. See docs/records.md."""
+
+from paynme_env.records._arrays import Transitions, transitions
+from paynme_env.records._record import Record
+from paynme_env.records._storage import RecordError, read, write
+from paynme_env.records._tables import move_tables, round_tables
+
+__all__ = [
+    "Record",
+    "RecordError",
+    "Transitions",
+    "move_tables",
+    "read",
+    "round_tables",
+    "transitions",
+    "write",
+]

@@ -1,0 +1,194 @@
+"""One match as a value, and as a line of JSON."""
+
+import functools
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from paynme_env import cards
+from paynme_env._checks import MAX_SEED, shown, whole_number
+from paynme_env.game import Deal, Game, IllegalActionError
+from paynme_env.games import rules_from_dict
+from paynme_env.rules import INT16_MAX, Rules, checked_rules
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Record:
+    """A match, finished or not. `players` and `scores` are by seat; `actions` are text.
+
+    Making one checks its form. `replay` checks that it is a match that can be played.
+    """
+
+    rules: Rules
+    seed: int
+    players: Sequence[str]
+    actions: Sequence[str]
+    scores: Sequence[int]
+    first_deal: Deal | None = None
+
+    def __post_init__(self) -> None:
+        seats = checked_rules(self.rules).players
+        checked = {
+            "seed": whole_number("seed", self.seed, 0, MAX_SEED),
+            "players": checked_names(self.players, seats),
+            "actions": _as_written(self.rules, _listed("actions", self.actions)),
+            "scores": tuple(
+                whole_number("a score", score, -INT16_MAX - 1, INT16_MAX)
+                for score in _listed("scores", self.scores, seats)
+            ),
+        }
+        if not isinstance(self.first_deal, Deal | None):
+            raise ValueError(f"first_deal must be a Deal or None, not {shown(self.first_deal)}")
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+    @classmethod
+    def from_game(cls, game: Game, players: Sequence[str] | None = None) -> Self:
+        """The match so far. With no names, the players are `player_0` and so on."""
+        if not isinstance(game, Game):
+            raise ValueError(f"a record is made from a Game, not {shown(game)}")
+        rules, history = game.rules, game.history
+        if history is None:
+            raise ValueError("this game began in the middle of a match, so it has no record")
+        if players is None:
+            players = [f"player_{seat}" for seat in range(rules.players)]
+        actions = [rules.action_names[action] for action in history]
+        return cls(rules, game.seed, players, actions, game.scores, game.first_deal)
+
+    def to_json(self) -> str:
+        """One line of ASCII, with no line end."""
+        fields = {"version": VERSION, "rules": self.rules.to_dict(), "seed": self.seed}
+        if (deal := self.first_deal) is not None:
+            fields["first_deal"] = {
+                "hands": [cards.text(hand) for hand in deal.hands],
+                "face_up": cards.text([deal.face_up]),
+                "stock": cards.text(deal.stock),
+            }
+        rest = {"players": self.players, "scores": self.scores, "actions": self.actions}
+        return json.dumps(fields | rest, separators=(",", ":"))
+
+    @classmethod
+    def from_json(cls, line: str) -> Self:
+        """The way back from `to_json`. Fields that the format does not name are passed over."""
+        fields = _object("a record", _decoded(line), ("version",))
+        if type(fields["version"]) is not int or fields["version"] != VERSION:
+            version = shown(fields["version"])
+            raise ValueError(f"this paynme reads records of version {VERSION}, not {version}")
+        needed = "rules", "seed", "players", "actions", "scores"
+        _object("a record", fields, needed)
+        rules = _shared(rules_from_dict(fields["rules"]))
+        rest = {name: fields[name] for name in needed[1:]}
+        return cls(rules, **rest, first_deal=_deal(fields.get("first_deal")))
+
+    def start(self) -> Game:
+        """The game before its first action."""
+        if (deal := self.first_deal) is None:
+            return Game(self.rules, self.seed)
+        return Game.from_deal(self.rules, deal.hands, deal.face_up, deal.stock, self.seed)
+
+    def replay(self) -> Game:
+        """The game after the last action. Raises if an action is illegal or a score is wrong."""
+        game = self.start()
+        for _ in self._play(game):
+            pass
+        return game
+
+    def _play(self, game: Game) -> Iterator[tuple[int, int]]:
+        """Step `game` from the start, yielding the seat and the action id after each move."""
+        ids = _action_ids(type(self.rules))
+        for move, name in enumerate(self.actions, 1):
+            seat, action = game.player, ids[name]
+            try:
+                game.step(action)
+            except IllegalActionError as error:
+                raise ValueError(f"move {move} (seat {seat}): {error}") from None
+            yield seat, action
+        if game.scores != self.scores:
+            why = "" if game.done else "; they stop before the match ends"
+            raise ValueError(
+                f"the scores are {list(self.scores)}, but the {len(self.actions)} actions "
+                f"give {list(game.scores)}{why}"
+            )
+
+    def __repr__(self) -> str:
+        return (
+            f"<Record of {self.rules.title}, seed {self.seed}, players {self.players}, "
+            f"scores {self.scores}, {len(self.actions)} actions>"
+        )
+
+
+def checked_names(names: object, seats: int) -> tuple[str, ...]:
+    listed = _listed("players", names, seats)
+    for name in listed:
+        if not isinstance(name, str):
+            raise ValueError(f"a player's name must be text, not {shown(name)}")
+    return listed
+
+
+def _listed(name: str, values: object, seats: int | None = None) -> tuple[Any, ...]:
+    if isinstance(values, str | bytes | Mapping | set) or not isinstance(values, Iterable):
+        raise ValueError(f"{name} must be a list, not {shown(values)}")
+    listed = tuple(values)
+    if seats not in (None, len(listed)):
+        raise ValueError(f"{name} must list one for each of {seats} seats, not {len(listed)}")
+    return listed
+
+
+@functools.cache
+def _action_ids(kind: type[Rules]) -> dict[str, int]:
+    return {name: action for action, name in enumerate(kind.action_names)}
+
+
+def _as_written(rules: Rules, actions: tuple[Any, ...]) -> tuple[str, ...]:
+    """The rules' own strings for the actions, which all records then share."""
+    ids, names, written = _action_ids(type(rules)), rules.action_names, []
+    for move, text in enumerate(actions, 1):
+        action = ids.get(text) if isinstance(text, str) else None
+        try:
+            written.append(names[rules.action_id(text) if action is None else action])
+        except ValueError as error:
+            raise ValueError(f"move {move}: {error}") from None
+    return tuple(written)
+
+
+@functools.lru_cache(maxsize=64)
+def _shared(rules: Rules) -> Rules:
+    """The first of equal rules, which has its tables built already."""
+    return rules
+
+
+def _decoded(line: str) -> Any:
+    if not isinstance(line, str):
+        raise ValueError(f"a record's line must be text, not {shown(line)}")
+    line = line.strip()
+    try:
+        return json.loads(line)
+    except json.JSONDecodeError as error:
+        if not line.startswith("{") or line == "{":
+            cause = f"{shown(line)} is no record: each line holds one whole JSON object"
+        elif error.pos >= len(line) or error.msg.startswith("Unterminated"):
+            cause = f"the record is cut off after {len(line)} characters"
+        else:
+            cause = f"the record is cut off or damaged at character {error.pos + 1}: {error.msg}"
+    except (RecursionError, ValueError):
+        cause = "this is no record: it is nested too deeply, or holds a huge number"
+    raise ValueError(cause)
+
+
+def _object(name: str, value: Any, needed: tuple[str, ...]) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise ValueError(f"{name} must be a JSON object, not {shown(value)}")
+    if missing := [field for field in needed if field not in value]:
+        raise ValueError(f"{name} needs {', '.join(map(repr, missing))}")
+    return value
+
+
+def _deal(value: Any) -> Deal | None:
+    if value is None:
+        return None
+    fields = _object("first_deal", value, ("hands", "face_up"))
+    hands = tuple(tuple(cards.ids(hand)) for hand in _listed("hands", fields["hands"]))
+    return Deal(hands, cards.ids([fields["face_up"]])[0], tuple(cards.ids(fields.get("stock", ""))))

@@ -1,0 +1,30 @@
+"""The table as text and as a picture. See docs/playing.md.
+
+`seat` is whose view is shown, and `None` shows every hand. `players` names the seats.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paynme_env.game import Game
+from paynme_env.render import _scene, _text
+
+__all__ = ["picture", "text"]
+
+
+def text(game: Game, seat: int | None = 0, players: Sequence[str] | None = None) -> str:
+    """The table in plain text. A step that ended a round shows its scoring first."""
+    view = _scene.View.of(game, seat, players)
+    parts = [_text.scoring(view.showdown(game))] if game.round_done and not game.done else []
+    return "\n\n".join([*parts, _text.table(view.scene(game))])
+
+
+def picture(
+    game: Game, seat: int | None = 0, players: Sequence[str] | None = None
+) -> NDArray[np.uint8]:
+    """The table as (height, width, 3) RGB. The size depends on the number of players alone."""
+    from paynme_env.render._picture import draw  # Pillow loads only if a picture is wanted
+
+    return np.array(draw(_scene.View.of(game, seat, players).scene(game)))

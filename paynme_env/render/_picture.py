@@ -1,0 +1,163 @@
+"""A scene as a picture: the other seats at the top, the stock and the melds, then the viewer."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from PIL import Image, ImageDraw
+
+from paynme_env.render._faces import BLACK, GOLD, HEIGHT, WHITE, WIDTH, Colour, face, font
+from paynme_env.render._scene import FACE_DOWN, Group, Scene, Seat
+
+FELT, PANEL, BAR, FAINT = (24, 104, 68), (18, 84, 55), (12, 44, 32), (170, 208, 186)
+_WIDE, _MARGIN = 896, 12
+_BAR_HEIGHT, _FAR_HEIGHT, _MIDDLE_HEIGHT, _NEAR_HEIGHT = 48, 144, 160, 192  # video likes sixteens
+_CARD_WIDTHS = (88, 72, 60, 52, 44, 36, 28)
+_FAN = 0.3  # how much of a covered card shows
+_GAP, _LABEL = 10, 17  # between groups; the height of the word under one
+
+
+class _Box(NamedTuple):
+    left: int
+    top: int
+    width: int
+    height: int
+
+
+def draw(scene: Scene) -> Image.Image:
+    others = (*scene.seats[scene.near + 1 :], *scene.seats[: scene.near])
+    columns = 1 if len(others) == 1 else 2
+    middle = _BAR_HEIGHT + math.ceil(len(others) / columns) * _FAR_HEIGHT
+    canvas = _Canvas(scene, middle + _MIDDLE_HEIGHT + _NEAR_HEIGHT)
+    canvas.bar()
+    inner = _WIDE - 2 * _MARGIN
+    width = (inner + _MARGIN) // columns - _MARGIN
+    for place, seat in enumerate(others):
+        row, column = divmod(place, columns)
+        alone = column == 0 and place == len(others) - 1
+        left = (_WIDE - width) // 2 if alone else _MARGIN + column * (width + _MARGIN)
+        canvas.seat(seat, _Box(left, _BAR_HEIGHT + row * _FAR_HEIGHT + 8, width, _FAR_HEIGHT - 8))
+    canvas.middle(_Box(_MARGIN, middle + 6, inner, _MIDDLE_HEIGHT - 12))
+    near = _Box(_MARGIN, middle + _MIDDLE_HEIGHT, inner, _NEAR_HEIGHT - _MARGIN)
+    canvas.seat(scene.seats[scene.near], near)
+    return canvas.image
+
+
+def _span(group: Group, card_width: int, fan: float) -> int:
+    return card_width + round(card_width * fan) * (len(group.cards) - 1)
+
+
+def _rows(groups: Sequence[Group], card_width: int, fan: float, room: int) -> list[list[Group]]:
+    rows: list[list[Group]] = []
+    used = room
+    for group in groups:
+        span = _span(group, card_width, fan)
+        if used + span > room:
+            rows.append([])
+            used = 0
+        rows[-1].append(group)
+        used += span + _GAP
+    return rows
+
+
+def _fit(groups: Sequence[Group], box: _Box, label: int) -> tuple[int, float, list[list[Group]]]:
+    """The largest cards, and then the widest fan, with which all the groups lie in the box."""
+    for card_width in _CARD_WIDTHS:
+        for fan in (0.75, 0.5, 0.4, _FAN):
+            rows = _rows(groups, card_width, fan, box.width)
+            high = len(rows) * (card_width * HEIGHT // WIDTH + label)
+            if high <= box.height and all(_span(g, card_width, fan) <= box.width for g in groups):
+                return card_width, fan, rows
+    return card_width, fan, rows
+
+
+class _Canvas:
+    def __init__(self, scene: Scene, height: int) -> None:
+        self._scene = scene
+        self.image = Image.new("RGB", (_WIDE, height), FELT)
+        self._draw = ImageDraw.Draw(self.image)
+
+    def _write(
+        self, text: str, x: float, y: float, size: int, colour: Colour, anchor: str = "lm"
+    ) -> float:
+        """Returns the text's width."""
+        self._draw.text((x, y), text, colour, font(size), anchor)
+        return font(size).getlength(text)
+
+    @staticmethod
+    def _clipped(text: str, size: int, room: float) -> str:
+        while len(text) > 4 and font(size).getlength(text) > room:
+            text = text[:-4] + "..."
+        return text
+
+    def _card(self, card: int, x: int, y: int, width: int) -> None:
+        image = face(card, card in self._scene.wild, width)
+        self.image.paste(image, (x, y), image)
+
+    def bar(self) -> None:
+        scene, y = self._scene, _BAR_HEIGHT // 2
+        self._draw.rectangle((0, 0, _WIDE, _BAR_HEIGHT - 1), BAR)
+        x = _MARGIN + 20 + self._write(scene.heading, _MARGIN + 4, y, 20, WHITE)
+        if scene.wild:
+            x += 16 + self._write(f"Wild: {scene.wild_words}", x, y + 1, 15, GOLD)
+        right = _WIDE - _MARGIN - 4
+        self._write(self._clipped(scene.status, 16, right - x), right, y + 1, 16, WHITE, "rm")
+
+    def seat(self, seat: Seat, box: _Box) -> None:
+        right, y = box.left + box.width, box.top + 17
+        corners = box.left, box.top, right, box.top + box.height
+        self._draw.rounded_rectangle(corners, 10, PANEL, GOLD if seat.lit else PANEL, 2)
+        right -= 24 + self._write(f"total {seat.total}", right - 12, y, 17, WHITE, "rm")
+        if seat.score is not None:
+            score = f"{seat.score:+}" if seat.score else "0"
+            left = right - font(16).getlength(score) - 16
+            self._draw.rounded_rectangle((left, y - 10, right, y + 10), 10, GOLD)
+            self._write(score, (left + right) / 2, y, 16, BLACK, "mm")
+            right = int(left) - 8
+        facts = [*seat.notes, *([] if seat.deadwood is None else [f"deadwood {seat.deadwood}"])]
+        notes, x = ", ".join(facts), box.left + 12.0
+        name = self._clipped(seat.name, 17, right - x - font(14).getlength(notes) - 12)
+        x += 12 + self._write(name, x, y, 17, GOLD if seat.lit else WHITE)
+        self._write(notes, x, y + 1, 14, FAINT)
+        inside = _Box(box.left + 10, box.top + 32, box.width - 20, box.height - 34)
+        self._groups(seat.groups, inside, _LABEL)
+
+    def middle(self, box: _Box) -> None:
+        """The stock and the pile, which move aside for melds."""
+        scene, width = self._scene, 72
+        high = width * HEIGHT // WIDTH
+        x, y = box.left + 12 if scene.table else _WIDE // 2 - width - 16, box.top + 14
+        if not scene.scored or not scene.table:
+            stacks = ("stock", (FACE_DOWN,) * scene.stock), ("pile", scene.pile)
+            for left, (name, stack) in zip((x, x + width + 24), stacks, strict=True):
+                self._draw.rounded_rectangle((left, y, left + width - 1, y + high - 1), 6, PANEL)
+                for lift, card in enumerate(stack[:3][::-1]):
+                    self._card(card, left + 3 * lift, y - 2 * lift, width)
+                self._write(f"{name} {len(stack)}", left + 39, y + high + 14, 14, FAINT, "mm")
+            aside = 2 * width + 64
+            box = box._replace(left=box.left + aside, width=box.width - aside)
+        self._groups(scene.table, box, 4, largest=width)
+
+    def _groups(self, groups: Sequence[Group], box: _Box, label: int, largest: int = 0) -> None:
+        width, fan, rows = _fit(groups, box, label)
+        if largest and width > largest:
+            width, rows = largest, _rows(groups, largest, fan, box.width)
+        high = width * HEIGHT // WIDTH
+        y = box.top + (box.height - len(rows) * (high + label)) // 2
+        for row in rows:
+            spans = [_span(group, width, fan) for group in row]
+            x = box.left + (box.width - sum(spans) - _GAP * (len(row) - 1)) // 2
+            for group, span in zip(row, spans, strict=True):
+                for place, card in enumerate(group.cards):
+                    self._card(card, x + place * round(width * fan), y, width)
+                if label == _LABEL and group.kind not in ("loose", "hidden"):
+                    self._underline(group, x, x + span, y + high + 9)
+                x += span + _GAP
+            y += high + label
+
+    def _underline(self, group: Group, left: int, right: int, y: int) -> None:
+        colour, centre = GOLD if group.is_meld else FAINT, (left + right) / 2
+        half = self._write(group.kind, centre, y - 1, 13, colour, "mm") / 2 + 4
+        for end, inner in ((left + 2, centre - half), (right - 3, centre + half)):
+            if half < centre - left - 4:
+                self._draw.line([(end, y - 5), (end, y), (inner, y)], colour)

@@ -1,0 +1,16 @@
+"""Rummy as a PettingZoo environment. See docs/pettingzoo.md."""
+
+from paynme_env import _aec
+from paynme_env.rummy_rules import RummyRules
+
+__all__ = ["env", "raw_env"]
+
+
+class raw_env(_aec.TableEnv):
+    """Takes `reward`, `render_mode`, `render_seat` and every option of `RummyRules`."""
+
+    metadata = _aec.metadata("rummy_v0")
+    _kind = RummyRules
+
+
+env = raw_env  # it checks its input and the order of calls itself, so it needs no wrappers
