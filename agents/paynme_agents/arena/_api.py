@@ -1,0 +1,165 @@
+"""The arena's functions: they check what they are given, and start a run."""
+
+import itertools
+import os
+from collections.abc import Iterable
+from typing import Any
+
+from paynme_agents.arena import _file
+from paynme_agents.arena._plan import MAX_AGENTS, Plan
+from paynme_agents.arena._precision import sized
+from paynme_agents.arena._result import Result
+from paynme_agents.arena._run import FilePath, Run, Running, check_new_file
+from paynme_agents.registry import AgentSpec, resolve
+from paynme_env import Rules
+from paynme_env._checks import seed_or_random, shown
+from paynme_env.rules import checked_rules
+
+DEFAULT_DEALS = 1000
+
+
+def _listed(what: str, values: Any) -> list[Any]:
+    if isinstance(values, str | bytes | set | dict) or not isinstance(values, Iterable):
+        raise ValueError(f"{what} must be a list, not {shown(values)}")
+    return list(itertools.islice(values, MAX_AGENTS + 1))
+
+
+def _source(agent: Any) -> str:
+    """A factory's has a colon, like every name that runs code."""
+    if not callable(agent):
+        return os.fspath(agent)
+    named = getattr(agent, "func", agent)  # a functools.partial
+    named = named if hasattr(named, "__qualname__") else type(named)
+    return f"{named.__module__}:{named.__qualname__}"
+
+
+def play(
+    agents: Iterable[AgentSpec],
+    rules: Rules,
+    deals: int | None = None,
+    seed: int | None = 0,
+    **options: Any,
+) -> Result:
+    """Play duplicate deals at one table, with one agent per seat.
+
+    The options are those of `tournament`.
+    """
+    listed = _listed("agents", agents)
+    if len(listed) != checked_rules(rules).players:
+        raise ValueError(
+            f"{rules.players} players need {rules.players} agents, one per seat, not "
+            f"{len(listed)}; arena.tournament takes any number"
+        )
+    return tournament(listed, rules, deals, seed, **options)
+
+
+def tournament(
+    agents: Iterable[AgentSpec],
+    rules: Rules,
+    deals: int | None = None,
+    seed: int | None = 0,
+    *,
+    names: Iterable[str] | None = None,
+    luck: bool = False,
+    precision: float | None = None,
+    precision_of: str = "win_rate",
+    jobs: int = 1,
+    ray: str | None = None,
+    out: FilePath | None = None,
+    record: FilePath | None = None,
+    progress: bool = False,
+) -> Result:
+    """Play the same duplicate deals at every table that the agents can make.
+
+    Args:
+        deals: how many each table plays; 1,000 unless this or `precision` is given.
+        names: what the result calls the agents.
+        luck: whether to measure luck, for the adjusted margins. It is quicker without.
+        precision: the wanted half-width of the intervals of `precision_of`, which is
+            "win_rate", "margin" or "adjusted_margin". A pilot finds the number of deals.
+        jobs: how many local processes play.
+        ray: the address of a Ray cluster that plays instead.
+        out: a new file that holds the result as it grows, for `load` and `resume`.
+        record: a new file for the record of every match.
+        progress: whether to show a progress bar on standard error.
+
+    Raises:
+        AgentError, Interrupted: their `result` holds what was played.
+    """
+    listed = _listed("agents", agents)
+    factories = [resolve(agent) for agent in listed]
+    sources = tuple(map(_source, listed))
+    if deals is not None and precision is not None:
+        raise ValueError("give deals or precision, not both")
+    plan = Plan(
+        rules,
+        sources if names is None else tuple(_listed("names", names)),
+        sources,
+        DEFAULT_DEALS if deals is None else deals,
+        seed_or_random(seed),
+        luck,
+    )
+    how = Running(jobs, ray, out, record, progress)
+    if out is not None:
+        check_new_file(out, "resume it, or choose another name")
+    if record is not None:
+        check_new_file(record)
+        if out is not None and os.path.realpath(out) == os.path.realpath(record):
+            raise ValueError(f"the result and the records cannot both go to {out}")
+    if precision is not None:
+        plan = sized(plan, factories, how, precision, precision_of)
+    return Run(plan, factories, how).finish()
+
+
+def load(path: FilePath) -> Result:
+    """The result in a file that `out=` or `Result.save` wrote. No agent is loaded."""
+    return Result(*_file.read(path))
+
+
+def resume(
+    path: FilePath,
+    agents: Iterable[AgentSpec] = (),
+    *,
+    jobs: int = 1,
+    ray: str | None = None,
+    record: FilePath | None = None,
+    progress: bool = False,
+) -> Result:
+    """Finish the run in a file, and keep the file up to date. The result is as if it never stopped.
+
+    A file cannot make code run, so every factory and `module:factory` must be in `agents` again.
+    Built-in agents and run folders need not be. `record` gets the matches that are played now.
+    """
+    plan, blocks = _file.read(path)
+    how = Running(jobs, ray, path, record, progress)
+    if record is not None:
+        check_new_file(record)
+    given: dict[str, list[AgentSpec]] = {}
+    for agent in _listed("agents", agents):
+        factory = resolve(agent)
+        if _source(agent) not in plan.sources:
+            raise ValueError(f"{path} has no agent {_source(agent)!r}, only {list(plan.sources)}")
+        given.setdefault(_source(agent), []).append(factory)
+    if len(blocks) == plan.tasks and record is None:
+        return Result(plan, blocks)
+
+    factories = []
+    for index, source in enumerate(plan.sources):
+        if source in given:
+            factories.append(_in_turn(given[source], plan.sources, index))
+        elif ":" in source and not os.path.isdir(source):
+            raise ValueError(
+                f"the agent {source!r} in {path} is code, and a file never makes code run: "
+                "if you trust it, name it again when you resume"
+            )
+        else:
+            factories.append(resolve(source))
+    return Run(plan, factories, how, blocks).finish()
+
+
+def _in_turn(given: list[Any], sources: tuple[str, ...], index: int) -> Any:
+    """Different factories can share a source, as lambdas do. They are matched in order."""
+    source = sources[index]
+    if len(given) != sources.count(source):
+        raise ValueError(f"the run has {sources.count(source)} of {source!r}: name it that often")
+    return given[sources[:index].count(source)]

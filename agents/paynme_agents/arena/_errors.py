@@ -1,0 +1,28 @@
+"""How a run can stop early. Each way keeps what was played."""
+
+from typing import TYPE_CHECKING
+
+from paynme_env import Game
+
+if TYPE_CHECKING:
+    from paynme_agents.arena._result import Result
+
+
+class AgentError(ValueError):
+    """An agent raised an error, gave something that is not actions, or played illegally."""
+
+    agent: str | None = None
+    """Its name. None if the workers died, and so could not say which agent was to act."""
+    game: Game | None = None
+    """The match as it stood when the agent failed, if it had begun."""
+    traceback: str = ""
+    """That of the agent's own error, if it raised one."""
+    result: "Result | None" = None
+    """What was played before the failure."""
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C."""
+
+    result: "Result | None" = None
+    """What was played before it."""

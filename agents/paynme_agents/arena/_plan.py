@@ -1,0 +1,93 @@
+"""Who plays whom, on which deals and in which seats. All of it follows from the seed."""
+
+import dataclasses
+import functools
+import hashlib
+import itertools
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paynme_env import Rules
+from paynme_env._checks import MAX_SEED, flag, shown, whole_number
+from paynme_env.rules import checked_rules
+
+BLOCK = 100  # deals. Agents are made anew for each block, so changing this changes results.
+MAX_AGENTS, MAX_TABLES, MAX_MATCHES = 64, 2016, 10_000_000
+
+
+@dataclasses.dataclass(frozen=True)
+class Plan:
+    """A run's settings. Its *tasks* are each block of deals at each table, block by block."""
+
+    rules: Rules
+    names: tuple[str, ...]
+    sources: tuple[str, ...]  # what each agent was made from
+    deals: int
+    seed: int
+    luck: bool
+    pilot: bool = False  # a pilot's deals are none of the run's own
+
+    def __post_init__(self) -> None:
+        players, agents = checked_rules(self.rules).players, len(self.sources)
+        whole_number("the number of agents", agents, 2, MAX_AGENTS)
+        if len(self.names) != agents:
+            raise ValueError(f"{agents} agents need {agents} names, not {len(self.names)}")
+        for name in (*self.names, *self.sources):
+            if not isinstance(name, str):
+                raise ValueError(f"an agent's name must be text, not {shown(name)}")
+        tables = math.comb(agents, players % agents)
+        if tables > MAX_TABLES:
+            raise ValueError(
+                f"{agents} agents make {tables:,} tables of {players}; the limit is {MAX_TABLES:,}"
+            )
+        most = MAX_MATCHES // (tables * players)
+        object.__setattr__(self, "deals", whole_number("deals", self.deals, 1, most))
+        object.__setattr__(self, "seed", whole_number("seed", self.seed, 0, MAX_SEED))
+        object.__setattr__(self, "luck", flag("luck", self.luck))
+
+    @functools.cached_property
+    def tables(self) -> list[tuple[int, ...]]:
+        """The agents at each table: every way to share its seats as evenly as they go."""
+        agents = range(len(self.names))
+        each, spare = divmod(self.rules.players, len(agents))
+        return [
+            tuple(sorted([*agents] * each + [*more]))
+            for more in itertools.combinations(agents, spare)
+        ]
+
+    @property
+    def tasks(self) -> int:
+        return -(-self.deals // BLOCK) * len(self.tables)
+
+    def table(self, task: int) -> tuple[int, ...]:
+        return self.tables[task % len(self.tables)]
+
+    def deals_of(self, task: int) -> range:
+        first = task // len(self.tables) * BLOCK
+        return range(first, min(first + BLOCK, self.deals))
+
+    def deal_seeds(self, task: int) -> NDArray[np.int64]:
+        """Every table plays the same deals."""
+        deals = self.deals_of(task)
+        return self._numbers(f"deals {deals.start}", len(deals))
+
+    def seating(self, task: int) -> NDArray[np.int64]:
+        """(deals, rotations, seats): which of the table's agents sits where."""
+        deals, players = self.deals_of(task), self.rules.players
+        keys = self._numbers(f"orders {deals.start}", len(deals) * players).reshape(-1, players)
+        seats = np.arange(players)
+        return keys.argsort(axis=1, kind="stable")[:, (seats[:, None] + seats) % players]
+
+    def agent_seeds(self, task: int, place: int) -> list[int]:
+        """A seed for the agent in one place at the table, for each match of the block."""
+        deals = self.deals_of(task)
+        matches = len(deals) * self.rules.players
+        return (self._numbers(f"agents {deals.start} {place}", matches) >> 31).tolist()
+
+    def _numbers(self, use: str, count: int) -> NDArray[np.int64]:
+        """63-bit numbers from a one-way hash: those of one use say nothing of another's."""
+        key = f"paynme {'pilot' if self.pilot else 'arena'} {self.seed} {use}"
+        stream = hashlib.shake_256(key.encode()).digest(8 * count)
+        return (np.frombuffer(stream, "<u8") >> 1).astype(np.int64)

@@ -1,0 +1,135 @@
+"""A result's figures as tables for people, and as CSV."""
+
+import csv
+import io
+import unicodedata
+from collections.abc import Sequence
+from typing import Any
+
+from paynme_env import rules_from_dict
+
+Summary = dict[str, Any]  # `Result.to_dict()`
+
+_FIGURES = ("win_rate", "ahead_rate", "margin", "adjusted_margin", "rating")
+_WIDEST_CROSS_TABLE = 120  # columns; a wider one is headed by numbers in place of names
+
+
+def labels(summary: Summary) -> list[str]:
+    """The agents' names, with nothing that a terminal would act on, and no two alike."""
+    names = [
+        "".join(c if c.isprintable() else "?" for c in agent["name"]) for agent in summary["agents"]
+    ]
+    return [
+        f"{name} #{names[: i + 1].count(name)}" if names.count(name) > 1 else name
+        for i, name in enumerate(names)
+    ]
+
+
+def title(summary: Summary) -> str:
+    rules = rules_from_dict(summary["rules"])
+    usual = type(rules)(rules.players).to_dict()
+    changed = [
+        f", {name}={value}" for name, value in rules.to_dict().items() if value != usual[name]
+    ]
+    deals, planned = summary["deals"], summary["planned_deals"]
+    played = f"{deals:,}" if deals == planned else f"{deals:,} of {planned:,}"
+    return (
+        f"{rules.title}, {rules.players} players{''.join(changed)}: "
+        f"{played} duplicate deal{'s' * (planned != 1)}, seed {summary['seed']}"
+    )
+
+
+def _width(text: str) -> int:
+    wide = sum(unicodedata.east_asian_width(c) in "WF" for c in text)
+    return len(text) + wide - sum(unicodedata.combining(c) > 0 for c in text)
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    lines = []
+    for first, *others in rows:
+        cells = [
+            " " * (w - _width(cell)) + cell for cell, w in zip(others, widths[1:], strict=True)
+        ]
+        lines.append("  ".join([first + " " * (widths[0] - _width(first)), *cells]).rstrip())
+    return lines
+
+
+def _rate(row: Summary, name: str) -> str:
+    low, high = row[f"{name}_ci"]
+    return f"{row[name]:.1%} [{100 * low:.1f}, {100 * high:.1f}]"
+
+
+def _signed(row: Summary, name: str, digits: int = 1) -> str:
+    value, low, high = (f"{number:+z.{digits}f}" for number in (row[name], *row[f"{name}_ci"]))
+    return f"{value} [{low}, {high}]"
+
+
+def _duration(seconds: float | None) -> str:
+    if seconds is None:
+        return "-"
+    unit, scale = ("s", 1) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-3 else ("us", 1e6)
+    return f"{seconds * scale:.1f} {unit}"
+
+
+def _standings(summary: Summary) -> list[str]:
+    adjusted, rated = summary["luck"], len(summary["agents"]) > 2
+    rows = [
+        ["agent", "matches", "wins", "margin"]
+        + ["luck-adjusted"] * adjusted
+        + ["rating"] * rated
+        + ["per move"]
+    ]
+    for index, (label, agent) in enumerate(zip(labels(summary), summary["agents"], strict=True)):
+        row = [label, f"{agent['matches']:,}", _rate(agent, "win_rate"), _signed(agent, "margin")]
+        if adjusted:
+            row.append(_signed(agent, "adjusted_margin"))
+        if rated:
+            row.append("0 (fixed)" if index == summary["anchor"] else _signed(agent, "rating", 0))
+        rows.append([*row, _duration(agent["seconds_per_move"])])
+    return _aligned(rows)
+
+
+def _cross_table(summary: Summary) -> list[str]:
+    names = labels(summary)
+    cells = [["-"] * len(names) for _ in names]
+    for pair in summary["pairs"]:
+        cells[pair["agent"]][pair["opponent"]] = _rate(pair, "ahead_rate")
+    lines = _aligned([["", *names], *([n, *row] for n, row in zip(names, cells, strict=True))])
+    if max(map(_width, lines)) > _WIDEST_CROSS_TABLE:
+        numbers = [str(number) for number in range(1, len(names) + 1)]
+        rows = ([f"{i}. {n}", *row] for i, n, row in zip(numbers, names, cells, strict=True))
+        lines = _aligned([["", *numbers], *rows])
+    verb = "wins against" if summary["rules"]["players"] == 2 else "finishes ahead of"
+    return ["", f"How often the row {verb} the column:", *lines]
+
+
+def tables(summary: Summary) -> str:
+    if not summary["deals"]:
+        return title(summary)
+    lines = [f"{title(summary)}; [95% intervals]", "", *_standings(summary)]
+    return "\n".join(lines + (_cross_table(summary) if len(summary["agents"]) > 2 else []))
+
+
+def _no_formula(text: str) -> str:
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def as_csv(summary: Summary) -> str:
+    """A row for each agent, with no opponent, and then a row for each ordered pair."""
+    names = [_no_formula(label) for label in labels(summary)]
+    figures = [f"{name}{end}" for name in _FIGURES for end in ("", "_low", "_high")]
+    columns = ["version", "agent", "opponent", "matches", *figures, "seconds_per_move"]
+    rows = [row | {"agent": name} for name, row in zip(names, summary["agents"], strict=True)]
+    rows += [
+        row | {"agent": names[row["agent"]], "opponent": names[row["opponent"]]}
+        for row in summary["pairs"]
+    ]
+    text = io.StringIO()
+    writer = csv.DictWriter(text, columns, extrasaction="ignore", lineterminator="\n")
+    writer.writeheader()
+    for row in rows:
+        for name in _FIGURES:
+            row[f"{name}_low"], row[f"{name}_high"] = row.get(f"{name}_ci") or (None, None)
+        writer.writerow(row | {"version": summary["version"]})
+    return text.getvalue()
