@@ -9,6 +9,8 @@ from paynme_env._jit import Array, Record, entry, kernel
 from paynme_env._random import shuffle
 from paynme_env._simd import copy_record, scratch
 from paynme_env._solver import costs
+from paynme_env._solver.answer import ANSWER, EXACT
+from paynme_env._solver.candidates import CANDIDATES
 from paynme_env._solver.layout import LAYOUT, arrange
 from paynme_env._solver.rules import MELDS
 from paynme_env.cards import NUM_CARDS
@@ -80,15 +82,26 @@ def update_legal(game: Record) -> None:
 
 
 @kernel
-def show_cards(hands: Array, options: Record, number: int, declarer: int, layouts: Array) -> None:
-    """Lay out every hand: the declarer's first, then the others in turn, laying off on it."""
-    table = scratch(MELDS)
-    table.count = 0
+def show_cards(
+    hands: Array, options: Record, number: int, declarer: int, in_full: bool, layouts: Array
+) -> None:
+    """Lay out every hand: the declarer's first, then the others in turn, laying off on it.
+
+    Unless `in_full`, a layout on which no later one depends gets only its cost.
+    """
+    table, found, answer = scratch(MELDS), scratch(CANDIDATES), scratch(ANSWER)
+    table.count, rules = 0, options.meld_rules[number]
     for turn in range(options.players):
         seat = (max(declarer, 0) + turn) % options.players
-        layout = layouts[seat]
-        arrange(get(hands[seat]), options.meld_rules[number], table, layout)
-        if declarer != NOBODY and options.lay_offs:
+        hand, layout = get(hands[seat]), layouts[seat]
+        layout.cost = 0
+        if seat != declarer:
+            costs.with_lay_offs(hand, rules, table, 0, EXACT, found, answer)
+            layout.cost = answer.deadwood
+        builds_on = declarer != NOBODY and options.lay_offs and turn < options.players - 1
+        if builds_on or in_full:
+            arrange(hand, rules, table, layout.cost, layout)
+        if builds_on:
             copy_record(table, layout.own if seat == declarer else layout.table)
 
 
@@ -96,7 +109,7 @@ def show_cards(hands: Array, options: Record, number: int, declarer: int, layout
 def end_round(game: Record, options: Record) -> None:
     layouts = scratch(_LAYOUTS).layouts
     state.keep_hands(game)
-    show_cards(game.last_hands, options, game.round, game.declarer, layouts)
+    show_cards(game.last_hands, options, game.round, game.declarer, False, layouts)
     for seat in range(game.players):
         game.seats[seat].score = layouts[seat].cost
     state.close_round(game, game.declarer)
@@ -168,4 +181,4 @@ def play(game: Record, options: Record, action: int) -> None:
 @entry
 def show_last_round(games: Array, options: Array, layouts: Array) -> None:
     game = games[0]
-    show_cards(game.last_hands, options[0], game.last_round, game.went_out, layouts)
+    show_cards(game.last_hands, options[0], game.last_round, game.went_out, True, layouts)

@@ -203,7 +203,7 @@ def play_rummy(game: Record) -> None:
     discarded = way_out(game, hand, taken_mask(game))[1]
     table, layout = scratch(MELDS), scratch(LAYOUT)
     rummy_melds.list_table(game, table)
-    arrange((hand ^ discarded, 0), PIP_VALUES, table, layout)
+    arrange((hand ^ discarded, 0), PIP_VALUES, table, 0, layout)
     rummy_melds.clear_table(game)
     rummy_melds.add_melds(game, layout.table)
     rummy_melds.add_melds(game, layout.own)

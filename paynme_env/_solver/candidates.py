@@ -29,6 +29,7 @@ OWN = MAX_TABLE  # in place of a table meld's index: a meld of the player's own
 # 14 cards make at most 6,144 runs: the subsets of 12 cards of a suit, the ace at either end.
 # Each of four table runs takes at most 1,536 lay-offs. Sets add fewer than 100.
 _MOST = 12_500
+_LONG_SUIT = 6
 
 CANDIDATE = np.dtype(
     [
@@ -65,23 +66,47 @@ def _offer(found: Record, cards: int, places: int, need: int, room: int, target:
 
 
 @inline
+def _need_and_room(chosen: int, taken: int, spare: int) -> tuple[int, int]:
+    """The fewest and the most wild cards that can join a run along with the places `chosen`."""
+    places = chosen | taken
+    size = popcount(places)
+    gaps = highest(places) - lowest(places) + 1 - size
+    return max(gaps, SHORTEST - size), min(spare + popcount(chosen), LONGEST_RUN - size)
+
+
+@kernel
+def _splits(chosen: int, taken: int, spare: int, need: int) -> bool:
+    """Whether one end can be a run of its own at no cost in wild cards. It gains room, too."""
+    cuts = chosen
+    while cuts:
+        cut = cuts & -cuts
+        cuts ^= cut
+        below = cut < taken or taken == 0
+        end = chosen & (2 * cut - 1 if below else -cut)
+        end_need, end_room = _need_and_room(end, 0, 0)
+        rest_need, rest_room = _need_and_room(chosen ^ end, taken, spare)
+        if end_need <= end_room and rest_need <= rest_room and end_need + rest_need <= need:
+            return True
+    return False
+
+
+@inline
 def _offer_runs(found: Record, held: int, suit: int, taken: int, spare: int, target: int) -> None:
     """Every way to add held cards of a suit to the places `taken`.
 
-    `spare` is the natural cards in those places less the cards used wild there.
+    `spare` is the natural cards in those places less the cards used wild there. A long suit has
+    thousands of ways, so those with a gap are left out where two shorter ones do as well.
     """
     free = held >> 13 * suit & SUIT
     if found.rules & ACE_HIGH:
         free |= (free & 1) << HIGH_ACE
     free &= ~taken
-    chosen = free
+    chosen, long_suit = free, popcount(free) >= _LONG_SUIT
     while chosen:
-        places = chosen | taken
-        size = popcount(places)
-        gaps = highest(places) - lowest(places) + 1 - size
-        room = min(spare + popcount(chosen), LONGEST_RUN - size)
-        cards = (chosen & SUIT | chosen >> HIGH_ACE) << 13 * suit
-        _offer(found, cards, chosen, max(gaps, SHORTEST - size), room, target)
+        need, room = _need_and_room(chosen, taken, spare)
+        if long_suit and 0 < need <= min(room, found.wilds) and _splits(chosen, taken, spare, need):
+            room = 0
+        _offer(found, (chosen & SUIT | chosen >> HIGH_ACE) << 13 * suit, chosen, need, room, target)
         chosen = (chosen - 1) & free
 
 

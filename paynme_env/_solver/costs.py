@@ -36,14 +36,20 @@ def after_discards(
 
 
 @kernel
-def with_lay_offs(
-    hand: Cards, rules: int, table: Record, wanted: int, cap: int, found: Record, answer: Record
-) -> None:
-    """Like `after_discards`, with lay-offs. `answer.chosen` indexes the candidates in `found`."""
+def list_candidates(hand: Cards, rules: int, table: Record, found: Record) -> None:
     candidates.begin(found, hand, rules)
     candidates.list_melds(found, hand)
     candidates.list_lay_offs(found, hand, table)
-    search(found, hand, wanted, cap, EXACT, answer)
+
+
+@kernel
+def with_lay_offs(
+    hand: Cards, rules: int, table: Record, wanted: int, cap: int, found: Record, answer: Record
+) -> None:
+    """Like `after_discards`, with lay-offs on a table. `found` is working space."""
+    list_candidates(hand, rules, table, found)
+    if not sweep(found, hand, wanted, answer):
+        search(found, hand, wanted, cap, EXACT, answer)
 
 
 @kernel

@@ -50,4 +50,4 @@ def deadwoods_after_discard(counts: Array, rules: int, out: Array) -> int:
 
 @entry
 def arrange(ones: int, twos: int, rules: int, tables: Array, layouts: Array) -> None:
-    layout.arrange((ones, twos), rules, tables[0], layouts[0])
+    layout.arrange((ones, twos), rules, tables[0], EXACT, layouts[0])

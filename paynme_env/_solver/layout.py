@@ -17,6 +17,7 @@ from paynme_env._solver.rules import (
     WILD_CARDS,
     card_at,
 )
+from paynme_env._solver.search import search
 
 LAYOUT = np.dtype([("cost", "i8"), ("loose", CARDS), ("own", MELDS), ("table", MELDS)])
 
@@ -64,10 +65,14 @@ def _grow(layout: Record, meld: Record, cards: int, places: int, wilds: int, rul
 
 
 @kernel
-def arrange(hand: Cards, rules: int, table: Record, layout: Record) -> None:
-    """Fill `layout` with the cheapest melds and lay-offs. `table` is left as it is."""
+def arrange(hand: Cards, rules: int, table: Record, cap: int, layout: Record) -> None:
+    """Fill `layout` with the cheapest melds and lay-offs. `table` is left as it is.
+
+    `cap` is a cost that the hand is known to reach, or EXACT. It only saves time.
+    """
     found, answer = scratch(CANDIDATES), scratch(ANSWER)
-    costs.with_lay_offs(hand, rules, table, 0, EXACT, found, answer)
+    costs.list_candidates(hand, rules, table, found)
+    search(found, hand, 0, cap, EXACT, answer)
     layout.cost, layout.own.count = answer.deadwood, 0
     copy_record(layout.table, table)
 

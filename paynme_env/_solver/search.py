@@ -1,7 +1,7 @@
 """Finds the cheapest ways to pack any hand's candidates, by branch and bound.
 
-The search is depth-first. It takes the lowest undecided card, and tries each candidate that starts
-with it, then leaves it loose. Cards that can no longer meld are charged at once, and a branch is
+The search is depth-first. It takes the first undecided card, and tries each candidate that holds
+it, then leaves it loose. Cards that can no longer meld are charged at once, and a branch is
 cut when what it has been charged could not improve any answer.
 
 The first cheapest layout that it meets is the one that `arrange` gives. Scores depend on that
@@ -12,6 +12,7 @@ import numpy as np
 
 from paynme_env._cardset import SUITED, Cards, distinct, minus
 from paynme_env._jit import Record, inline, kernel
+from paynme_env._random import derive
 from paynme_env._simd import lowest, scratch
 from paynme_env._solver.answer import conclude, stranded
 from paynme_env._solver.candidates import OWN
@@ -25,23 +26,92 @@ from paynme_env._solver.rules import (
 )
 
 _END = -1
-_FIELDS = ("ones", "twos", "loose", "weight", "need", "room", "targets", "next", "chosen")
+_FIELDS = ("ones", "twos", "loose", "weight", "need", "room", "targets", "card", "next", "chosen")
 _FRAME = np.dtype([(name, "i8") for name in _FIELDS])
-_WORK = np.dtype([("frames", _FRAME, MAX_HAND + 1), ("first", "i2", 52)])
+_VISITS = 1024
+_VISIT = np.dtype([(name, "i8") for name in ("ones", "twos", "rest", "weight", "loose")])
+_WORK = np.dtype(
+    [
+        ("frames", _FRAME, MAX_HAND + 1),
+        ("first", "i2", 52),  # the chain of the candidates that come up with each card
+        ("usable", "i8", MAX_HAND + 1),  # the cards in candidates, by the wild cards left
+        ("layable", "i8", MAX_HAND + 1),  # the same for lay-offs
+        ("uses", "i2", 52),
+        ("order", "i8", MAX_HAND),  # the cards' bits; empty for ascending order
+        ("ordered", "i8"),
+        ("visits", _VISIT, _VISITS),  # a hash table of positions, kept with many candidates only
+    ]
+)
+_MANY_CANDIDATES = 48
+_LATE = 1 << 14
+
+
+@kernel
+def _order_by_scarcity(found: Record, work: Record, usable: int) -> None:
+    """Cards with few candidates come first: what they must cost is then known early."""
+    for card in range(52):
+        work.uses[card] = 0
+    for index in range(np.int64(found.count)):
+        cards = found.items[index].cards
+        while cards:
+            work.uses[lowest(cards)] += 1
+            cards &= cards - 1
+    for card in range(52):
+        work.uses[card] += _LATE * (found.rules >> card & 1)  # a wild card need not be natural
+    while usable:
+        place = work.ordered
+        while place and work.uses[lowest(work.order[place - 1])] > work.uses[lowest(usable)]:
+            work.order[place] = work.order[place - 1]
+            place -= 1
+        work.order[place] = usable & -usable
+        work.ordered += 1
+        usable &= usable - 1
 
 
 @inline
-def _link(found: Record, work: Record) -> tuple[int, int]:
-    """Chain the candidates by lowest card. Returns the cards in any, and in any lay-off."""
+def _first_of(work: Record, cards: int) -> int:
+    for place in range(work.ordered):
+        if cards & work.order[place]:
+            return lowest(work.order[place])
+    return lowest(cards)
+
+
+@inline
+def _link(found: Record, work: Record) -> None:
+    """Chain the candidates by first card, and note the cards that they can use."""
+    count, work.ordered = np.int64(found.count), 0
+    for need in range(found.wilds + 1):
+        work.usable[need] = work.layable[need] = 0
+    for index in range(count):
+        item = found.items[index]
+        work.usable[item.need] |= item.cards
+        work.layable[item.need] |= 0 if item.target == OWN else item.cards
+    for need in range(found.wilds):
+        work.usable[need + 1] |= work.usable[need]
+        work.layable[need + 1] |= work.layable[need]
+    if count > _MANY_CANDIDATES:
+        _order_by_scarcity(found, work, work.usable[found.wilds])
+        for slot in range(_VISITS):
+            work.visits[slot].rest = -1
     for card in range(52):
         work.first[card] = _END
-    usable = layable = 0
-    for index in range(np.int64(found.count) - 1, -1, -1):
+    for index in range(count - 1, -1, -1):
         item = found.items[index]
-        item.next, work.first[lowest(item.cards)] = work.first[lowest(item.cards)], index
-        usable |= item.cards
-        layable |= 0 if item.target == OWN else item.cards
-    return usable, layable
+        card = _first_of(work, item.cards)
+        item.next, work.first[card] = work.first[card], index
+
+
+@kernel
+def _is_repeat(work: Record, frame: Record, wanted: int, wilds: int) -> bool:
+    """Whether this position was reached before, no heavier and with the same discards open."""
+    rest = frame.targets << 32 | frame.next + 1 << 16 | frame.need << 8 | min(frame.room, wilds)
+    visit = work.visits[derive(frame.ones ^ frame.twos << 7, rest) % _VISITS]
+    same = visit.rest == rest and visit.ones == frame.ones and visit.twos == frame.twos
+    if same and visit.weight <= frame.weight and frame.loose & wanted & ~visit.loose == 0:
+        return True
+    visit.ones, visit.twos, visit.rest = frame.ones, frame.twos, rest
+    visit.weight, visit.loose = frame.weight, frame.loose
+    return False
 
 
 @inline
@@ -57,7 +127,7 @@ def search(found: Record, hand: Cards, wanted: int, cap: int, slack: int, answer
     """Fill in the answer. `costs.after_discards` describes `wanted`, `cap` and `slack`."""
     work = scratch(_WORK)
     rules, wilds = found.rules, found.wilds
-    usable, layable = _link(found, work)
+    _link(found, work)
     ones, twos = hand[0] & natural_cards(rules), hand[1] & natural_cards(rules)
     loose = distinct(hand) & ~natural_cards(rules)
     heaviest = weight_of_copies(hand, SUITED, rules) + stranded(wilds, 0)
@@ -68,10 +138,10 @@ def search(found: Record, hand: Cards, wanted: int, cap: int, slack: int, answer
         answer.loose_at[level] = 0
 
     weight = need = targets = depth = 0
-    room, given_up, card, index = found.table_room, ~usable, -1, _END
+    room, given_up, card, index = found.table_room, 0, -1, _END
     while True:
-        held = (ones | twos) & ~given_up
-        held &= meldable(held, wilds - need, rules) | layable
+        held = (ones | twos) & ~given_up & work.usable[wilds - need]
+        held &= meldable(held, wilds - need, rules) | work.layable[wilds - need]
         weight += weight_of_copies((ones, twos), ~held, rules)
         loose |= (ones | twos) & ~held
         spare = wanted & (loose | held) & (-1 if need < wilds else ~rules)  # possible discards
@@ -82,7 +152,10 @@ def search(found: Record, hand: Cards, wanted: int, cap: int, slack: int, answer
                 frame.ones, frame.twos, frame.loose = ones & held, twos & held, loose
                 frame.weight, frame.need, frame.room, frame.targets = weight, need, room, targets
                 # A second copy of a card goes on from the first one's candidate.
-                frame.next = index if lowest(held) == card else work.first[lowest(held)]
+                frame.card = _first_of(work, held)
+                frame.next = index if frame.card == card else work.first[frame.card]
+                if work.ordered and _is_repeat(work, frame, wanted, wilds):
+                    depth -= 1
             else:
                 total = weight + stranded(wilds, room)
                 if total < least:
@@ -105,7 +178,7 @@ def search(found: Record, hand: Cards, wanted: int, cap: int, slack: int, answer
         frame = work.frames[depth - 1]
         ones, twos, loose, index = frame.ones, frame.twos, frame.loose, frame.next
         need, room, targets = frame.need, frame.room, frame.targets
-        card = lowest(ones | twos)
+        card = frame.card
         while index != _END:
             item = found.items[np.uint64(index)]
             missing = item.cards & ~(ones | twos) | targets >> item.target & 1

@@ -1,4 +1,4 @@
-"""Visits every layout of a hand that has few candidates, no table and no copies in its melds.
+"""Visits every layout of a hand that has few candidates and no copies in its melds.
 
 Most hands are such. With the candidates as the bits of one word, a layout takes a few operations
 and no decision, which beats any pruning. `search` takes the other hands.
@@ -10,6 +10,7 @@ from paynme_env._cardset import ACES, SUITED, Cards, distinct, ranks_with
 from paynme_env._jit import Record, inline, kernel
 from paynme_env._simd import gather, lowest, scratch
 from paynme_env._solver.answer import conclude, stranded
+from paynme_env._solver.candidates import OWN
 from paynme_env._solver.rules import MAX_HAND, weight, weight_of_copies
 
 MOST_CANDIDATES = 48
@@ -52,6 +53,9 @@ def _index(found: Record, work: Record) -> int:
         usable |= item.cards
     for i in range(count):
         work.goes_with[i] = ~(_sharing(work, i, 0) | _sharing(work, i, 16) | _sharing(work, i, 32))
+        if found.items[i].target != OWN:  # a table meld takes one lay-off, of any length
+            for j in range(i + 1, count):
+                work.goes_with[i] &= ~(int(found.items[j].target == found.items[i].target) << j)
     for need in range(MAX_HAND):
         work.needing_at_most[need + 1] |= work.needing_at_most[need]
     return usable
@@ -68,13 +72,13 @@ def sweep(found: Record, hand: Cards, wanted: int, answer: Record) -> bool:
         return False
 
     untried, loose, heavy = (1 << count) - 1, distinct(hand), weight_of_copies(hand, SUITED, rules)
-    least = heavy + stranded(wilds, 0)
-    ceiling, need, room, depth = least + 1, 0, 0, 0
+    least = heavy + stranded(wilds, found.table_room)
+    ceiling, need, room, depth = least + 1, 0, found.table_room, 0
     if wanted:
         for level in range(ceiling):
             answer.loose_at[level] = 0
         answer.loose_at[least] = loose & ~rules
-        answer.loose_at[heavy + stranded(wilds - 1, 0)] |= loose & rules
+        answer.loose_at[heavy + stranded(wilds - 1, room)] |= loose & rules
     while True:
         while untried:
             i = np.uint64(lowest(untried))
