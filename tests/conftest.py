@@ -1,0 +1,21 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+# Seeded and quick. PAYNME_EXAMPLES=5000 searches for longer.
+settings.register_profile(
+    "paynme",
+    max_examples=int(os.environ.get("PAYNME_EXAMPLES", 100)),
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("paynme")
+
+
+@pytest.fixture
+def seeds():
+    """The seeds for a slow comparison: one, or more in a longer search."""
+    return range(max(1, settings().max_examples // 100))
