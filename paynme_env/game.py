@@ -1,9 +1,9 @@
 """One match, played a step at a time."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,6 +16,9 @@ from paynme_env._engine.rewards import MARGIN, reward_kind
 from paynme_env._engine.state import OVER
 from paynme_env._meld_types import Meld
 from paynme_env.rules import RoundResult, Rules, checked_rules
+
+if TYPE_CHECKING:
+    from paynme_env.records import Record
 
 _SEATS = [np.array([seat], np.int64) for seat in range(8)]
 
@@ -234,6 +237,12 @@ class Game:
             table=self._rules._table(self._states),
             scores=self.scores,
         )
+
+    def record(self, players: Sequence[str] | None = None) -> "Record":
+        """The match so far, with the players' names by seat. See `paynme_env.records`."""
+        from paynme_env.records import Record
+
+        return Record.from_game(self, players)
 
     def copy(self) -> Self:
         """An independent game that goes on identically."""

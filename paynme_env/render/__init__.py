@@ -3,15 +3,18 @@
 `seat` is whose view is shown, and `None` shows every hand. `players` names the seats.
 """
 
-from collections.abc import Sequence
+import os
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from paynme_env._files import replacing
 from paynme_env.game import Game
-from paynme_env.render import _scene, _text
+from paynme_env.records import Record
+from paynme_env.render import _scene, _story, _text
 
-__all__ = ["picture", "text"]
+__all__ = ["gif", "picture", "story", "text"]
 
 
 def text(game: Game, seat: int | None = 0, players: Sequence[str] | None = None) -> str:
@@ -28,3 +31,24 @@ def picture(
     from paynme_env.render._picture import draw  # Pillow loads only if a picture is wanted
 
     return np.array(draw(_scene.View.of(game, seat, players).scene(game)))
+
+
+def story(
+    record: Record, seat: int | None = 0, rounds: Collection[int] | None = None
+) -> Iterator[str]:
+    """A match, or some rounds of it, as pieces of text to print: deals, moves and scoring."""
+    return _story.paragraphs(_story.moments(record, seat, rounds))
+
+
+def gif(
+    record: Record,
+    path: str | os.PathLike[str],
+    seat: int | None = 0,
+    rounds: Collection[int] | None = None,
+) -> None:
+    """Write a match, or some rounds of it, as an animation with a frame for each deal and move."""
+    from paynme_env.render._gif import write
+
+    frames = _story.frames(_story.moments(record, seat, rounds))
+    with replacing(path) as file:
+        write(file, frames)

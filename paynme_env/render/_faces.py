@@ -7,6 +7,7 @@ import functools
 import math
 from collections.abc import Iterable
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from paynme_env import cards
@@ -18,8 +19,8 @@ Points = list[tuple[float, float]]
 WIDTH, HEIGHT = 100, 140
 _ZOOM = 4
 RED, BLACK, GOLD, BLUE = (200, 24, 40), (24, 24, 32), (240, 190, 50), (36, 70, 150)
-WHITE, _WILD_PAPER, _EDGE = (252, 252, 248), (255, 236, 160), (110, 110, 110)
-_SKIN, _AMBER, _PALE_BLUE = (250, 220, 184), (205, 120, 0), (130, 160, 215)
+WHITE, WILD_PAPER, _EDGE = (252, 252, 248), (255, 236, 160), (110, 110, 110)
+SKIN, AMBER, PALE_BLUE = (250, 220, 184), (205, 120, 0), (130, 160, 215)
 
 
 @functools.cache
@@ -45,17 +46,12 @@ def _mirrored(half: Points, axis: float = 0) -> Points:
 
 def _curve(*controls: tuple[float, float]) -> Points:
     """A cubic Bézier curve."""
-    weights = [((1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t * t * (1 - t), t**3) for t in _STEPS]
-    xs, ys = zip(*controls, strict=True)
-    return [(math.fsum(map(_times, w, xs)), math.fsum(map(_times, w, ys))) for w in weights]
-
-
-def _times(a: float, b: float) -> float:
-    return a * b
+    t = np.linspace(0, 1, 13)
+    weights = np.stack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3], axis=1)
+    return [(x, y) for x, y in weights @ np.array(controls)]
 
 
 # Shapes that fill the square from -1 to 1, with y downwards.
-_STEPS = [step / 12 for step in range(13)]
 _HEART = _mirrored(
     _curve((0, -0.45), (0.15, -1.15), (0.95, -1.1), (0.95, -0.35))
     + _curve((0.95, -0.35), (0.95, 0.15), (0.3, 0.5), (0, 1))
@@ -126,7 +122,7 @@ class _Pen:
 
 
 def _head(pen: _Pen, y: float) -> None:
-    pen.fill(_disc(50, y, 9.5), _SKIN, BLACK)
+    pen.fill(_disc(50, y, 9.5), SKIN, BLACK)
     for x in (46, 54):
         pen.fill(_disc(x, y - 1, 1.2), BLACK)
     pen.fill(_mirrored([(50, y + 4), (46.5, y + 3.5), (50, y + 6)], 50), RED)
@@ -138,7 +134,7 @@ def _court(pen: _Pen, rank: int, ink: Colour) -> None:
     pen.fill(_box(28, 14, 72, 126), None, ink)
     hair = {10: 44, 11: 56, 12: 49}[rank]
     pen.fill(_mirrored([(50, 50), (38, 53), (29, 61), (29, 70)], 50), robe)
-    pen.fill(_mirrored([(41, 32), (37, 39), (35, hair), (44, hair)], 50), _AMBER)
+    pen.fill(_mirrored([(41, 32), (37, 39), (35, hair), (44, hair)], 50), AMBER)
     pen.fill(_mirrored([(42, 51), (45, 70)], 50), GOLD)
     pen.fill(_mirrored([(50, 58), (46.5, 64), (50, 70)], 50), trim)
     _head(pen, 41)
@@ -153,16 +149,16 @@ def _jester(pen: _Pen) -> None:
     pen.fill([(60, 70), (71, 48), (48, 62), (48, 70)], RED)
     pen.fill([(42, 70), (50, 36), (58, 70)], BLUE)
     _head(pen, 77)
-    pen.fill(_box(39, 67, 61, 72), _AMBER)
+    pen.fill(_box(39, 67, 61, 72), AMBER)
     for x, y in ((29, 48), (50, 36), (71, 48), (28, 102), (50, 110), (72, 102)):
-        pen.fill(_disc(x, y, 3.5), _AMBER)
+        pen.fill(_disc(x, y, 3.5), AMBER)
 
 
 def _back(pen: _Pen) -> None:
     pen.paper(BLUE, BLUE, 5)
     for row in range(15):
         for x in range(16 + row % 2 * 7, 88 - row % 2 * 7, 14):
-            pen.shape(_SUITS[2], x - 1, 14 + 8 * row, 4.5, _PALE_BLUE)
+            pen.shape(_SUITS[2], x - 1, 14 + 8 * row, 4.5, PALE_BLUE)
 
 
 def _front(pen: _Pen, card: int, wild: bool) -> None:
@@ -186,14 +182,14 @@ def _front(pen: _Pen, card: int, wild: bool) -> None:
                 pen.shape(_SUITS[suit], x, y, 8.5 if y <= 70 else -8.5, ink)
     pen.both_ends(end)
     if wild:
-        pen.shape(_STAR, 15, 122, 10, _AMBER)
+        pen.shape(_STAR, 15, 122, 10, AMBER)
 
 
 @functools.lru_cache(maxsize=512)
 def face(card: int, wild: bool, width: int) -> Image.Image:
     """A card, or the back of one, with clear corners. A wild card is gold and has a star."""
     pen = _Pen()
-    pen.paper(_WILD_PAPER if wild else WHITE, _AMBER if wild else _EDGE)
+    pen.paper(WILD_PAPER if wild else WHITE, AMBER if wild else _EDGE)
     if card == FACE_DOWN:
         _back(pen)
     else:

@@ -1,5 +1,6 @@
 """A scene as a picture: the other seats at the top, the stock and the melds, then the viewer."""
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -14,6 +15,7 @@ _WIDE, _MARGIN = 896, 12
 _BAR_HEIGHT, _FAR_HEIGHT, _MIDDLE_HEIGHT, _NEAR_HEIGHT = 48, 144, 160, 192  # video likes sixteens
 _CARD_WIDTHS = (88, 72, 60, 52, 44, 36, 28)
 _FAN = 0.3  # how much of a covered card shows
+_LEFT, _CENTRE, _RIGHT = 0, 0.5, 1
 _GAP, _LABEL = 10, 17  # between groups; the height of the word under one
 
 
@@ -41,6 +43,21 @@ def draw(scene: Scene) -> Image.Image:
     near = _Box(_MARGIN, middle + _MIDDLE_HEIGHT, inner, _NEAR_HEIGHT - _MARGIN)
     canvas.seat(scene.seats[scene.near], near)
     return canvas.image
+
+
+@functools.lru_cache(maxsize=1024)
+def _lettering(text: str, size: int) -> Image.Image:
+    """Text as a mask. It is set large and shrunk, since small type is spaced unevenly."""
+    large = font(3 * size)
+    ink = Image.new("L", (math.ceil(large.getlength(text) / 3) * 3 + 3, 6 * size))
+    ImageDraw.Draw(ink).text((0, 3 * size), text, 255, large, "lm")
+    return ink.reduce(3)
+
+
+def _clipped(text: str, size: int, room: float) -> str:
+    while len(text) > 4 and _lettering(text, size).width > room:
+        text = text[:-4] + "..."
+    return text
 
 
 def _span(group: Group, card_width: int, fan: float) -> int:
@@ -78,17 +95,12 @@ class _Canvas:
         self._draw = ImageDraw.Draw(self.image)
 
     def _write(
-        self, text: str, x: float, y: float, size: int, colour: Colour, anchor: str = "lm"
-    ) -> float:
-        """Returns the text's width."""
-        self._draw.text((x, y), text, colour, font(size), anchor)
-        return font(size).getlength(text)
-
-    @staticmethod
-    def _clipped(text: str, size: int, room: float) -> str:
-        while len(text) > 4 and font(size).getlength(text) > room:
-            text = text[:-4] + "..."
-        return text
+        self, text: str, x: float, y: int, size: int, colour: Colour, align: float = _LEFT
+    ) -> int:
+        """Write around the height `y`, and return the text's width."""
+        ink = _lettering(text, size)
+        self.image.paste(colour, (round(x - align * ink.width), y - size), ink)
+        return ink.width
 
     def _card(self, card: int, x: int, y: int, width: int) -> None:
         image = face(card, card in self._scene.wild, width)
@@ -101,22 +113,22 @@ class _Canvas:
         if scene.wild:
             x += 16 + self._write(f"Wild: {scene.wild_words}", x, y + 1, 15, GOLD)
         right = _WIDE - _MARGIN - 4
-        self._write(self._clipped(scene.status, 16, right - x), right, y + 1, 16, WHITE, "rm")
+        self._write(_clipped(scene.status, 16, right - x), right, y + 1, 16, WHITE, _RIGHT)
 
     def seat(self, seat: Seat, box: _Box) -> None:
         right, y = box.left + box.width, box.top + 17
         corners = box.left, box.top, right, box.top + box.height
         self._draw.rounded_rectangle(corners, 10, PANEL, GOLD if seat.lit else PANEL, 2)
-        right -= 24 + self._write(f"total {seat.total}", right - 12, y, 17, WHITE, "rm")
+        right -= 24 + self._write(f"total {seat.total}", right - 12, y, 17, WHITE, _RIGHT)
         if seat.score is not None:
             score = f"{seat.score:+}" if seat.score else "0"
-            left = right - font(16).getlength(score) - 16
+            left = right - _lettering(score, 16).width - 16
             self._draw.rounded_rectangle((left, y - 10, right, y + 10), 10, GOLD)
-            self._write(score, (left + right) / 2, y, 16, BLACK, "mm")
+            self._write(score, (left + right) / 2, y, 16, BLACK, _CENTRE)
             right = int(left) - 8
         facts = [*seat.notes, *([] if seat.deadwood is None else [f"deadwood {seat.deadwood}"])]
         notes, x = ", ".join(facts), box.left + 12.0
-        name = self._clipped(seat.name, 17, right - x - font(14).getlength(notes) - 12)
+        name = _clipped(seat.name, 17, right - x - _lettering(notes, 14).width - 12)
         x += 12 + self._write(name, x, y, 17, GOLD if seat.lit else WHITE)
         self._write(notes, x, y + 1, 14, FAINT)
         inside = _Box(box.left + 10, box.top + 32, box.width - 20, box.height - 34)
@@ -133,7 +145,7 @@ class _Canvas:
                 self._draw.rounded_rectangle((left, y, left + width - 1, y + high - 1), 6, PANEL)
                 for lift, card in enumerate(stack[:3][::-1]):
                     self._card(card, left + 3 * lift, y - 2 * lift, width)
-                self._write(f"{name} {len(stack)}", left + 39, y + high + 14, 14, FAINT, "mm")
+                self._write(f"{name} {len(stack)}", left + 39, y + high + 14, 14, FAINT, _CENTRE)
             aside = 2 * width + 64
             box = box._replace(left=box.left + aside, width=box.width - aside)
         self._groups(scene.table, box, 4, largest=width)
@@ -157,7 +169,7 @@ class _Canvas:
 
     def _underline(self, group: Group, left: int, right: int, y: int) -> None:
         colour, centre = GOLD if group.is_meld else FAINT, (left + right) / 2
-        half = self._write(group.kind, centre, y - 1, 13, colour, "mm") / 2 + 4
+        half = self._write(group.kind, centre, y - 1, 13, colour, _CENTRE) / 2 + 4
         for end, inner in ((left + 2, centre - half), (right - 3, centre + half)):
             if half < centre - left - 4:
                 self._draw.line([(end, y - 5), (end, y), (inner, y)], colour)

@@ -1,7 +1,6 @@
 """What one viewer may see of a game. Text and pictures are made from this and nothing else."""
 
 import dataclasses
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
@@ -11,10 +10,11 @@ from paynme_env._engine.state import DRAW, NOBODY
 from paynme_env._meld_types import Layout, Meld, MeldRules
 from paynme_env.game import Game
 from paynme_env.records._record import checked_names
-from paynme_env.rules import RoundResult
+from paynme_env.rules import RoundResult, Rules
 
 FACE_DOWN = -1
 _LONGEST_NAME = 24
+_RANK_WORDS = (*cards.RANKS[:10], "jack", "queen", "king")
 
 
 class Group(NamedTuple):
@@ -59,8 +59,11 @@ def plain_name(name: str) -> str:
     return plain if len(plain) <= _LONGEST_NAME else "..." + plain[3 - _LONGEST_NAME :]
 
 
-def wild_words(rules: MeldRules) -> str:
-    return "" if rules.wild_rank is None else f"jokers, 2s and {cards.RANKS[rules.wild_rank]}s"
+def wild_words(rules: Rules, round: int) -> str:
+    rank = rules.meld_rules(round).wild_rank
+    if rank is None:
+        return ""
+    return f"{'jokers, ' if cards.JOKER in rules.deck else ''}2s and {_RANK_WORDS[rank]}s"
 
 
 def in_order(loose: Iterable[int], wild: frozenset[int]) -> tuple[int, ...]:
@@ -117,7 +120,10 @@ class View:
         layouts = getattr(result, "layouts", None)
         seats, won = [], game.winners
         for seat, name in enumerate(self.names):
-            layout = layouts[seat] if layouts else melds.arrange(result.hands[seat], rules)
+            hand = result.hands[seat]
+            if before and not hand and not game.done:  # its last cards are not on `before`'s table
+                hand = before.snapshot().hands[seat]
+            layout = layouts[seat] if layouts else melds.arrange(hand, rules)
             groups, notes = groups_of(layout, rules.wild_cards), _how_scored(result, seat, rules)
             lit = seat in won if game.done else seat == went_out
             seats.append(
@@ -133,7 +139,7 @@ class View:
             heading=f"{game.rules.title}, round {result.number}",
             status=f"{ending} {self._verdict(game)}" if game.done else ending,
             wild=rules.wild_cards,
-            wild_words=wild_words(rules),
+            wild_words=wild_words(game.rules, result.number),
             seats=tuple(seats),
             table=table,
             scored=True,
@@ -169,7 +175,7 @@ class View:
             heading=f"{game.rules.title}, round {now.round}",
             status=status + ("" if declarer == NOBODY else " (last turn)"),
             wild=rules.wild_cards,
-            wild_words=wild_words(rules),
+            wild_words=wild_words(game.rules, now.round),
             seats=tuple(seats),
             near=self.seat or 0,
             stock=len(now.stock),
@@ -185,7 +191,6 @@ def _how_scored(result: RoundResult, seat: int, rules: MeldRules) -> tuple[str, 
         return ("rummy",) if rummy else ("went out",)
     if hasattr(result, "layouts"):
         return ()
-    costs = melds.card_costs(rules)
-    held = sum(int(costs[card]) * count for card, count in Counter(result.hands[seat]).items())
+    held = int(melds.card_costs(rules)[list(result.hands[seat])].sum())
     laid = result.scores[seat] + held * (2 if rummy else 1)
     return (f"laid {laid}, held {held}" + (" x 2" if rummy else ""),)

@@ -1,0 +1,115 @@
+"""`paynme play`: a person against any agents, in the terminal."""
+
+import argparse
+import shlex
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from paynme_agents.registry import _BUILT_IN
+from paynme_cli import _flags
+from paynme_cli._match import PERSON, Match
+from paynme_cli._save_file import SaveFile, only_record
+from paynme_cli._terminal import printable, show
+from paynme_env import Game
+
+_OPPONENT = "expert"
+_SAVE = Path("paynme-match.jsonl")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "agents",
+        nargs="*",
+        metavar="AGENT",
+        help=f"one for each other seat, or one for all of them (default: {_OPPONENT})",
+    )
+    _flags.add_rules(parser)
+    _flags.add_seed(parser, default=None)
+    parser.add_argument(
+        "--save", type=Path, metavar="FILE", help=f"a new file for the match (default: {_SAVE})"
+    )
+    parser.add_argument("--resume", type=Path, metavar="FILE", help="go on with a saved match")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    match = _new(arguments) if arguments.resume is None else _resumed(arguments)
+    file = _save_file(arguments)
+    try:
+        match.play(file)
+    except (EOFError, KeyboardInterrupt):
+        print()
+    finally:
+        _save_at_the_end(match, file)
+
+
+def _new(arguments: argparse.Namespace) -> Match:
+    named = arguments.agents or [_OPPONENT]
+    rules = _flags.rules_from(arguments, players=len(named) + 1)
+    names = [PERSON, *_one_each(named, rules.players - 1)]
+    return Match(Game(rules, arguments.seed).record(names), seat=0)
+
+
+def _resumed(arguments: argparse.Namespace) -> Match:
+    """A record may come from anyone, so it chooses no code: only built-in names are taken."""
+    if _flags.rule_options(arguments) or arguments.seed is not None:
+        raise ValueError("a resumed match keeps its game, players, rules and seed: leave them out")
+    record = only_record(arguments.resume)
+    game = record.replay()
+    if game.done:
+        raise ValueError(f"the match in {arguments.resume} is over; paynme replay shows it")
+    seat = record.players.index(PERSON) if PERSON in record.players else 0
+    saved = _others(record.players, seat)
+    if not arguments.agents and (unknown := [name for name in saved if not _is_built_in(name)]):
+        raise ValueError(
+            f"the record names {unknown[0]!r}, which is no built-in agent: "
+            "name the opponents again, as in paynme play --resume FILE AGENT..."
+        )
+    names = _one_each(arguments.agents or saved, len(saved))
+    names.insert(seat, record.players[seat])
+    return Match(game.record(names), seat)
+
+
+def _is_built_in(name: str) -> bool:
+    return name.strip().lower() in _BUILT_IN
+
+
+def _others(names: Sequence[str], seat: int) -> list[str]:
+    return [*names[:seat], *names[seat + 1 :]]
+
+
+def _one_each(named: list[str], seats: int) -> list[str]:
+    if len(named) not in (1, seats):
+        counts = "1 agent" if seats == 1 else f"1 agent or {seats}"
+        raise ValueError(f"a table of {seats + 1} takes {counts} beside you, not {len(named)}")
+    return named * (seats // len(named))
+
+
+def _save_file(arguments: argparse.Namespace) -> SaveFile:
+    if arguments.resume is not None and arguments.save in (None, arguments.resume):
+        return SaveFile(arguments.resume)
+    if arguments.save is None:
+        return SaveFile.first_free(_SAVE)
+    try:
+        return SaveFile.new(arguments.save)
+    except FileExistsError:
+        raise ValueError(
+            f"{arguments.save} exists: --save takes a new file, and --resume goes on with a match"
+        ) from None
+
+
+def _save_at_the_end(match: Match, file: SaveFile) -> None:
+    try:
+        file.save(match.record)
+    except OSError:
+        print("The match could not be saved. Keep this line in a file:", file=sys.stderr)
+        print(match.record.to_json())
+        raise
+    opponents = _others(match.record.players, match.seat)
+    again = [] if all(map(_is_built_in, opponents)) else opponents
+    words = (
+        ["replay", str(file.path)] if match.over else ["play", "--resume", str(file.path), *again]
+    )
+    show(
+        printable(f"Saved. To {'watch it' if match.over else 'go on'}: paynme {shlex.join(words)}")
+    )
