@@ -46,8 +46,7 @@ def run(arguments: argparse.Namespace) -> None:
     elif arguments.check:
         print(f"{counted}, {totals['moves']:,} moves: every move is legal and every score right.")
     elif arguments.gif is not None:
-        print(f"Drawing match {wanted}.", file=sys.stderr)
-        render.gif(chosen, arguments.gif, seat, arguments.round)
+        render.gif(chosen, arguments.gif, seat, arguments.round, progress=sys.stderr.isatty())
     else:
         for paragraph in render.story(chosen, seat, arguments.round):
             _terminal.show(paragraph)

@@ -45,10 +45,13 @@ def gif(
     path: str | os.PathLike[str],
     seat: int | None = 0,
     rounds: Collection[int] | None = None,
+    progress: bool = False,
 ) -> None:
     """Write a match, or some rounds of it, as an animation with a frame for each deal and move."""
+    from tqdm import tqdm
+
     from paynme_env.render._gif import write
 
     frames = _story.frames(_story.moments(record, seat, rounds))
     with replacing(path) as file:
-        write(file, frames)
+        write(file, tqdm(frames, unit=" frames", leave=False) if progress else frames)

@@ -59,8 +59,8 @@ def moments(record: Record, seat: int | None, rounds: Collection[int] | None) ->
         raise ValueError(f"rounds must list round numbers, like [5], not {shown(rounds)}")
     for number in () if rounds is None else rounds:
         if number not in list(played):
-            span = f"{min(played)} to {max(played)}" if len(played) > 1 else f"{min(played)} only"
-            raise ValueError(f"this match has no round {shown(number)}; its rounds are {span}")
+            listed = ", ".join(map(str, sorted(played)))
+            raise ValueError(f"this match has no round {shown(number)}; it has: {listed}")
     return _moments(record, view, played if rounds is None else rounds)
 
 
