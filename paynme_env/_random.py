@@ -11,8 +11,9 @@ _FIRST, _SECOND = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 
 
 @kernel
-def _scramble(state: np.uint64) -> int:
+def _scramble(bits: int | np.uint64) -> int:
     """63 well-mixed bits."""
+    state = np.uint64(bits)  # a kernel's arguments arrive signed, and these shifts must not be
     state = (state ^ state >> np.uint64(30)) * _FIRST
     state = (state ^ state >> np.uint64(27)) * _SECOND
     return int(np.int64((state ^ state >> np.uint64(31)) >> np.uint64(1)))
