@@ -60,7 +60,12 @@ def imagine(rules: Rules, observation: ArrayLike, seeds: NDArray[np.int64]) -> N
     """One state for each seed, which the observer cannot tell from the real one."""
     row = rules._layout.checked_one(observation)
     states = np.zeros(len(seeds), rules._engine.state)
-    if rules._engine.imagine_all(states, rules._options, row, seeds) != spec.ALL_GOOD:
+    fits = rules._engine.imagine_all(states, rules._options, row, seeds) == spec.ALL_GOOD
+    if fits:  # fields that repeat one another must agree, and the game must be able to go on
+        first = Game._from_states(rules, states[:1])
+        goes_on = first.done or bool(states["legal"].any(axis=1).all())
+        fits = goes_on and np.array_equal(first.observe(0), row)
+    if not fits:
         raise ValueError("no deal fits this observation: its cards or its turn do not add up")
     return states
 

@@ -1,7 +1,7 @@
 """Runs the manual's examples, a page at a time, in a temporary folder.
 
 A page's ```python blocks share one namespace, and each `paynme` line of its ```sh blocks is run
-with its sizes shrunk. A block whose first line is `# NAME.toml` or `# NAME.py` is saved as that file.
+with its sizes shrunk. A block that begins `# NAME.toml` or `# NAME.py` is saved as that file.
 """
 
 import io

@@ -65,20 +65,20 @@ def list_unseen(game: Record, options: Record, shown: Cards, stock: int, unseen:
 def _deal_freely(game: Record, unseen: Record) -> bool:
     """Deal at random, but for what is known of the stock. Returns whether the stock was filled."""
     cards, filled, allowed = unseen.cards, 0, get(unseen.stock_from)
-    shuffle(game, cards, unseen.count)
     for i in range(unseen.count):
-        if filled < unseen.stock and copies(allowed, cards[i]):
+        if copies(allowed, cards[i]):
             allowed = minus(allowed, 1 << cards[i])
             cards[filled], cards[i] = cards[i], cards[filled]
             filled += 1
-    for i in range(unseen.count - 1, filled, -1):  # the cards that the stock refused came first
-        j = filled + below(game, i + 1 - filled)
+    shuffle(game, cards, filled)
+    for i in range(filled, unseen.count):  # the cards that the stock refused join those left over
+        j = i - below(game, max(1, i + 1 - unseen.stock))
         cards[i], cards[j] = cards[j], cards[i]
     for index in range(1, game.players):
         put(game.seats[index].hand, get(game.seats[index].known))
     for i in range(unseen.stock, unseen.count):
         add(game.seats[unseen.holder[i]].hand, cards[i])
-    return filled == unseen.stock
+    return filled >= unseen.stock
 
 
 @kernel

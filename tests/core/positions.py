@@ -1,0 +1,84 @@
+"""Words for tests that read like a position at the table."""
+
+import random
+
+import pytest
+
+from paynme_agents import make_agent
+from paynme_env import Game, IllegalActionError, PayMeRules, RummyRules, cards
+
+# Short matches that between them have every kind of position.
+TABLES = [
+    PayMeRules(rounds=(1, 11, 5)),
+    PayMeRules(players=3, rounds=(2, 8), ace_high=True, jokers_per_deck=4, reshuffles=1),
+    PayMeRules(players=8, rounds=(3, 1), wild_as_natural=False),
+    RummyRules(max_rounds=2, max_turns=45),
+    RummyRules(players=3, target=40, max_rounds=3, max_turns=20),
+    RummyRules(players=6, max_rounds=2, max_turns=8),
+]
+
+
+def name_of(rules):
+    return f"{rules.game}-{rules.players}"
+
+
+every_table = pytest.mark.parametrize("rules", TABLES, ids=name_of)
+both_games = pytest.mark.parametrize("rules", TABLES[::3], ids=name_of)
+
+
+def play(game, *actions):
+    for action in actions:
+        game.step(action)
+
+
+def idle(game, turns=1):
+    """Each player in turn draws from the stock and discards that card."""
+    for _ in range(turns):
+        before = game.snapshot()
+        drawn = before.stock[0] if before.stock else before.pile[-1]
+        play(game, "draw stock", f"discard {cards.NAMES[drawn]}")
+
+
+def legal(game, start=""):
+    names = map(game.rules.action_name, game.legal_actions())
+    return [name for name in names if name.startswith(start)]
+
+
+def refused(game, action):
+    """Why an action is refused, having checked that the game is as it was."""
+    before = game.snapshot(), game.history, game.legal_actions(), game.round_done
+    with pytest.raises(IllegalActionError) as error:
+        game.step(action)
+    assert (game.snapshot(), game.history, game.legal_actions(), game.round_done) == before
+    return str(error.value)
+
+
+def seen(game, seat):
+    return game.rules.decode(game.observe(seat))
+
+
+def named(counts):
+    return cards.text(cards.from_counts(counts))
+
+
+def greedy_move(game):
+    agent = make_agent("greedy", game.rules, seed=0)
+    (action,) = agent.act(game.observe(game.player)[None], game.action_mask()[None])
+    return game.rules.action_name(action)
+
+
+def positions(rules, seed, noise=0.3):
+    """One game at each step of a match, the end too: `greedy`, with some random actions."""
+    game, rng, agent = Game(rules, seed), random.Random(seed), make_agent("greedy", rules, seed=0)
+    while not game.done:
+        yield game
+        (action,) = agent.act(game.observe(game.player)[None], game.action_mask()[None])
+        game.step(rng.choice(game.legal_actions()) if rng.random() < noise else action)
+    yield game
+
+
+def after(rules, steps, seed=0):
+    """A game some steps into a match."""
+    for count, game in enumerate(positions(rules, seed)):
+        if count == steps or game.done:
+            return game
