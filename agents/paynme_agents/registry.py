@@ -3,9 +3,9 @@
 import importlib
 import os
 import re
-from pathlib import Path
 
 from paynme_agents.base import AGENT_KINDS, Agent, Factory
+from paynme_agents.trained import TrainedPolicy
 from paynme_env import Rules
 from paynme_env._checks import seed_or_random, shown
 from paynme_env.rules import checked_rules
@@ -33,6 +33,11 @@ def _imported(path: str) -> Factory:
     return found
 
 
+def is_code(name: str) -> bool:
+    """Whether a name could make `resolve` import a module."""
+    return _IMPORT_PATH.fullmatch(name.strip()) is not None
+
+
 def resolve(agent: AgentSpec) -> Factory:
     """The factory behind a name. Built-in names come first, then folders, then import paths."""
     if callable(agent):
@@ -42,11 +47,9 @@ def resolve(agent: AgentSpec) -> Factory:
     name = os.fspath(agent)
     if isinstance(agent, str) and name.strip().lower() in _BUILT_IN:
         return _imported(_BUILT_IN[name.strip().lower()])
-    if name and os.path.isdir(name):
-        from paynme_agents.trained import from_folder
-
-        return from_folder(Path(name))
-    if _IMPORT_PATH.fullmatch(name.strip()):
+    if name and (os.path.isdir(name) or name.endswith(".safetensors")):
+        return TrainedPolicy.load(name)
+    if is_code(name):
         return _imported(name.strip())
     raise ValueError(f"unknown agent {name!r}: name {AGENT_KINDS}")
 

@@ -1,0 +1,95 @@
+"""Trained agents, played with numpy alone.
+
+An agent's file is safetensors: float32 weights, and JSON in its metadata. Nothing in it is code.
+"""
+
+import dataclasses
+import functools
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from paynme_agents._network import NUMPY, Architecture
+from paynme_agents._tensors import read_tensors, write_tensors
+from paynme_agents.base import checked_mask
+from paynme_env import Rules, rules_from_dict
+from paynme_env.rules import checked_rules
+
+LATEST = "latest.safetensors"
+_ROWS_AT_ONCE = 512  # so that the activations stay in the processor's cache
+_CHAMPIONS = Path(__file__).with_name("champions")
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class TrainedPolicy:
+    """Weights, with the rules they were trained under. It is a factory: `policy(rules, seed)`."""
+
+    rules: Rules
+    steps: int
+    _architecture: Architecture
+    _weights: Mapping[str, NDArray[np.float32]] = dataclasses.field(repr=False)
+
+    def __post_init__(self) -> None:
+        found = {name: array.shape for name, array in self._weights.items()}
+        if found != self._architecture.build(self.rules).shapes():
+            raise ValueError("its weights do not fit its network")
+        if not all(w.dtype == np.float32 and np.isfinite(w).all() for w in self._weights.values()):
+            raise ValueError("its weights are not all finite float32 numbers")
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "TrainedPolicy":
+        """From an agent's file, or from a run folder, which gives its latest weights."""
+        file = Path(path, LATEST) if os.path.isdir(path) else Path(path)
+        facts, weights = read_tensors(file, "paynme agent")
+        try:
+            architecture = Architecture(**facts["architecture"])
+            return cls(rules_from_dict(facts["rules"]), int(facts["steps"]), architecture, weights)
+        except (KeyError, TypeError, ValueError, OverflowError) as error:
+            raise ValueError(f"{file} is damaged: {error}") from None
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        architecture = dataclasses.asdict(self._architecture)
+        facts = {"rules": self.rules.to_dict(), "steps": self.steps, "architecture": architecture}
+        write_tensors(Path(path), "paynme agent", facts, self._weights)
+
+    def __call__(self, rules: Rules, seed: int | None = 0) -> "TrainedAgent":
+        return TrainedAgent(self, rules)
+
+
+class TrainedAgent:
+    """Plays the legal action that its policy rates highest."""
+
+    def __init__(self, policy: TrainedPolicy, rules: Rules) -> None:
+        self.rules, self.policy, trained = checked_rules(rules), policy, policy.rules
+        if rules.game != trained.game:
+            raise ValueError(f"this agent was trained at {trained.title}, not {rules.title}")
+        self._network, self._weights = policy._architecture.build(rules), policy._weights
+        if self._network.shapes() != {name: w.shape for name, w in self._weights.items()}:
+            raise ValueError(
+                f"this agent's network plays {trained.players} players only, not {rules.players}"
+            )
+
+    def act(self, observation: ArrayLike, action_mask: ArrayLike) -> NDArray[np.int64]:
+        """(N, size) observations and (N, actions) masks -> (N,) action ids."""
+        allowed = checked_mask(self.rules, observation, action_mask) != 0
+        if not allowed.any(axis=1).all():
+            raise ValueError(f"the mask in row {allowed.any(axis=1).argmin()} allows no action")
+        inputs, actions = self._network.inputs(observation), np.empty(len(allowed), np.int64)
+        for first in range(0, len(actions), _ROWS_AT_ONCE):
+            rows = slice(first, first + _ROWS_AT_ONCE)
+            logits, _ = self._network.forward(NUMPY, self._weights, inputs[rows])
+            actions[rows] = np.where(allowed[rows], logits, -np.inf).argmax(axis=1)
+        return actions
+
+
+@functools.cache
+def _champion(game: str) -> TrainedPolicy:
+    return TrainedPolicy.load(_CHAMPIONS / f"{game}.safetensors")
+
+
+def champion(rules: Rules, seed: int | None = 0) -> TrainedAgent:
+    """The trained agent that ships with the package. See docs/champion.md."""
+    return _champion(checked_rules(rules).game)(rules, seed)

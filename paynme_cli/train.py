@@ -1,0 +1,102 @@
+"""`paynme train`: a flag for every setting, over those of a TOML file."""
+
+import argparse
+import json
+import shlex
+import sys
+from typing import Any
+
+import paynme_training
+from paynme_cli import _flags
+from paynme_training.seeds import holds_seeds
+from paynme_training.settings import Settings, read_toml, setting_fields
+
+
+def _whole(text: str) -> int | float:
+    """Takes 2000000, 2_000_000 and 2e6. The settings refuse what is not whole."""
+    try:
+        return int(text)
+    except ValueError:
+        return float(text)
+
+
+_whole.__name__ = "whole number"  # as argparse names it in an error
+_HOW: dict[type, dict[str, Any]] = {
+    int: {"type": _whole, "metavar": "N"},
+    float: {"type": float, "metavar": "X"},
+    str: {"metavar": "NAME"},
+    bool: {"action": argparse.BooleanOptionalAction},
+    tuple: {"action": "extend", "nargs": "+", "metavar": "NAME"},
+}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    where = parser.add_mutually_exclusive_group(required=True)
+    where.add_argument("--out", metavar="FOLDER", help="a new run folder")
+    where.add_argument("--resume", metavar="FOLDER", help="go on from this run's last checkpoint")
+    parser.add_argument("--config", metavar="FILE", help="settings in TOML; flags override them")
+    parser.add_argument("--seeds", type=int, metavar="N", help="train N runs, from --seed up")
+    parser.add_argument("--jobs", type=int, default=1, metavar="N", help="processes for --seeds")
+    parser.add_argument("--ray", metavar="ADDRESS", help="a Ray cluster for --seeds")
+    _flags.add_rules(parser)
+    _flags.add_json(parser)
+    group = parser.add_argument_group("settings")
+    for field in setting_fields():
+        default = " ".join(field.default) if isinstance(field.default, tuple) else field.default
+        text = field.metadata["help"] + ("" if default is None else f" (default: {default})")
+        flag = "--" + field.name.replace("_", "-")
+        group.add_argument(flag, help=text, **_HOW[field.metadata["kind"]])
+
+
+def _given(arguments: argparse.Namespace) -> dict[str, Any]:
+    given = read_toml(arguments.config) if arguments.config else {}
+    flags = {field.name: getattr(arguments, field.name) for field in setting_fields()}
+    if flags["steps"] is not None or flags["minutes"] is not None:
+        given = {name: value for name, value in given.items() if name not in ("steps", "minutes")}
+    given |= {name: value for name, value in flags.items() if value is not None}
+    options = _flags.rule_options(arguments)
+    given |= {name: options.pop(name) for name in ("game", "players") if name in options}
+    if options and isinstance(table := given.get("rules", {}), dict):
+        given["rules"] = table | options
+    if isinstance(given.get("game"), str):
+        given["game"] = _flags.game_name(given["game"])
+    return given
+
+
+def _train(arguments: argparse.Namespace) -> Any:
+    given, workers = _given(arguments), {"jobs": arguments.jobs, "ray": arguments.ray}
+    if arguments.resume is not None and arguments.seeds is not None:
+        raise ValueError("a resumed run keeps its --seeds")
+    if arguments.resume is not None and holds_seeds(arguments.resume):
+        return paynme_training.resume_seeds(arguments.resume, **workers, **given)
+    if arguments.seeds is not None:
+        settings = Settings.from_dict(given)
+        return paynme_training.train_seeds(settings, arguments.out, arguments.seeds, **workers)
+    if arguments.jobs != 1 or arguments.ray is not None:
+        raise ValueError("--jobs and --ray share out the runs of --seeds; for one, see --threads")
+    if arguments.resume is not None:
+        return paynme_training.resume(arguments.resume, **given)
+    return paynme_training.train(Settings.from_dict(given), arguments.out)
+
+
+def _against_greedy(figures: Any) -> str:
+    wins = "{:.1%} ({:.1%} to {:.1%})".format(figures.win_rate, *figures.win_rate_ci)
+    margin = "{:+.1f} ({:+.1f} to {:+.1f})".format(figures.margin, *figures.margin_ci)
+    return f"against greedy: wins {wins}, margin {margin}"
+
+
+def run(arguments: argparse.Namespace) -> None:
+    try:
+        result = _train(arguments)
+    except KeyboardInterrupt:
+        folder = shlex.quote(arguments.resume or arguments.out)
+        print(f"To go on: paynme train --resume {folder}", file=sys.stderr)
+        raise
+    if arguments.json:
+        print(json.dumps(result.to_dict(), indent=2))
+        return
+    for each in getattr(result, "runs", [result]):
+        last = f"; {_against_greedy(each.evaluations[-1])}" if each.evaluations else ""
+        print(f"{each.folder}: {each.steps:,} steps in {each.seconds:.0f} s{last}")
+    if isinstance(result, paynme_training.SeedsResult):
+        print(f"Mean of {len(result.runs)} seeds, {_against_greedy(result)}")

@@ -1,0 +1,105 @@
+"""Solver features: what the meld solver and card counting say of an observation.
+
+They are a pure function of the observation, scaled to about 0 to 3 for a neural network, and of
+the same shape at every player count. docs/training.md describes them.
+"""
+
+import functools
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from paynme_env._cardset import distinct, get
+from paynme_env._checks import flag
+from paynme_env._engine.spec import ALL_GOOD, Engine
+from paynme_env._features import pay_me, rummy, shared
+from paynme_env._features.shared import SURVEY
+from paynme_env._jit import Array, entry, named
+from paynme_env._simd import lowest, overlay, scratch
+from paynme_env._solver.rules import MAX_HAND
+from paynme_env.cards import NUM_CARDS
+from paynme_env.rules import Rules, checked_rules
+
+__all__ = ["Parts", "SolverFeatures"]
+
+# Each game's kernels, and the most distinct cards that it puts in a hand.
+_GAMES = {"pay-me": (pay_me, MAX_HAND), "rummy": (rummy, 11)}
+
+
+class Parts(NamedTuple):
+    """Views of N rows of features."""
+
+    table: Any  # (N, table features)
+    cards: Any  # (N, slots, card features): the hand's distinct cards in ascending id, then zeros
+    slots: Any  # (N, 53): each card's slot; 0 for a card that is not held
+
+
+def _floats(names: tuple[str, ...]) -> np.dtype:
+    return np.dtype([(name, "f4") for name in names])
+
+
+@functools.cache
+def _loop(engine: Engine, own: ModuleType, row: np.dtype) -> Callable[..., int]:
+    read, survey_hand, write_own = engine.read, own.survey_hand, own.write_own
+
+    @entry
+    @named(engine.name)
+    def featurise(games: Array, options: Array, lookahead: bool, rows: Array, out: Array) -> int:
+        game, survey = games[0], scratch(SURVEY)
+        for i in range(len(rows)):
+            if not read(game, options[0], rows[i]):
+                return i
+            survey_hand(game, options[0], survey)
+            features = overlay(out[i], 0, row)
+            shared.write_table(game, options[0], survey, features.table)
+            held, slot = distinct(get(survey.hand)), 0
+            while held:
+                features.slots[lowest(held)] = slot
+                shared.write_card(game, survey, lowest(held), features.cards[slot])
+                held, slot = held & (held - 1), slot + 1
+            write_own(game, survey, lookahead, features)
+        return ALL_GOOD
+
+    return featurise
+
+
+class SolverFeatures:
+    """`features(observation)`: (..., observation size) -> (..., `size`) float32.
+
+    `lookahead` adds Pay Me's look one draw ahead for the likeliest discards, which takes about a
+    hundred more calls of the solver. Without it those features are 0.
+    """
+
+    def __init__(self, rules: Rules, lookahead: bool = False) -> None:
+        self.rules, self.lookahead = checked_rules(rules), flag("lookahead", lookahead)
+        own, self.num_slots = _GAMES[rules.game]
+        self.table_names: tuple[str, ...] = shared.TABLE_FEATURES + own.TABLE_FEATURES
+        self.card_names: tuple[str, ...] = shared.CARD_FEATURES + own.CARD_FEATURES
+        self._row = np.dtype(
+            [
+                ("table", _floats(self.table_names)),
+                ("cards", _floats(self.card_names), self.num_slots),
+                ("slots", "f4", NUM_CARDS),
+            ]
+        )
+        self.size = self._row.itemsize // 4
+
+    def __call__(self, observation: ArrayLike) -> NDArray[np.float32]:
+        rules = self.rules
+        rows = rules._layout.checked(observation)
+        out = np.zeros((len(rows), self.size), np.float32)
+        loop = _loop(rules._engine, _GAMES[rules.game][0], self._row)
+        bad = loop(np.zeros(1, rules._engine.state), rules._options, self.lookahead, rows, out)
+        if bad != ALL_GOOD:
+            raise ValueError(f"observation {bad} is not from this game: its cards do not add up")
+        return out.reshape(*np.shape(observation)[:-1], self.size)
+
+    def split(self, features: Any) -> Parts:
+        """The parts of (N, `size`) features, in numpy or torch."""
+        table = len(self.table_names)
+        shape = (len(features), self.num_slots, len(self.card_names))
+        cards = features[:, table:-NUM_CARDS].reshape(shape)
+        return Parts(features[:, :table], cards, features[:, -NUM_CARDS:])

@@ -1,0 +1,62 @@
+"""Imitating another agent, on the positions that the learner's own play leads to."""
+
+from typing import Any
+
+import numpy as np
+import torch
+
+from paynme_agents._seating import Lineup
+from paynme_agents.registry import resolve
+from paynme_training._learner_env import LearnerEnv
+from paynme_training._policy import NetworkPolicy
+from paynme_training.settings import Settings
+
+_OWN_MOVES = 0.3  # the share of moves that the learner makes itself, and so learns to recover from
+_DOUBT = 0.02  # the weight spread over the other legal moves, so that PPO will still try them
+
+
+class Cloner:
+    def __init__(
+        self, settings: Settings, env: LearnerEnv, policy: NetworkPolicy, seed: int
+    ) -> None:
+        self._settings, self._env, self._policy = settings, env, policy
+        self._rng = np.random.default_rng(seed)
+        self._teachers = Lineup(settings.rules, settings.num_envs, self._rng)
+        self._inputs: Any = None
+
+    def learn(self) -> float:
+        """Play a rollout, with a gradient step at each move. Returns the share of agreed moves."""
+        if self._inputs is None:
+            self._entries = self._teachers.enter([resolve(self._settings.clone or "")])
+            self._teachers.start(np.arange(self._env.num_envs), self._entries)
+            self._inputs = self._tensor(self._env.reset())
+        return float(np.mean([self._move() for _ in range(self._settings.rollout_steps)]))
+
+    def _tensor(self, array: Any) -> torch.Tensor:
+        return torch.as_tensor(array, device=self._policy.device)
+
+    def _move(self) -> float:
+        env, policy = self._env, self._policy
+        taught, allowed = (
+            np.empty(env.num_envs, np.int64),
+            self._tensor(env.turn.action_mask).float(),
+        )
+        self._teachers.act(np.arange(env.num_envs), env.turn, taught)
+        log_chances, values = policy.rate(self._inputs, allowed)
+        own = log_chances.argmax(1).cpu().numpy()
+        mixed = np.where(self._rng.random(env.num_envs) < _OWN_MOVES, own, taught)
+        inputs, rewards, ended, _ = env.step(mixed)
+        self._teachers.start(np.flatnonzero(env.matches_done), self._entries)
+        self._inputs = self._tensor(inputs)
+
+        with torch.no_grad():  # the critic learns too, or PPO's first updates would be noise
+            later = policy.predict_values(self._inputs)[:, 0] * self._tensor(~ended)
+        value_error = values[:, 0] - self._tensor(rewards) - self._settings.gamma * later
+        agreeing = log_chances.gather(1, self._tensor(taught)[:, None])[:, 0]
+        doubting = (log_chances * allowed).sum(1) / allowed.sum(1)
+        loss = (value_error**2 - (1 - _DOUBT) * agreeing - _DOUBT * doubting).mean()
+        policy.optimizer.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(policy.parameters(), 1.0)
+        policy.optimizer.step()
+        return float(np.mean(own == taught))

@@ -1,0 +1,95 @@
+"""Starting and resuming a run. Everything is checked before a file is touched."""
+
+import dataclasses
+import os
+from pathlib import Path
+from typing import Any
+
+from paynme_agents import make_agent
+from paynme_agents.registry import is_code
+from paynme_agents.trained import TrainedAgent
+from paynme_env._extras import require
+from paynme_training._folders import check_is_new
+from paynme_training.runs import Run
+from paynme_training.settings import SELF, Settings
+
+_MAY_CHANGE = ("steps", "minutes", "device", "threads", "checkpoint_seconds")
+_AGENTS = ("opponent", "clone")
+
+
+def check_can_train(settings: Settings) -> None:
+    for module in ("sb3_contrib", "tensorboard", "matplotlib"):
+        require(module, "train")
+    try:
+        require("torch", "train").zeros(1, device=settings.device).cpu()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        reason = str(error).partition("\n")[0]
+        raise ValueError(f"cannot use device {settings.device!r}: {reason}") from None
+    for name in (*settings.opponent, settings.clone):
+        if name not in (SELF, None):
+            make_agent(name, settings.rules)
+
+
+def starting_point(settings: Settings) -> tuple[Settings, dict[str, Any]]:
+    """The first weights, and the settings with the network that those belong to."""
+    if settings.init is None:
+        return settings, settings._architecture.build(settings.rules).initial_weights(settings.seed)
+    agent = make_agent(settings.init, settings.rules)
+    if not isinstance(agent, TrainedAgent):
+        raise ValueError(f"init must name a trained agent; to imitate {settings.init}, use clone")
+    network = dataclasses.asdict(agent.policy._architecture)
+    return dataclasses.replace(settings, **network), dict(agent.policy._weights)
+
+
+def changed(stored: Settings, changes: dict[str, Any]) -> Settings:
+    """The settings for a resumed run. Code that a folder names runs only if it is named again."""
+    given = Settings.from_dict(stored.to_dict() | changes)
+    for name in changes:
+        same = getattr(given, name, given.rules) == getattr(stored, name, stored.rules)
+        if name not in _MAY_CHANGE and not same:
+            raise ValueError(
+                f"a resumed run keeps its {name}; only {', '.join(_MAY_CHANGE)} may change"
+            )
+    for name, agents in zip(_AGENTS, (stored.opponent, (stored.clone or "",)), strict=True):
+        if name not in changes and any(map(is_code, agents)):
+            raise ValueError(
+                f"this run's {name} is code: to run it, name it again ({' '.join(agents)})"
+            )
+    if "steps" in changes or "minutes" in changes:
+        return dataclasses.replace(
+            given, steps=changes.get("steps"), minutes=changes.get("minutes")
+        )
+    return given
+
+
+def train(settings: Settings, out: str | os.PathLike[str], progress: bool = True) -> Run:
+    """Train into a new run folder. After Ctrl-C it saves, and raises `KeyboardInterrupt`."""
+    check_is_new(Path(out))
+    check_can_train(settings)
+    settings, weights = starting_point(settings)
+    return _go_on(Run._create(Path(out), settings, weights).folder, settings, progress)
+
+
+def resume(folder: str | os.PathLike[str], progress: bool = True, **changes: Any) -> Run:
+    """Go on from the last checkpoint. A new `steps` or `minutes` is the total for the whole run."""
+    settings = changed(Run(folder).settings, changes)
+    check_can_train(settings)
+    return _go_on(Path(folder), settings, progress)
+
+
+def _go_on(folder: Path, settings: Settings, progress: bool) -> Run:
+    from paynme_training._trainer import Trainer
+
+    filelock = require("filelock", "train")
+    try:
+        with filelock.FileLock(folder / ".lock", blocking=False):
+            run = Run(folder)
+            for leftover in folder.glob(".*.tmp"):
+                leftover.unlink()
+            if settings != run.settings:
+                run.settings = settings
+                run._write_settings()
+            Trainer(run).train(progress)
+    except filelock.Timeout:
+        raise ValueError(f"{folder} is being trained by another process") from None
+    return run

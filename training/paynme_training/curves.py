@@ -1,0 +1,41 @@
+"""Learning curves."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from paynme_env._extras import require
+from paynme_env._files import replacing
+from paynme_training.runs import Run
+
+_PANELS = (("win_rate", "matches won against greedy (%)", 100), ("margin", "margin (points)", 1))
+
+
+def plot_runs(
+    groups: Mapping[str, Sequence[Run]], path: str | os.PathLike[str] | None = None
+) -> Any:
+    """Each run's evaluations with their 95% intervals, one colour for each group.
+
+    Returns the matplotlib figure, and writes it as a PNG if given a path.
+    """
+    figure = require("matplotlib.figure", "train").Figure(figsize=(9, 3.4), layout="constrained")
+    for axes, (name, label, scale) in zip(figure.subplots(1, 2), _PANELS, strict=True):
+        for index, (group, runs) in enumerate(groups.items()):
+            for place, run in enumerate(runs):
+                millions = [evaluation.steps / 1e6 for evaluation in run.evaluations]
+                middle = [scale * getattr(e, name) for e in run.evaluations]
+                low, high = (
+                    [scale * getattr(e, f"{name}_ci")[end] for e in run.evaluations]
+                    for end in (0, 1)
+                )
+                legend = group.replace("$", r"\$") if place == 0 else None
+                axes.plot(millions, middle, ".-", color=f"C{index}", label=legend)
+                axes.fill_between(millions, low, high, color=f"C{index}", alpha=0.12, linewidth=0)
+        axes.set(xlabel="million moves", ylabel=label)
+        axes.grid(alpha=0.3)
+    if len(groups) > 1:
+        axes.legend()
+    if path is not None:
+        with replacing(path) as file:
+            figure.savefig(file, format="png", dpi=110)
+    return figure

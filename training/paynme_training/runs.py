@@ -1,0 +1,153 @@
+"""A run folder. docs/training.md describes its files.
+
+Each file is replaced whole, and the checkpoint alone says how far the run has come. So the folder
+loads whenever the process stops.
+"""
+
+import dataclasses
+import importlib.metadata
+import os
+import platform
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from paynme_agents._tensors import read_tensors, write_tensors
+from paynme_agents.trained import LATEST, TrainedPolicy
+from paynme_training._folders import create_folder, read_json, stored_settings, write_json
+from paynme_training.settings import Settings
+
+BEST = "best.safetensors"
+CURVE = "learning_curve.png"
+_SETTINGS, _CHECKPOINT = "run.json", "checkpoint.safetensors"
+_RUN, _CHECKPOINT_KIND = "paynme run", "paynme checkpoint"
+_LIBRARIES = ("paynme", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
+Arrays = dict[str, NDArray[Any]]
+
+
+@dataclasses.dataclass(frozen=True)
+class Evaluation:
+    """One arena evaluation against `greedy` in every other seat."""
+
+    steps: int
+    seconds: float
+    win_rate: float
+    win_rate_ci: tuple[float, float]
+    margin: float
+    margin_ci: tuple[float, float]
+
+
+@dataclasses.dataclass
+class _Checkpoint:
+    """All that a run needs to go on."""
+
+    weights: Arrays
+    optimiser: Arrays = dataclasses.field(default_factory=dict)
+    pool: list[Arrays] = dataclasses.field(default_factory=list)
+    best: Arrays = dataclasses.field(default_factory=dict)
+    steps: int = 0
+    seconds: float = 0.0
+    environment_seconds: float = 0.0
+    pooled_at: int = 0
+    evaluations: list[Evaluation] = dataclasses.field(default_factory=list)
+
+    def best_evaluation(self) -> Evaluation | None:
+        return max(self.evaluations, key=lambda evaluation: evaluation.margin, default=None)
+
+
+_COUNTERS = {"steps": int, "seconds": float, "environment_seconds": float, "pooled_at": int}
+
+
+class Run:
+    """A run folder, opened. Reading one needs no torch."""
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self.folder = Path(folder)
+        facts = read_json(self.folder / _SETTINGS, _RUN)
+        self.settings = stored_settings(self.folder / _SETTINGS, facts)
+        self.versions: dict[str, str] = facts.get("versions", {})
+        self._checkpoint = self._read_checkpoint()
+
+    @property
+    def steps(self) -> int:
+        return self._checkpoint.steps
+
+    @property
+    def seconds(self) -> float:
+        """Spent training and evaluating, over all the sittings."""
+        return self._checkpoint.seconds
+
+    @property
+    def evaluations(self) -> tuple[Evaluation, ...]:
+        return tuple(self._checkpoint.evaluations)
+
+    @property
+    def progress(self) -> float:
+        """From 0 to 1, by steps or by time, whichever is further."""
+        steps, minutes = self.settings.steps, self.settings.minutes
+        by_steps = self.steps / steps if steps else 0.0
+        return min(1.0, max(by_steps, self.seconds / 60 / minutes if minutes else 0.0))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "folder": str(self.folder),
+            "steps": self.steps,
+            "seconds": self.seconds,
+            "environment_seconds": self._checkpoint.environment_seconds,
+            "evaluations": [dataclasses.asdict(evaluation) for evaluation in self.evaluations],
+        }
+
+    @classmethod
+    def _create(cls, folder: Path, settings: Settings, weights: Arrays) -> "Run":
+        def fill(draft: Path) -> None:
+            run = cls.__new__(cls)
+            run.folder, run.settings, run._checkpoint = draft, settings, _Checkpoint(weights)
+            run._write_settings()
+            run._save()
+
+        create_folder(folder, fill)
+        return cls(folder)
+
+    def _policy(self, weights: Arrays, steps: int) -> TrainedPolicy:
+        return TrainedPolicy(self.settings.rules, steps, self.settings._architecture, weights)
+
+    def _write_settings(self) -> None:
+        versions = {name: importlib.metadata.version(name) for name in _LIBRARIES}
+        self.versions = versions | {"python": platform.python_version()}
+        facts = {"settings": self.settings.to_dict(), "versions": self.versions}
+        write_json(self.folder / _SETTINGS, _RUN, facts)
+
+    def _save(self) -> None:
+        """The checkpoint first: the agents' files can be made again from it."""
+        saved = self._checkpoint
+        latest, best = self._policy(saved.weights, saved.steps), saved.best_evaluation()
+        groups = {"weights": saved.weights, "optimiser": saved.optimiser, "best": saved.best}
+        groups |= {f"pool{index}": weights for index, weights in enumerate(saved.pool)}
+        arrays = {f"{group}/{name}": a for group, own in groups.items() for name, a in own.items()}
+        facts = {name: getattr(saved, name) for name in _COUNTERS}
+        facts |= {"pool": len(saved.pool), "evaluations": self.to_dict()["evaluations"]}
+        write_tensors(self.folder / _CHECKPOINT, _CHECKPOINT_KIND, facts, arrays)
+        latest.save(self.folder / LATEST)
+        (self._policy(saved.best, best.steps) if best else latest).save(self.folder / BEST)
+
+    def _read_checkpoint(self) -> _Checkpoint:
+        path = self.folder / _CHECKPOINT
+        facts, arrays = read_tensors(path, _CHECKPOINT_KIND)
+        groups: dict[str, Arrays] = {"optimiser": {}, "best": {}}
+        for key, array in arrays.items():
+            group, _, name = key.partition("/")
+            groups.setdefault(group, {})[name] = array
+        try:
+            pool = [groups[f"pool{index}"] for index in range(facts["pool"])]
+            saved = _Checkpoint(groups["weights"], groups["optimiser"], pool, groups["best"])
+            for name, kind in _COUNTERS.items():
+                setattr(saved, name, kind(facts[name]))
+            for stored in facts["evaluations"]:
+                intervals = {name: tuple(stored[name]) for name in ("win_rate_ci", "margin_ci")}
+                saved.evaluations.append(Evaluation(**stored | intervals))
+            for weights in (saved.weights, *pool, *([saved.best] if saved.evaluations else [])):
+                self._policy(weights, saved.steps)
+        except (KeyError, TypeError, ValueError) as error:
+            raise ValueError(f"{path} is damaged, or is not this run's: {error}") from None
+        return saved

@@ -1,0 +1,112 @@
+"""The same run on several seeds, with the mean and its interval across them."""
+
+import dataclasses
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm.auto import tqdm
+
+from paynme_agents._workers import run_tasks
+from paynme_env._checks import MAX_SEED, whole_number
+from paynme_training import _start
+from paynme_training._folders import create_folder, read_json, stored_settings, write_json
+from paynme_training.curves import plot_runs
+from paynme_training.runs import CURVE, Run
+from paynme_training.settings import Settings
+
+_FILE, _KIND = "seeds.json", "paynme seeds"
+_MOST_SEEDS = 1000
+
+
+@dataclasses.dataclass(frozen=True)
+class SeedsResult:
+    """The last evaluations against `greedy`: means, and Student's 95% intervals over seeds."""
+
+    runs: tuple[Run, ...]
+    win_rate: float
+    win_rate_ci: tuple[float, float]
+    margin: float
+    margin_ci: tuple[float, float]
+
+    def to_dict(self) -> dict[str, Any]:
+        return vars(self) | {"runs": [run.to_dict() for run in self.runs]}
+
+
+def holds_seeds(folder: str | os.PathLike[str]) -> bool:
+    return Path(folder, _FILE).is_file()
+
+
+def train_seeds(
+    settings: Settings,
+    out: str | os.PathLike[str],
+    seeds: int,
+    jobs: int = 1,
+    ray: str | None = None,
+    progress: bool = True,
+) -> SeedsResult:
+    """Train `seeds` runs, from `settings.seed` up, in `out/seed-N`.
+
+    `jobs` and `ray` are as in the arena. A Ray cluster's workers must share the folder.
+    """
+    count = whole_number("seeds", seeds, 2, _MOST_SEEDS)
+    whole_number("the last seed", settings.seed + count - 1, 0, MAX_SEED)
+    whole_number("jobs", jobs, 1, _MOST_SEEDS)
+    _start.check_can_train(settings)
+    settings, _ = _start.starting_point(settings)
+    facts = {"settings": settings.to_dict(), "seeds": count}
+    create_folder(Path(out), lambda draft: write_json(draft / _FILE, _KIND, facts))
+    return _run_all(Path(out), settings, count, jobs, ray, progress)
+
+
+def resume_seeds(
+    folder: str | os.PathLike[str],
+    jobs: int = 1,
+    ray: str | None = None,
+    progress: bool = True,
+    **changes: Any,
+) -> SeedsResult:
+    """Go on with each seed of a folder that `train_seeds` made."""
+    path = Path(folder, _FILE)
+    facts = read_json(path, _KIND)
+    settings = _start.changed(stored_settings(path, facts), changes)
+    count = whole_number(f"the seeds in {path}", facts.get("seeds"), 2, _MOST_SEEDS)
+    _start.check_can_train(settings)
+    write_json(path, _KIND, {"settings": settings.to_dict(), "seeds": count})
+    return _run_all(Path(folder), settings, count, jobs, ray, progress)
+
+
+def _run_one(task: tuple[Settings, Path]) -> None:
+    """A seed whose worker was killed goes on from its checkpoint."""
+    settings, folder = task
+    if folder.exists():
+        _start.resume(folder, False, **settings.to_dict())
+    else:
+        _start.train(settings, folder, progress=False)
+
+
+def _mean_and_interval(values: list[float]) -> tuple[float, tuple[float, float]]:
+    from scipy import stats
+
+    mean = float(np.mean(values))
+    half = float(stats.t.ppf(0.975, len(values) - 1) * stats.sem(values))
+    return mean, (mean - half, mean + half)
+
+
+def _run_all(
+    folder: Path, settings: Settings, count: int, jobs: int, ray: str | None, progress: bool
+) -> SeedsResult:
+    seeds = range(settings.seed, settings.seed + count)
+    tasks = [(dataclasses.replace(settings, seed=s), folder.resolve() / f"seed-{s}") for s in seeds]
+    finished = run_tasks(_run_one, tasks, jobs=jobs, ray=ray)
+    for _ in tqdm(finished, "seeds", total=count, disable=not progress):
+        pass
+    runs = tuple(Run(folder / f"seed-{seed}") for seed in seeds)
+    win_rate, (low, high) = _mean_and_interval([run.evaluations[-1].win_rate for run in runs])
+    margin = _mean_and_interval([run.evaluations[-1].margin for run in runs])
+    result = SeedsResult(runs, win_rate, (max(0.0, low), min(1.0, high)), *margin)
+    facts = {"settings": settings.to_dict(), "seeds": count, "result": result.to_dict()}
+    write_json(folder / _FILE, _KIND, facts)
+    plot_runs({"seeds": runs}, folder / CURVE)
+    return result
