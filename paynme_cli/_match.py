@@ -84,7 +84,7 @@ class Match:
                 show(printable(f"The match cannot be saved for now: {error}"))
             self._save_failed = True
         if file.path != path:
-            show(printable(f"Something else changed {path}, so the match goes to {file.path}."))
+            show(printable(f"{path} holds more than this match: saving to {file.path}."))
 
     def _tell(self, before: Game, after: Game) -> None:
         action = after.rules.action_id(self.record.actions[-1])

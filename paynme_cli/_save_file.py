@@ -10,11 +10,11 @@ from paynme_env.records import Record
 
 
 class SaveFile:
-    """Writes only over what it last read or wrote itself."""
+    """Writes only over an earlier point of its own match, so that nothing else is ever lost."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, holding: Record | None = None) -> None:
         self.path = path
-        self._known = path.read_bytes()
+        self._known = holding.to_json().encode() if holding else b""
 
     @classmethod
     def new(cls, path: Path) -> "SaveFile":
@@ -33,16 +33,18 @@ class SaveFile:
             choice = path.with_stem(f"{path.stem}-{number}")
 
     def save(self, record: Record) -> None:
-        """If something else has changed the file, `path` moves to a free name beside it."""
-        data = record.to_json().encode() + b"\n"
+        """If the file holds anything else, `path` moves to a free name beside it."""
+        data = record.to_json().encode()
         with contextlib.suppress(FileNotFoundError):
-            if self.path.read_bytes() not in (self._known, data):
+            if self.path.read_bytes().strip() not in (self._known, data):
                 self.path, self._known = self.first_free(self.path).path, b""
         records.write(os.path.realpath(self.path), [record])
         self._known = data
 
 
 def only_record(path: Path) -> Record:
+    if path.exists() and not path.is_file():
+        raise ValueError(f"{path} is no plain file, so a match cannot be kept in it")
     found = list(itertools.islice(records.read(path), 2))
     if len(found) != 1:
         amount = "several matches" if found else "no match"

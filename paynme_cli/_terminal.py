@@ -4,7 +4,7 @@ import os
 import re
 import sys
 
-_CARD = re.compile(r"(?<![^\s\[(])(?:(10|[2-9AJQK])([SHDC])|JK)(\*?)(?![^\s\]),.:])")
+_CARD = re.compile(r"(?<![^\s\[(])(?:(10|[2-9AJQK])([SHDC])|JK)(\*?)(?![^\s\]),.:`])")
 _SYMBOLS = {"S": "♠", "H": "♥", "D": "♦", "C": "♣"}
 _RED, _WILD, _PLAIN = "\x1b[91m", "\x1b[1;33m", "\x1b[0m"
 

@@ -12,6 +12,7 @@ from paynme_cli._match import PERSON, Match
 from paynme_cli._save_file import SaveFile, only_record
 from paynme_cli._terminal import printable, show
 from paynme_env import Game
+from paynme_env.records import Record
 
 _OPPONENT = "expert"
 _SAVE = Path("paynme-match.jsonl")
@@ -33,8 +34,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    match = _new(arguments) if arguments.resume is None else _resumed(arguments)
-    file = _save_file(arguments)
+    record = None if arguments.resume is None else _saved(arguments)
+    match = _new(arguments) if record is None else _resumed(record, arguments)
+    file = _save_file(arguments, record)
     try:
         match.play(file)
     except (EOFError, KeyboardInterrupt):
@@ -50,11 +52,14 @@ def _new(arguments: argparse.Namespace) -> Match:
     return Match(Game(rules, arguments.seed).record(names), seat=0)
 
 
-def _resumed(arguments: argparse.Namespace) -> Match:
-    """A record may come from anyone, so it chooses no code: only built-in names are taken."""
+def _saved(arguments: argparse.Namespace) -> Record:
     if _flags.rule_options(arguments) or arguments.seed is not None:
         raise ValueError("a resumed match keeps its game, players, rules and seed: leave them out")
-    record = only_record(arguments.resume)
+    return only_record(arguments.resume)
+
+
+def _resumed(record: Record, arguments: argparse.Namespace) -> Match:
+    """A record may come from anyone, so it chooses no code: only built-in names are taken."""
     game = record.replay()
     if game.done:
         raise ValueError(f"the match in {arguments.resume} is over; paynme replay shows it")
@@ -85,9 +90,9 @@ def _one_each(named: list[str], seats: int) -> list[str]:
     return named * (seats // len(named))
 
 
-def _save_file(arguments: argparse.Namespace) -> SaveFile:
-    if arguments.resume is not None and arguments.save in (None, arguments.resume):
-        return SaveFile(arguments.resume)
+def _save_file(arguments: argparse.Namespace, resumed: Record | None) -> SaveFile:
+    if resumed and arguments.save in (None, arguments.resume):
+        return SaveFile(arguments.resume, resumed)
     if arguments.save is None:
         return SaveFile.first_free(_SAVE)
     try:

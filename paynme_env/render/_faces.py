@@ -86,7 +86,7 @@ _PIPS = (
     ((28, 56, 84, 112), (70,)),
     ((28, 56, 84, 112), (42, 98)),
 )
-_HEADGEAR = {  # the left half, for the jack, the queen and the king
+_HEADGEAR: dict[int, Points] = {  # the left half, for the jack, the queen and the king
     10: [(50, 22), (40, 23), (35, 29), (39, 34)],
     11: [(50, 20), (47, 27), (43, 23), (42, 29), (37, 26), (41, 34)],
     12: [(50, 17), (45, 27), (37, 19), (40, 34)],
@@ -132,11 +132,12 @@ def _court(pen: _Pen, rank: int, ink: Colour) -> None:
     """The upper half of a jack, a queen or a king."""
     robe, trim = (RED, BLUE) if ink == RED else (BLUE, RED)
     pen.fill(_box(28, 14, 72, 126), None, ink)
-    hair = {10: 44, 11: 56, 12: 49}[rank]
+    hair = {10: 44, 11: 58, 12: 49}[rank]
     pen.fill(_mirrored([(50, 50), (38, 53), (29, 61), (29, 70)], 50), robe)
     pen.fill(_mirrored([(41, 32), (37, 39), (35, hair), (44, hair)], 50), AMBER)
-    pen.fill(_mirrored([(42, 51), (45, 70)], 50), GOLD)
-    pen.fill(_mirrored([(50, 58), (46.5, 64), (50, 70)], 50), trim)
+    pen.fill(_mirrored([(43, 56), (45, 70)], 50), WHITE if rank == 11 else GOLD)
+    pen.fill(_mirrored([(46, 48), (45.5, 53), (42, 56), (50, 60)], 50), SKIN)
+    pen.fill(_mirrored([(50, 61), (47, 65.5), (50, 70)], 50), trim)
     _head(pen, 41)
     if rank == 12:
         pen.fill(_mirrored([(50, 48), (41, 44), (43, 53), (50, 58)], 50), WHITE, BLACK)
@@ -170,7 +171,7 @@ def _front(pen: _Pen, card: int, wild: bool) -> None:
             end.write(letter, 13, 13 + 14 * place, 17, ink)
         _jester(pen)
     else:
-        end.write(cards.RANKS[rank], 15, 17, 22 if rank == 9 else 27, ink)
+        end.write(cards.RANKS[rank], 15, 17, 21 if rank == 9 else 27, ink)
         end.shape(_SUITS[suit], 15, 41, 9.5, ink)
         if rank == 0:
             pen.shape(_SUITS[suit], 50, 70, 22, ink)
@@ -178,8 +179,9 @@ def _front(pen: _Pen, card: int, wild: bool) -> None:
             _court(end, rank, ink)
         else:
             sides, middle = _PIPS[rank - 1]
-            for x, y in [(x, y) for x in (37, 63) for y in sides] + [(50, y) for y in middle]:
-                pen.shape(_SUITS[suit], x, y, 8.5 if y <= 70 else -8.5, ink)
+            for x, y in [(x, y) for x in (36.5, 63.5) for y in sides] + [(50, y) for y in middle]:
+                size = 7.3 if len(sides) == 4 else 8.3
+                pen.shape(_SUITS[suit], x, y, size if y <= 70 else -size, ink)
     pen.both_ends(end)
     if wild:
         pen.shape(_STAR, 15, 122, 10, AMBER)

@@ -39,8 +39,7 @@ def write(file: BinaryIO, frames: Iterable[tuple[Scene, int]]) -> None:
             file.writelines(GifImagePlugin.getheader(image, info={"loop": 0})[0])
         else:
             image = Image.fromarray(np.where(pixels == shown, np.uint8(_UNCHANGED), pixels))
-        timing = {"duration": milliseconds, "disposal": _LEAVE_IN_PLACE}
-        clear = {} if shown is None else {"transparency": _UNCHANGED}
-        file.writelines(GifImagePlugin.getdata(image, **timing, **clear))
+        settings = {"disposal": _LEAVE_IN_PLACE, "transparency": _UNCHANGED}
+        file.writelines(GifImagePlugin.getdata(image, (0, 0), duration=milliseconds, **settings))
         shown = pixels
     file.write(b";")

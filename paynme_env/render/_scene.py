@@ -18,7 +18,7 @@ _RANK_WORDS = (*cards.RANKS[:10], "jack", "queen", "king")
 
 
 class Group(NamedTuple):
-    """Cards that lie together. `kind` is set, run, loose, laid off, seen or hidden."""
+    """Cards that lie together. `kind` is set, run, loose, laid off, played, seen or hidden."""
 
     kind: str
     cards: tuple[int, ...]
@@ -120,11 +120,10 @@ class View:
         layouts = getattr(result, "layouts", None)
         seats, won = [], game.winners
         for seat, name in enumerate(self.names):
-            hand = result.hands[seat]
-            if before and not hand and not game.done:  # its last cards are not on `before`'s table
-                hand = before.snapshot().hands[seat]
-            layout = layouts[seat] if layouts else melds.arrange(hand, rules)
+            layout = layouts[seat] if layouts else melds.arrange(result.hands[seat], rules)
             groups, notes = groups_of(layout, rules.wild_cards), _how_scored(result, seat, rules)
+            if before and not groups and not game.done:  # these are not on `before`'s table yet
+                groups = (Group("played", before.snapshot().hands[seat]),)
             lit = seat in won if game.done else seat == went_out
             seats.append(
                 Seat(name, game.scores[seat], groups, None, result.scores[seat], notes, lit)

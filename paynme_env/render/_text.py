@@ -25,7 +25,7 @@ def _group(group: Group, wild: frozenset[int]) -> str:
     names = marked(group.cards, wild)
     if group.is_meld:
         return f"[{names}]"
-    return f"(laid off {names})" if group.kind == "laid off" else names
+    return f"({group.kind} {names})" if group.kind in ("laid off", "played") else names
 
 
 def _wrapped(label: str, groups: Iterable[Group], wild: frozenset[int]) -> str:

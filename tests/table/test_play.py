@@ -179,6 +179,13 @@ def test_a_file_that_changes_during_the_match_is_left_alone(play, monkeypatch):
     assert (SAVE.read_text(), saved("paynme-match-2.jsonl").seed) == ("mine", 4)
 
 
+def test_resuming_keeps_the_notes_that_someone_added_to_a_record(play):
+    noted = Game(PayMeRules(), 4).record(["you", "greedy"]).to_json()[:-1] + ',"note":"mine"}'
+    SAVE.write_text(noted)
+    assert "saving to paynme-match-2.jsonl" in play(f"--resume {SAVE}", "s")
+    assert SAVE.read_text() == noted
+
+
 def test_with_a_full_disk_the_record_is_printed(play, monkeypatch):
     def full(_descriptor):
         raise OSError(errno.ENOSPC, "No space left on device")
@@ -244,6 +251,7 @@ def test_a_failing_agent_is_named_and_the_match_kept(play):
         ("greedy greedy --players 4", "takes 1 agent or 3 beside you, not 2"),
         ("greedy --save nowhere/match.jsonl", "No such file"),
         ("--resume lost.jsonl", "No such file"),
+        ("--resume .", "no plain file"),
         ("--resume lost.jsonl --players 3", "keeps its game"),
     ],
 )

@@ -54,6 +54,11 @@ def test_version_1_is_still_read_and_written():
     ]
 
 
+def test_the_manuals_example_is_a_true_record():
+    manual = (SAMPLE.parents[2] / "docs" / "records.md").read_text(encoding="utf-8")
+    assert Record.from_json(manual.split("```json")[1].split("```")[0]).replay().done
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", "\n \n"])
 def test_a_file_is_read_however_it_was_saved(path, encoding, line_end):
