@@ -60,7 +60,7 @@ def tournament(
     seed: int | None = 0,
     *,
     names: Iterable[str] | None = None,
-    luck: bool = False,
+    luck: bool = True,
     precision: float | None = None,
     precision_of: str = "win_rate",
     jobs: int = 1,

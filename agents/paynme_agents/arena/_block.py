@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from paynme_agents.arena._entrant import Entrant, Fault
 from paynme_agents.arena._errors import AgentError
+from paynme_agents.arena._luck.meter import Meter
 from paynme_agents.arena._plan import Plan
 from paynme_agents.base import Factory
 from paynme_env import BatchEnv, Step, cards
@@ -51,7 +52,7 @@ class _Table:
     def play(self, record: bool) -> Block:
         players = self.plan.rules.players
         scores = np.zeros(self.seating.shape, np.int32)
-        luck = None  # LUCK
+        meter = Meter(self.plan.rules, len(scores)) if self.plan.luck else None
         history = []
         step = self.env.reset(self.plan.deal_seeds(self.task).repeat(players))
         while True:
@@ -62,6 +63,8 @@ class _Table:
                     break
                 step = self._drop_finished(step)
             actions = self._choose(step)
+            if meter is not None:
+                meter.add(self.env, self.matches, actions)
             if record:
                 history.append(np.full(len(scores), WAIT, np.int16))
                 history[-1][self.matches] = actions
@@ -69,7 +72,7 @@ class _Table:
             self.steps += 1
         return Block(
             self._by_agent(scores),
-            luck,
+            None if meter is None else self._by_agent(meter.totals).mean(axis=1).round(2),
             [entrant.moves for entrant in self.entrants],
             [entrant.seconds for entrant in self.entrants],
             [match[match != WAIT] for match in np.array(history).T] if record else None,

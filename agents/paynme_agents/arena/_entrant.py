@@ -1,5 +1,6 @@
 """One agent at a table, for one block: made, asked, timed, and not trusted."""
 
+import os
 import time
 import traceback
 from typing import Any
@@ -21,6 +22,8 @@ class Fault(Exception):
     def __init__(self, what: str, match: int | None, error: BaseException | None = None) -> None:
         if error is not None:
             what += f" {type(error).__name__}: {str(error)[:500]}"
+            for frame in traceback.extract_tb(error.__traceback__)[-1:]:
+                what += f" [{os.path.basename(frame.filename)}, line {frame.lineno}]"
         super().__init__(what)
         self.match = match
         self.traceback = "".join(traceback.format_exception(error)) if error else ""

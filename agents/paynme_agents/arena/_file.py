@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paynme_agents.arena._block import Block
+from paynme_agents.arena._luck.meter import KINDS
 from paynme_agents.arena._plan import Plan
 from paynme_env import rules_from_dict
 from paynme_env._checks import shown
 from paynme_env.rules import INT16_MAX
 
 FORMAT, VERSION = "paynme-arena", 1
-_KINDS_OF_LUCK = 3
 _MAX_BYTES = 2**31
 
 
@@ -119,7 +119,7 @@ def _parsed(stored: dict[str, Any]) -> tuple[Plan, list[Block]]:
         try:
             scores = _numbers(block, "scores", (*shape, players), "i", -INT16_MAX, INT16_MAX)
             if plan.luck:
-                luck = _numbers(block, "luck", (*shape, _KINDS_OF_LUCK), "if", -1e9, 1e9) * 1.0
+                luck = _numbers(block, "luck", (*shape, KINDS), "if", -1e9, 1e9) * 1.0
             moves = _numbers(block, "moves", (players,), "i", 0, 1e15)
             seconds = _numbers(block, "seconds", (players,), "if", 0, 1e15)
         except ValueError as error:

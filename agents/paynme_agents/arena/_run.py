@@ -14,6 +14,7 @@ from paynme_agents.arena._errors import AgentError, Interrupted
 from paynme_agents.arena._plan import Plan
 from paynme_agents.arena._result import Result
 from paynme_agents.base import Factory
+from paynme_env._checks import shown
 
 if TYPE_CHECKING:
     from paynme_env.records import Record
@@ -36,11 +37,18 @@ class Running:
         check_workers(self.jobs, self.ray)
 
 
+def check_writable(path: FilePath) -> None:
+    if not isinstance(path, str | os.PathLike) or not os.path.basename(path) or os.path.isdir(path):
+        raise ValueError(f"cannot write {shown(path)}: it is not the name of a file")
+    folder = os.path.dirname(path) or "."
+    if not (os.path.isdir(folder) and os.access(folder, os.W_OK)):
+        raise ValueError(f"cannot write {path}: {folder} is not a folder that can be written to")
+
+
 def check_new_file(path: FilePath, advice: str = "choose another name") -> None:
+    check_writable(path)
     if os.path.lexists(path):
         raise ValueError(f"{path} exists, and the arena overwrites no matches: {advice}")
-    if not os.path.isdir(os.path.dirname(path) or "."):
-        raise ValueError(f"cannot write {path}: there is no folder {os.path.dirname(path)}")
 
 
 class Run:

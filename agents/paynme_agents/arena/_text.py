@@ -39,6 +39,11 @@ def title(summary: Summary) -> str:
     )
 
 
+def cross_table_title(summary: Summary) -> str:
+    verb = "wins against" if summary["rules"]["players"] == 2 else "finishes ahead of"
+    return f"How often the row {verb} the column"
+
+
 def _width(text: str) -> int:
     wide = sum(unicodedata.east_asian_width(c) in "WF" for c in text)
     return len(text) + wide - sum(unicodedata.combining(c) > 0 for c in text)
@@ -100,8 +105,7 @@ def _cross_table(summary: Summary) -> list[str]:
         numbers = [str(number) for number in range(1, len(names) + 1)]
         rows = ([f"{i}. {n}", *row] for i, n, row in zip(numbers, names, cells, strict=True))
         lines = _aligned([["", *numbers], *rows])
-    verb = "wins against" if summary["rules"]["players"] == 2 else "finishes ahead of"
-    return ["", f"How often the row {verb} the column:", *lines]
+    return ["", f"{cross_table_title(summary)}:", *lines]
 
 
 def tables(summary: Summary) -> str:

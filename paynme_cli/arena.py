@@ -1,0 +1,151 @@
+"""`paynme arena`: agents play duplicate deals at one table, or in a tournament."""
+
+import argparse
+import contextlib
+import json
+import os
+import secrets
+import sys
+import time
+from typing import Any
+
+from paynme_agents import arena
+from paynme_agents.arena import _api, _plot, _precision, _run
+from paynme_agents.base import AGENT_KINDS
+from paynme_cli import _flags
+from paynme_env import Rules
+from paynme_env._files import write_atomically
+
+_IN_THE_FILE = ("game", "players", "rule", "seed", "deals", "precision", "no_luck", "out")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "Without --players the table has one seat per agent. With it, any other number of agents "
+        "plays a tournament."
+    )
+    parser.add_argument("agents", nargs="*", metavar="AGENT", help=AGENT_KINDS)
+    _flags.add_rules(parser)
+    _flags.add_seed(parser, default=None)
+    size = parser.add_mutually_exclusive_group()
+    size.add_argument("--deals", type=int, help=f"at each table; default: {_api.DEFAULT_DEALS}")
+    size.add_argument(
+        "--precision",
+        type=_number,
+        help="play enough deals for intervals of plus or minus this, such as 0.01 or 1%%",
+    )
+    parser.add_argument(
+        "--precision-of",
+        type=lambda text: text.strip().lower().replace("-", "_"),
+        choices=_precision.FIGURES,
+        help="default: win_rate",
+    )
+    parser.add_argument("--no-luck", action="store_true", help="skip the luck adjustment: quicker")
+    parser.add_argument("--jobs", type=int, default=1, help="local processes")
+    parser.add_argument("--ray", metavar="ADDRESS", help="a Ray cluster: HOST:PORT, auto or local")
+    parser.add_argument("--out", metavar="FILE", help="keep the result in a new JSON file")
+    parser.add_argument(
+        "--resume", metavar="FILE", help="finish the run in such a file, or show it"
+    )
+    parser.add_argument("--csv", metavar="FILE", help="write the figures as CSV")
+    parser.add_argument("--plot", metavar="FILE", help="draw them: .png, .svg or .pdf")
+    parser.add_argument("--record", metavar="FILE", help="write every match to a new file")
+    _flags.add_json(parser)
+
+
+def _number(text: str) -> float:
+    digits = text.strip().removesuffix("%")
+    try:
+        return float(digits) / (100 if "%" in text else 1)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is no number like 0.01 or 1%") from None
+
+
+def _check_files(arguments: argparse.Namespace) -> None:
+    """Before the matches, so that none are played in vain."""
+    flags: dict[str, str] = {}
+    for flag in ("out", "resume", "record", "csv", "plot"):
+        path = getattr(arguments, flag)
+        if path is not None and flags.setdefault(os.path.realpath(path), flag) != flag:
+            raise ValueError(f"--{flags[os.path.realpath(path)]} and --{flag} both name {path}")
+    for path in (arguments.csv, arguments.plot):
+        if path is not None:
+            _run.check_writable(path)
+    if arguments.plot is not None:
+        _plot.check_path(arguments.plot)
+
+
+def _rules(arguments: argparse.Namespace) -> Rules:
+    agents = len(arguments.agents)
+    if agents < 2:
+        raise ValueError(f"name at least two agents: {AGENT_KINDS}")
+    _flags.rules_from(arguments)  # any other mistake is the user's own
+    try:
+        return _flags.rules_from(arguments, players=agents)
+    except ValueError as error:
+        raise ValueError(
+            f"{agents} agents cannot share one table ({error}): give --players for a tournament"
+        ) from error
+
+
+def _play(arguments: argparse.Namespace) -> arena.Result:
+    how: dict[str, Any] = {name: getattr(arguments, name) for name in ("jobs", "ray", "record")}
+    how["progress"] = sys.stderr.isatty()
+    if arguments.precision_of is not None and arguments.precision is None:
+        raise ValueError("--precision-of needs --precision")
+    if arguments.resume is not None:
+        for name in _IN_THE_FILE:
+            given = getattr(arguments, name)
+            if given is not None and given is not False and given != []:
+                flag = name.replace("_", "-")
+                raise ValueError(f"--resume goes on as the run began, so it takes no --{flag}")
+        return arena.resume(arguments.resume, arguments.agents, **how)
+    return arena.tournament(
+        arguments.agents,
+        _rules(arguments),
+        arguments.deals,
+        arguments.seed or 0,
+        luck=not arguments.no_luck,
+        precision=arguments.precision,
+        precision_of=arguments.precision_of or "win_rate",
+        out=arguments.out,
+        **how,
+    )
+
+
+def _show(result: arena.Result, arguments: argparse.Namespace) -> None:
+    print(json.dumps(result.to_dict(), indent=1) if arguments.json else result)
+    if arguments.csv is not None:
+        write_atomically(arguments.csv, result.to_csv())
+    if arguments.plot is not None:
+        result.plot(arguments.plot)
+
+
+def _keep(result: arena.Result | None, arguments: argparse.Namespace) -> str:
+    """Show and save a run that stopped early. Returns words that say where it is."""
+    path = arguments.out or arguments.resume
+    if result is None or not (path or result._blocks):
+        return ""
+    if result.deals:
+        _show(result, arguments)
+    if path is None:
+        path = f"arena-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}.json"
+        try:
+            result.save(path)
+        except OSError as error:
+            return f"; the matches so far could not be saved in {path}: {error.strerror}"
+    return f"; the matches so far are in {path}, and --resume goes on from there"
+
+
+def run(arguments: argparse.Namespace) -> None:
+    _check_files(arguments)
+    try:
+        with contextlib.redirect_stdout(sys.stderr):  # whatever an agent prints is not a result
+            result = _play(arguments)
+    except arena.AgentError as error:
+        raise ValueError(f"{error}{_keep(error.result, arguments)}") from error
+    except arena.Interrupted as interrupt:
+        if kept := _keep(interrupt.result, arguments):
+            print(f"paynme: stopping{ascii(kept)[1:-1]}", file=sys.stderr)
+        raise
+    _show(result, arguments)
