@@ -16,6 +16,7 @@ AgentSpec = str | os.PathLike[str] | Factory
 _BUILT_IN = {
     "random": "paynme_agents.random:RandomAgent",
     "greedy": "paynme_agents.greedy:GreedyAgent",
+    "expert": "paynme_agents.expert:ExpertAgent",
 }
 _IMPORT_PATH = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 

@@ -1,0 +1,28 @@
+"""A `greedy` that holds its melds back for a rummy: a second yardstick for Rummy."""
+
+from paynme_agents._compiled import CompiledAgent
+from paynme_agents.greedy import _loneliest_discard, greedy_rummy
+from paynme_env import Rules, RummyRules
+from paynme_env._engine import state
+from paynme_env._engine.rummy_melds import RUMMY
+from paynme_env._engine.state import DISCARD, DRAW
+from paynme_env._jit import Array, Record, kernel
+from paynme_env.cards import JOKER
+from paynme_env.rules import checked_rules
+
+
+@kernel
+def holding_rummy(game: Record, options: Record, settings: Array) -> int:
+    seat = game.seats[game.player]
+    if game.phase == DRAW or seat.laid or state.is_legal(game, RUMMY):
+        return greedy_rummy(game, options, settings)
+    return DISCARD + _loneliest_discard(seat.hand.ones, state.legal_bits(game, DISCARD, JOKER))
+
+
+class HoldingAgent(CompiledAgent):
+    """Draws and discards as `greedy` does, but puts cards on the table only by `rummy`."""
+
+    def __init__(self, rules: Rules, seed: int | None = 0) -> None:
+        if not isinstance(checked_rules(rules), RummyRules):
+            raise ValueError(f"the holding agent plays Rummy, not {rules.title}")
+        super().__init__(rules, holding_rummy, seed=seed)
