@@ -100,7 +100,7 @@ def record(game, options, settings, close, rows, count):
 
 @entry
 def gather(all_options, settings, close, seed, rows):
-    """Play rounds from this seed on until the rows are full. Returns the count and the last seed."""
+    """Play rounds from a seed on until the rows are full. Returns their count and the seed."""
     game, moves, options, count = scratch(STATE), scratch(MOVES), all_options[0], 0
     while count < len(rows) - 1000:
         seed += 1
@@ -144,7 +144,7 @@ def solve(equations):
 
 def as_module(weights):
     lines = [
-        '"""The weights of Pay Me\'s `expert`, as `python benchmarks/fit_expert.py` prints them."""',
+        '"""The weights of `expert` at Pay Me, as benchmarks/fit_expert.py prints them."""',
         "",
         "WEIGHTS: dict[str, dict[str, tuple[float, float, float, float]]] = {",
     ]

@@ -286,7 +286,7 @@ def openings(game: Record, hand: Cards, outlook: Record) -> float:
     """About how many points an opponent can lay off on a declarer's hand."""
     rules, table, layout = game.meld_rules, scratch(MELDS), scratch(LAYOUT)
     table.count = 0
-    arrange(hand, rules, table, layout)
+    arrange(hand, rules, table, 0, layout)
     fitting, takes_a_wild = 0, False
     for index in range(layout.own.count):
         meld = layout.own.melds[index]
