@@ -1,5 +1,6 @@
 """Many matches, stepped by one compiled loop."""
 
+import copy
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -123,6 +124,10 @@ class BatchEnv:
         """An independent copy of one game."""
         index = whole_number("the game's index", index, 0, self._num_envs - 1)
         return Game._from_states(self._rules, self._started()[index : index + 1].copy())
+
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        """A copy never shares its games, nor keeps an array that Ray delivered read-only."""
+        vars(self).update(stored, _states=copy.copy(stored["_states"]))
 
     def _started(self) -> NDArray[Any]:
         if self._states is None:

@@ -95,7 +95,7 @@ class Game:
         cls,
         rules: Rules,
         hands: Iterable[cards.CardsLike],
-        face_up: int | str,
+        face_up: int | cards.CardsLike,
         stock: cards.CardsLike = (),
         seed: int = 0,
     ) -> Self:
@@ -107,7 +107,10 @@ class Game:
         if isinstance(hands, str) or not isinstance(hands, Iterable):
             raise ValueError(f"hands must hold one hand for each seat, not {shown(hands)}")
         held = tuple(tuple(cards.ids(hand)) for hand in hands)
-        deal = Deal(held, cards.ids([face_up])[0], tuple(cards.ids(stock)))
+        turned_up = cards.ids(face_up if isinstance(face_up, Iterable) else [face_up])
+        if len(turned_up) != 1:
+            raise ValueError(f"one card is dealt face up, not {len(turned_up)}")
+        deal = Deal(held, turned_up[0], tuple(cards.ids(stock)))
         state = game._states[0]
         chosen = _in_dealing_order(deal, rules, rules.hand_size(state["round"]))
         spec.shuffle_one(game._states, rules._options)
@@ -257,6 +260,9 @@ class Game:
         return other
 
     __copy__ = copy
+
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        vars(self).update(stored, _states=stored["_states"].copy())  # Ray's arrays are read-only
 
     def __repr__(self) -> str:
         turn = "over" if self._done else f"seat {self._player} to act"

@@ -2,7 +2,7 @@
 
 import dataclasses
 import itertools
-from collections.abc import Iterable
+from collections.abc import Mapping, Set
 from typing import Any, ClassVar
 
 import numpy as np
@@ -71,9 +71,7 @@ class PayMeRules(Rules):
         self._check("reshuffles", 0, INT16_MAX)
         for name in ("wild_as_natural", "ace_high", "lay_offs"):
             object.__setattr__(self, name, flag(name, getattr(self, name)))
-        if isinstance(self.rounds, str | bytes | set | dict) or not isinstance(
-            self.rounds, Iterable
-        ):
+        if isinstance(self.rounds, str | bytes | Set | Mapping) or not np.iterable(self.rounds):
             raise ValueError(
                 f"rounds must list round numbers, like (11,), not {shown(self.rounds)}"
             )

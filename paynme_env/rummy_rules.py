@@ -99,7 +99,7 @@ class RummyRules(Rules):
 
     def _describe_table(self, seen: Decoded) -> list[str]:
         table: list[list[int]] = []
-        for card in np.flatnonzero(seen.runs):
+        for card in np.flatnonzero(seen.runs).tolist():
             table += [[]] if seen.runs[card] == 2 or not table else []
             table[-1].append(card)
         table += [[c for c in range(rank, 52, 13) if seen.sets[c]] for rank in range(13)]

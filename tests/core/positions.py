@@ -1,5 +1,7 @@
 """Words for tests that read like a position at the table."""
 
+import copy
+import pickle
 import random
 
 import pytest
@@ -24,6 +26,22 @@ def name_of(rules):
 
 every_table = pytest.mark.parametrize("rules", TABLES, ids=name_of)
 both_games = pytest.mark.parametrize("rules", TABLES[::3], ids=name_of)
+
+
+def pickled(value):
+    return pickle.loads(pickle.dumps(value))
+
+
+def sent_by_ray(value):
+    """Its arrays arrive read-only."""
+    buffers = []
+    stored = pickle.dumps(value, protocol=5, buffer_callback=buffers.append)
+    return pickle.loads(stored, buffers=map(bytes, buffers))
+
+
+every_way_to_copy = pytest.mark.parametrize(
+    "clone", [copy.copy, copy.deepcopy, pickled, sent_by_ray]
+)
 
 
 def play(game, *actions):

@@ -1,13 +1,11 @@
 """`BatchEnv`: the same games as `Game`, in arrays that are the caller's."""
 
-import copy
 import multiprocessing
-import pickle
 
 import numpy as np
 import pytest
 
-from core.positions import after, both_games, every_table, name_of
+from core.positions import after, both_games, every_table, every_way_to_copy, name_of
 from paynme_agents import make_agent
 from paynme_env import BatchEnv, Game, IllegalActionError, PayMeRules, RummyRules
 
@@ -160,7 +158,7 @@ def test_returned_arrays_stay_the_callers(rules):
 
 
 @both_games
-@pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+@every_way_to_copy
 def test_a_copy_in_mid_game_goes_on_identically(rules, clone):
     env, _ = started(rules, threads=2)
     run(env, 25)

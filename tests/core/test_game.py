@@ -1,14 +1,21 @@
 """`Game`, for both games: seeds, copies, chosen deals and bad input."""
 
-import copy
 import dataclasses
-import pickle
 
 import numpy as np
 import pytest
 from scipy.stats import chisquare
 
-from core.positions import after, both_games, every_table, legal, name_of, positions, refused
+from core.positions import (
+    after,
+    both_games,
+    every_table,
+    every_way_to_copy,
+    legal,
+    name_of,
+    positions,
+    refused,
+)
 from paynme_env import BatchEnv, Game, PayMeRules, RummyRules, cards
 
 
@@ -70,9 +77,7 @@ def test_a_game_with_no_seed_tells_the_one_it_drew(rules):
 
 
 @every_table
-@pytest.mark.parametrize(
-    "clone", [Game.copy, copy.copy, copy.deepcopy, lambda game: pickle.loads(pickle.dumps(game))]
-)
+@every_way_to_copy
 def test_a_copy_is_independent_and_goes_on_identically(rules, clone):
     game, end = after(rules, 15), after(rules, 10**6)
     before = game.snapshot(), game.history
@@ -82,6 +87,7 @@ def test_a_copy_is_independent_and_goes_on_identically(rules, clone):
     assert (other.snapshot(), other.last_round) == (end.snapshot(), end.last_round)
     assert (other.history, other.done, other.winners) == (end.history, True, end.winners)
     assert (game.snapshot(), game.history) == before
+    assert len(rules._engine.step_one.signatures) == 1  # a copy does not compile again
 
 
 @every_table
@@ -126,7 +132,7 @@ def test_a_chosen_deal_lies_as_given_and_the_seed_orders_the_rest(rules):
     games = [
         Game.from_deal(rules, hands, "KC", "QC JC", seed=1),
         Game.from_deal(rules, map(cards.text, hands), 51, np.array([50, 49]), seed=1),
-        Game.from_deal(rules, hands, "KC", "QC JC", seed=2),
+        Game.from_deal(rules, hands, [51], "QC JC", seed=2),
     ]
     first, second, third = (game.snapshot() for game in games)
     assert (first.hands, first.pile, first.stock[:2], first.player) == (hands, (51,), (50, 49), 0)
@@ -145,7 +151,7 @@ def test_a_chosen_deal_lies_as_given_and_the_seed_orders_the_rest(rules):
         (["AS 2S JK", "4S 5S JK"], "JK", "", "3 of JK"),
         (["AS 2S 3S", "4S 5S 1S"], "KD", "", "unknown card '1S'"),
         (["AS 2S 3S", [4, 5, 53]], "KD", "", "card id"),
-        (["AS 2S 3S", "4S 5S 6S"], "KD QD", "", "unknown card"),
+        (["AS 2S 3S", "4S 5S 6S"], "KD QD", "", "one card is dealt face up"),
         (["AS 2S 3S", "4S 5S 6S"], None, "", "card id"),
         (["AS 2S 3S", "4S 5S 6S"], "KD", 7, "sequence"),
         ("AS 2S 3S", "KD", "", "one hand for each seat"),

@@ -45,7 +45,11 @@ def test_options_may_be_numpy_values_or_any_sequence():
     ("kind", "name", "values"),
     [
         (PayMeRules, "players", [1, 9, 2.0, "2", True, None]),
-        (PayMeRules, "rounds", [(), (0,), (12,), 11, "11", {1}, (1.0,), (11,) * 169, (1,) * 10**6]),
+        (
+            PayMeRules,
+            "rounds",
+            [(), (0,), (12,), 11, np.array(11), "11", {1}, (1.0,), (11,) * 169, (1,) * 10**6],
+        ),
         (PayMeRules, "jokers_per_deck", [-1, 5]),
         (PayMeRules, "wild_as_natural", [1, "no"]),
         (PayMeRules, "ace_high", [None]),
