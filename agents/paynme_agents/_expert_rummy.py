@@ -172,8 +172,8 @@ def _weigh(game: Record, settings: Array, both_plans: bool, moves: Record) -> No
 
 @kernel
 def weigh_rummy(game: Record, options: Record, settings: Array, moves: Record) -> None:
-    """List the moves worth making, best first."""
-    _weigh(game, settings, True, moves)
+    """List the moves worth making, best first: of both plans while a rummy is possible."""
+    _weigh(game, settings, game.seats[game.player].laid == 0, moves)
 
 
 @kernel
