@@ -44,6 +44,7 @@ ROW = np.dtype(
     ]
 )
 PLAY_OUTS, CHUNK = 6, 20_000
+HASTE = 0.3  # what a play-out loses by greedy's discard, not expert's, after a draw from the stock
 PASSES = ((1 / 16, 8.0), (1 / 8, 3.0), (1.0, 2.0))  # a share of the rows; what counts as close
 
 
@@ -148,7 +149,7 @@ def as_module(weights):
         "",
         "WEIGHTS: dict[str, dict[str, tuple[float, float, float, float]]] = {",
     ]
-    for table, rows in zip(TABLES, weights.reshape(len(TABLES), NUM_TERMS, -1), strict=True):
+    for table, rows in zip(TABLES, weights, strict=True):
         lines.append(f'    "{table}": {{')
         for term, row in zip(TERMS, rows.round(3) + 0.0, strict=True):
             lines += [f'        "{term}": {tuple(row.tolist())},'] if row.any() else []
@@ -173,7 +174,9 @@ def main():
             equations = equations + normal_equations(rows[:count])
         settings[WEIGHTS:] = solve(equations)
         print(f"fitted, up to seed {seed}", file=sys.stderr)
-    print(as_module(settings[WEIGHTS:]))
+    weights = settings[WEIGHTS:].reshape(weights.shape)
+    weights[DRAWING, TERMS.index("one"), 0] += HASTE
+    print(as_module(weights))
 
 
 if __name__ == "__main__":

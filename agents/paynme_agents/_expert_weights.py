@@ -32,7 +32,7 @@ WEIGHTS: dict[str, dict[str, tuple[float, float, float, float]]] = {
         "gift_likely_partners": (-0.121, 0.017, 0.061, -0.006),
     },
     "drawing": {
-        "one": (0.254, -0.374, -0.024, 0.438),
+        "one": (0.554, -0.374, -0.024, 0.438),
         "deadwood": (-0.068, 0.006, 0.006, 0.013),
         "loose": (-0.11, 0.119, 0.06, 0.039),
         "loose_wild": (-1.598, -0.168, 0.704, 0.632),
