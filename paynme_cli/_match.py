@@ -172,6 +172,7 @@ class Match:
         game = self._game
         moves = advise(game.rules, game.observe(self.seat), seed=self._seed(self.seat))[:_HINTS]
         width = max(len(move.name) for move in moves)
+        show("  Expected points this round, less the others' mean. More is better.")
         show(f"  {'Move':<{width}}  Points  95% interval")
         for move in moves:
             low, high = move.interval
