@@ -6,12 +6,7 @@ import re
 from typing import Any
 
 from paynme_env import GAMES, Rules, rules_from_dict
-
-
-def game_name(text: str) -> str:
-    """`Pay Me`, `pay_me` and `payme` are all `pay-me`."""
-    plain = re.sub(r"[\s_-]", "", text).lower()
-    return next((name for name in GAMES if name.replace("-", "") == plain), text)
+from paynme_env.games import game_name
 
 
 def add_rules(parser: argparse.ArgumentParser) -> None:

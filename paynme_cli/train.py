@@ -58,8 +58,6 @@ def _given(arguments: argparse.Namespace) -> dict[str, Any]:
     given |= {name: options.pop(name) for name in ("game", "players") if name in options}
     if options and isinstance(table := given.get("rules", {}), dict):
         given["rules"] = table | options
-    if isinstance(given.get("game"), str):
-        given["game"] = _flags.game_name(given["game"])
     return given
 
 

@@ -1,6 +1,7 @@
 """The games by name."""
 
 import dataclasses
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,6 +11,12 @@ from paynme_env.rules import Rules
 from paynme_env.rummy_rules import RummyRules
 
 GAMES: Mapping[str, type[Rules]] = {kind.game: kind for kind in (PayMeRules, RummyRules)}
+
+
+def game_name(text: str) -> str:
+    """`Pay Me`, `pay_me` and `payme` are all `pay-me`."""
+    plain = re.sub(r"[\s_-]", "", text).lower()
+    return next((name for name in GAMES if name.replace("-", "") == plain), text)
 
 
 def rules_from_dict(options: Mapping[str, Any]) -> Rules:

@@ -18,7 +18,7 @@ from paynme_cli.main import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-SHRUNK = {"--deals": 8, "--steps": 2048, "--minutes": 0.02}
+SHRUNK = {"--deals": 8, "--steps": 2048, "--minutes": 0.02, "--runs": 1, "--seconds": 0.01}
 
 FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 FILE_NAME = re.compile(r"# ([\w-]+\.(?:toml|py))\n")

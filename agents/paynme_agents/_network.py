@@ -7,6 +7,7 @@ cards. `mlp` is the plain baseline: two layers over the raw observation.
 """
 
 import dataclasses
+import functools
 import math
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -25,29 +26,57 @@ Weights = Mapping[str, Any]
 
 
 class Operations(NamedTuple):
-    """What the two array libraries spell differently."""
+    """What the two array libraries spell differently. Indexes are always numpy arrays."""
 
-    linear: Callable[[Any, Any, Any], Any]  # inputs (..., in), weight (out, in), bias or None
+    linear: Callable[[Any, Any, Any], Any]  # (N, in) inputs, (out, in) weight, bias
     relu: Callable[[Any], Any]  # may work in place
-    join: Callable[[list[Any]], Any]  # along the last axis
-    pick: Callable[[Any, Any], Any]  # (N, slots) values at (N, 53) slots, given as floats
-    constant: Callable[[NDArray[np.float32]], Any]
+    join: Callable[[list[Any]], Any]  # side by side
+    take: Callable[[Any, NDArray[Any]], Any]  # the rows at an index
+    add_up: Callable[[Any, NDArray[Any], int], Any]  # rows, by an ascending index, into so many
+    to_numpy: Callable[[Any], NDArray[Any]]
+    from_numpy: Callable[[NDArray[Any]], Any]
 
 
 def _linear(inputs: Any, weight: Any, bias: Any) -> Any:
-    outputs = inputs.reshape(-1, inputs.shape[-1]) @ weight.T
-    if bias is not None:
-        outputs += bias
-    return outputs.reshape(*inputs.shape[:-1], len(weight))
+    outputs = inputs @ weight.T
+    outputs += bias
+    return outputs
+
+
+def _add_up(values: Any, index: NDArray[Any], size: int) -> Any:
+    sums = np.zeros((size, *values.shape[1:]), np.float32)
+    starts = np.flatnonzero(np.diff(index, prepend=-1))
+    sums[index[starts]] = np.add.reduceat(values, starts)
+    return sums
 
 
 NUMPY = Operations(
     _linear,
     lambda values: np.maximum(values, 0, out=values),
-    lambda parts: np.concatenate(parts, -1),
-    lambda values, slots: np.take_along_axis(values, slots.astype(np.intp), 1),
-    lambda values: values,
+    lambda parts: np.concatenate(parts, 1),
+    lambda values, index: values.take(index, 0),
+    _add_up,
+    np.asarray,
+    np.asarray,
 )
+
+
+class Moves:
+    """The legal actions of N masks, none empty. Few are legal at once: only those get a logit."""
+
+    def __init__(self, masks: ArrayLike) -> None:
+        allowed = np.asarray(masks) != 0
+        self.rows, self.actions = np.divmod(np.flatnonzero(allowed), allowed.shape[1])
+        counts = np.bincount(self.rows, minlength=len(allowed))
+        columns = np.arange(counts.max(initial=1))
+        self.padding = columns >= counts[:, None]
+        """(N, most legal): each row's moves side by side, and padding after them."""
+        self.table = (counts.cumsum() - counts)[:, None] + np.where(self.padding, 0, columns)
+        """Likewise, indexes into `actions`. Padding repeats a row's first move."""
+
+    def at(self, columns: NDArray[Any]) -> NDArray[np.int64]:
+        """The action in one column of each row."""
+        return self.actions[self.table[np.arange(len(columns)), columns]]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -64,6 +93,7 @@ class Architecture:
         whole_number("width", self.width, 1, MAX_WIDTH)
         flag("lookahead", self.lookahead)
 
+    @functools.lru_cache(maxsize=32)  # noqa: B019
     def build(self, rules: Rules) -> "Network":
         return CardNetwork(self, rules) if self.policy == "cards" else PlainNetwork(self, rules)
 
@@ -77,8 +107,10 @@ class Network:
     def inputs(self, observation: ArrayLike) -> NDArray[np.float32]:
         raise NotImplementedError
 
-    def forward(self, ops: Operations, weights: Weights, inputs: Any) -> tuple[Any, Any]:
-        """(N, actions) logits and (N, 1) values."""
+    def forward(
+        self, ops: Operations, weights: Weights, inputs: Any, moves: Moves
+    ) -> tuple[Any, Any]:
+        """A logit for each move, and (N, 1) values."""
         raise NotImplementedError
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
@@ -113,10 +145,13 @@ class PlainNetwork(Network):
         rows = self._rules._layout.checked(observation).astype(np.float32)
         return np.copysign(np.log2(1 + np.abs(rows)), rows)
 
-    def forward(self, ops: Operations, weights: Weights, inputs: Any) -> tuple[Any, Any]:
+    def forward(
+        self, ops: Operations, weights: Weights, inputs: Any, moves: Moves
+    ) -> tuple[Any, Any]:
         layer = self._layer(ops, weights)
         hidden = ops.relu(layer("second", ops.relu(layer("first", inputs))))
-        return layer("score", hidden), layer("value", hidden)
+        places = moves.rows * self._rules.num_actions + moves.actions
+        return ops.take(layer("score", hidden).reshape(-1), places), layer("value", hidden)
 
 
 class CardNetwork(Network):
@@ -125,17 +160,11 @@ class CardNetwork(Network):
         self.input_size, width = features.size, architecture.width
         self._is_new = features.card_names.index("is_new")
         verbs = [tuple(w for w in name.split() if w.islower()) for name in rules.action_names]
-        verbs = [(*verb, bool(rules._cards_of(action))) for action, verb in enumerate(verbs)]
-        # Actions of one verb have consecutive ids. Each verb has a (cards, actions) matrix.
-        self._named: list[Any] = []
-        for verb in dict.fromkeys(verbs):
-            actions = [action for action, other in enumerate(verbs) if other == verb]
-            named = np.zeros((NUM_CARDS, len(actions)), np.float32)
-            for column, action in enumerate(actions):
-                named[list(rules._cards_of(action)), column] = 1
-            self._named.append(named if named.any() else None)
-        table, card = len(features.table_names), len(features.card_names)
-        with_cards = sum(named is not None for named in self._named)
+        self._verb_of = np.unique([" ".join(verb) for verb in verbs], return_inverse=True)[1]
+        self._names_card = np.zeros((rules.num_actions, NUM_CARDS), bool)
+        for action in range(rules.num_actions):
+            self._names_card[action, list(rules._cards_of(action))] = True
+        table, card, verb = len(features.table_names), len(features.card_names), len(set(verbs))
         self.layers = {
             "card": (width, card),
             "table": (width, table),
@@ -143,9 +172,9 @@ class CardNetwork(Network):
             "position": (2 * width, 3 * width),
             "context": (width, 2 * width),
             "again": (width, width),
-            "card_score": (with_cards, width),
-            "direct_score": (with_cards, card),
-            "verb_score": (len(self._named), 2 * width),
+            "card_score": (verb, width),
+            "direct_score": (verb, card),
+            "verb_score": (verb, 2 * width),
             "critic": (2 * width, 3 * width),
             "value": (1, 2 * width),
         }
@@ -153,23 +182,34 @@ class CardNetwork(Network):
     def inputs(self, observation: ArrayLike) -> NDArray[np.float32]:
         return self._features(observation)
 
-    def forward(self, ops: Operations, weights: Weights, inputs: Any) -> tuple[Any, Any]:
+    def forward(
+        self, ops: Operations, weights: Weights, inputs: Any, moves: Moves
+    ) -> tuple[Any, Any]:
         layer = self._layer(ops, weights)
-        table, cards, slots = self._features.split(inputs)
-        cards = cards * 1  # contiguous, for the products below
-        held, is_new = cards[:, None, :, 0], cards[:, None, :, self._is_new]
-        each = ops.relu(layer("card", cards) + layer("table", table)[:, None])
-        pooled = ops.join([(held / 4 @ each)[:, 0], (is_new @ cards)[:, 0], table])
+        table, padded, slots = self._features.split(ops.to_numpy(inputs))
+        owner, slot = np.nonzero(padded[:, :, 0])  # the first feature says that a slot is in use
+        held = padded[owner, slot]
+        new = np.zeros((len(table), held.shape[1]), np.float32)
+        new[owner[held[:, self._is_new] > 0]] = held[held[:, self._is_new] > 0]
+        cards, table = ops.from_numpy(held), ops.from_numpy(np.ascontiguousarray(table))
+
+        each = layer("card", cards)
+        each += ops.take(layer("table", table), owner)
+        each = ops.relu(each)
+        pooled = ops.join([ops.add_up(each, owner, len(table)) / 4, ops.from_numpy(new), table])
         summary = ops.relu(layer("summary", pooled))
         position = ops.relu(layer("position", summary))
-        again = ops.relu(layer("again", each) + layer("context", position)[:, None])
-        scores = layer("card_score", again) + layer("direct_score", cards)
-        by_verb, logits, column = layer("verb_score", position), [], 0
-        for verb, named in enumerate(self._named):
-            logits.append(by_verb[:, verb, None])
-            if named is not None:
-                logits[-1] = logits[-1] + ops.pick(scores[:, :, column], slots) @ ops.constant(
-                    named
-                )
-                column += 1
-        return ops.join(logits), layer("value", ops.relu(layer("critic", summary)))
+        again = layer("again", each)
+        again += ops.take(layer("context", position), owner)
+        by_card = layer("card_score", ops.relu(again)) + layer("direct_score", cards)
+        by_verb = layer("verb_score", position)
+
+        verbs, verb_count = self._verb_of[moves.actions], by_verb.shape[1]
+        move, card = np.divmod(np.flatnonzero(self._names_card[moves.actions]), NUM_CARDS)
+        row = moves.rows[move]
+        place = np.searchsorted(owner, np.arange(len(table)))[row] + slots[row, card].astype(int)
+        real = place < len(owner)  # a finished match's mask can name cards of an empty hand
+        named = ops.take(by_card.reshape(-1), (place * verb_count + verbs[move])[real])
+        logits = ops.take(by_verb.reshape(-1), moves.rows * verb_count + verbs)
+        logits = logits + ops.add_up(named, move[real], len(verbs))
+        return logits, layer("value", ops.relu(layer("critic", summary)))

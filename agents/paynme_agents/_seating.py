@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from paynme_agents.base import Agent, Factory
 from paynme_agents.random import RandomAgent
 from paynme_agents.registry import AgentSpec, make_agent, resolve
-from paynme_env import BatchEnv, Rules, Step
+from paynme_env import BatchEnv, IllegalActionError, Rules, Step
 from paynme_env._checks import MAX_SEED, in_range, integer_array, shown
 
 Opponents = AgentSpec | Sequence[AgentSpec]
@@ -37,13 +37,13 @@ class Lineup:
     def enter(self, factories: Sequence[Factory]) -> list[int]:
         """Make the agents, and forget those that neither are among them nor still play."""
         agents = dict(self._agents)
-        entries = {id(factory): entry for entry, (factory, _) in agents.items()}
+        chosen = []
         for factory in factories:
-            if id(factory) not in entries:
-                self._entries += 1
-                entries[id(factory)] = self._entries
-                agents[self._entries] = factory, self._make(factory)
-        chosen = [entries[id(factory)] for factory in factories]
+            entry = next((entry for entry, (made, _) in agents.items() if made is factory), None)
+            if entry is None:
+                entry = self._entries = self._entries + 1
+                agents[entry] = factory, self._make(factory)
+            chosen.append(entry)
         needed = {*chosen, *self._entry_of.tolist()}
         self._agents = {entry: pair for entry, pair in agents.items() if entry in needed}
         return chosen
@@ -70,10 +70,16 @@ class Lineup:
                 actions[game] = self._ask(seated[seat], np.array([game]), step)[0]
 
     def _ask(self, agent: Agent, games: NDArray[Any], step: "Step | Turn") -> NDArray[np.int64]:
-        name = f"the actions of {type(agent).__name__}"
-        answer = agent.act(step.observation[games], step.action_mask[games])
-        given = integer_array(name, answer, games.shape)
-        return in_range(name, given, 0, self._rules.num_actions - 1)
+        name, masks = type(agent).__name__, step.action_mask
+        answer = agent.act(step.observation[games], masks[games])
+        given = integer_array(f"the actions of {name}", answer, games.shape)
+        actions = in_range(f"the action of {name}", given, 0, self._rules.num_actions - 1)
+        for row in np.flatnonzero(masks[games, actions] == 0)[:1]:
+            action = self._rules.action_name(actions[row])
+            raise IllegalActionError(
+                f"game {games[row]}: {name} chose `{action}`, which is not legal"
+            )
+        return actions
 
 
 class Turn(NamedTuple):
@@ -123,6 +129,7 @@ class Seating:
         self._rng, self._lineup = rng, Lineup(rules, count, rng)
         self._entries = self._lineup.enter(self._factories)
         self._stand_in = RandomAgent(rules, int(rng.integers(MAX_SEED)))
+        self._turn = None
         self.env.reset(rng.integers(MAX_SEED, size=count))
         return self._play(np.full(count, WAIT), np.ones(count, bool), np.zeros(count, bool))
 
@@ -153,6 +160,7 @@ class Seating:
         redeals = np.zeros(len(actions), int)
         while True:
             step = self.env.step(actions)
+            self._turn = None  # if an opponent fails now, there is no turn until a reset
             if len(starting):
                 self.seats[starting] = self._rng.integers(
                     self.env.rules.players, size=len(starting)

@@ -1,5 +1,6 @@
 """Files of named arrays and JSON facts, as safetensors, with a kind and a format version."""
 
+import hashlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,10 +15,16 @@ from paynme_env._files import write_atomically
 FORMAT_VERSION = 1
 
 
+def _digest(arrays: Mapping[str, NDArray[Any]]) -> str:
+    return hashlib.sha256(b"".join(arrays[name].tobytes() for name in sorted(arrays))).hexdigest()
+
+
 def write_tensors(
     path: Path, kind: str, facts: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]
 ) -> None:
-    header = json.dumps({"format": kind, "version": FORMAT_VERSION, **facts})
+    header = json.dumps(
+        {"format": kind, "version": FORMAT_VERSION, "sha256": _digest(arrays), **facts}
+    )
     write_atomically(path, safetensors.numpy.save(dict(arrays), {"paynme": header}))
 
 
@@ -41,4 +48,6 @@ def read_tensors(path: Path, kind: str) -> tuple[dict[str, Any], dict[str, NDArr
     except (safetensors.SafetensorError, TypeError, ValueError, RecursionError) as error:
         raise ValueError(f"{path} is damaged: {error}") from None
     check_format(path, kind, facts)
+    if facts.get("sha256", _digest(arrays)) != _digest(arrays):
+        raise ValueError(f"{path} is damaged: its numbers are not those that were saved")
     return facts, arrays

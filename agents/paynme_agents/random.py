@@ -52,7 +52,9 @@ class RandomAgent:
         """(N, size) observations and (N, actions) masks -> (N,) action ids."""
         allowed = checked_mask(self.rules, observation, action_mask)
         actions = np.empty(len(allowed), np.int64)
-        bad = _loop(self.rules._engine)(self._states, allowed, actions)
+        states = self._states.copy()  # an unpickled array may be read-only
+        bad = _loop(self.rules._engine)(states, allowed, actions)
         if bad != ALL_GOOD:
             raise ValueError(f"the mask in row {bad} allows no action")
+        self._states = states
         return actions

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from paynme_agents._network import NUMPY, Architecture
+from paynme_agents._network import NUMPY, Architecture, Moves
 from paynme_agents._tensors import read_tensors, write_tensors
 from paynme_agents.base import checked_mask
 from paynme_env import Rules, rules_from_dict
@@ -74,14 +74,15 @@ class TrainedAgent:
 
     def act(self, observation: ArrayLike, action_mask: ArrayLike) -> NDArray[np.int64]:
         """(N, size) observations and (N, actions) masks -> (N,) action ids."""
-        allowed = checked_mask(self.rules, observation, action_mask) != 0
+        allowed = checked_mask(self.rules, observation, action_mask)
         if not allowed.any(axis=1).all():
             raise ValueError(f"the mask in row {allowed.any(axis=1).argmin()} allows no action")
         inputs, actions = self._network.inputs(observation), np.empty(len(allowed), np.int64)
         for first in range(0, len(actions), _ROWS_AT_ONCE):
             rows = slice(first, first + _ROWS_AT_ONCE)
-            logits, _ = self._network.forward(NUMPY, self._weights, inputs[rows])
-            actions[rows] = np.where(allowed[rows], logits, -np.inf).argmax(axis=1)
+            moves = Moves(allowed[rows])
+            logits, _ = self._network.forward(NUMPY, self._weights, inputs[rows], moves)
+            actions[rows] = moves.at(logits[moves.table].argmax(axis=1))
         return actions
 
 

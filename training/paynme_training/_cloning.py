@@ -37,13 +37,10 @@ class Cloner:
 
     def _move(self) -> float:
         env, policy = self._env, self._policy
-        taught, allowed = (
-            np.empty(env.num_envs, np.int64),
-            self._tensor(env.turn.action_mask).float(),
-        )
+        taught = np.empty(env.num_envs, np.int64)
         self._teachers.act(np.arange(env.num_envs), env.turn, taught)
-        log_chances, values = policy.rate(self._inputs, allowed)
-        own = log_chances.argmax(1).cpu().numpy()
+        rating = policy.rate(self._inputs, env.turn.action_mask)
+        own = rating.moves.at(rating.log_chances.argmax(1).cpu().numpy())
         mixed = np.where(self._rng.random(env.num_envs) < _OWN_MOVES, own, taught)
         inputs, rewards, ended, _ = env.step(mixed)
         self._teachers.start(np.flatnonzero(env.matches_done), self._entries)
@@ -51,9 +48,9 @@ class Cloner:
 
         with torch.no_grad():  # the critic learns too, or PPO's first updates would be noise
             later = policy.predict_values(self._inputs)[:, 0] * self._tensor(~ended)
-        value_error = values[:, 0] - self._tensor(rewards) - self._settings.gamma * later
-        agreeing = log_chances.gather(1, self._tensor(taught)[:, None])[:, 0]
-        doubting = (log_chances * allowed).sum(1) / allowed.sum(1)
+        value_error = rating.values[:, 0] - self._tensor(rewards) - self._settings.gamma * later
+        legal = self._tensor(~rating.moves.padding)
+        agreeing, doubting = rating.of(taught), (rating.log_chances * legal).sum(1) / legal.sum(1)
         loss = (value_error**2 - (1 - _DOUBT) * agreeing - _DOUBT * doubting).mean()
         policy.optimizer.zero_grad()
         loss.backward()

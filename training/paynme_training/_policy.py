@@ -1,7 +1,7 @@
 """Our networks as a policy for MaskablePPO."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from torch.nn import functional
 
-from paynme_agents._network import Network, Operations
+from paynme_agents._network import Moves, Network, Operations
 
 _FORBIDDEN = -1e8
-_LEAST_LOG_CHANCE = -30.0  # exp is many times slower where it underflows
 _ADAM_STATE = ("step", "exp_avg", "exp_avg_sq")
 Arrays = dict[str, NDArray[Any]]
 
@@ -21,8 +20,20 @@ def _as_array(tensor: torch.Tensor) -> NDArray[Any]:
     return tensor.detach().cpu().numpy().copy()
 
 
+class Rating(NamedTuple):
+    moves: Moves
+    log_chances: torch.Tensor  # laid out as `moves.table`
+    values: torch.Tensor
+
+    def of(self, actions: NDArray[Any]) -> torch.Tensor:
+        """The log-probability of one legal action in each row."""
+        columns = (self.moves.actions[self.moves.table] == actions[:, None]).argmax(1)
+        index = torch.as_tensor(columns[:, None], device=self.values.device)
+        return self.log_chances.gather(1, index)[:, 0]
+
+
 class NetworkPolicy(MaskableActorCriticPolicy):
-    """It masks and samples by itself: torch's distributions would cost as much as the network."""
+    """It rates the legal moves only: a distribution over all ids would cost as much again."""
 
     def __init__(self, *spaces_and_schedule: Any, network: Network) -> None:
         self._network = network
@@ -33,41 +44,41 @@ class NetworkPolicy(MaskableActorCriticPolicy):
         self.weights = torch.nn.ParameterDict({name: torch.zeros(shape) for name, shape in shapes})
         self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5, fused=True)
 
-    def rate(self, inputs: torch.Tensor, masks: Any = None) -> tuple[torch.Tensor, torch.Tensor]:
-        """The log-probability of each action, and the value."""
+    def rate(self, inputs: torch.Tensor, masks: Any) -> Rating:
+        def to_device(array: NDArray[Any]) -> torch.Tensor:
+            return torch.as_tensor(array, device=inputs.device)
+
+        def add_up(values: torch.Tensor, index: NDArray[Any], size: int) -> torch.Tensor:
+            return values.new_zeros(size, *values.shape[1:]).index_add_(0, to_device(index), values)
+
         operations = Operations(
             functional.linear,
             torch.relu_,
-            lambda parts: torch.cat(parts, -1),
-            lambda values, slots: values.gather(1, slots.long()),
-            lambda values: torch.as_tensor(values, device=inputs.device),
+            lambda parts: torch.cat(parts, 1),
+            lambda values, index: values.index_select(0, to_device(index)),
+            add_up,
+            lambda values: values.cpu().numpy(),
+            to_device,
         )
-        logits, values = self._network.forward(operations, self.weights, inputs)
-        if masks is not None:
-            logits = (
-                logits + (1 - torch.as_tensor(masks, device=inputs.device).float()) * _FORBIDDEN
-            )
-        return logits.log_softmax(1), values
+        moves = Moves(masks.cpu() if isinstance(masks, torch.Tensor) else masks)
+        logits, values = self._network.forward(operations, self.weights, inputs, moves)
+        table = operations.take(logits, moves.table.ravel()).reshape(moves.table.shape)
+        log_chances = table.masked_fill(to_device(moves.padding), _FORBIDDEN).log_softmax(1)
+        return Rating(moves, log_chances, values)
 
     def forward(self, obs: Any, deterministic: bool = False, action_masks: Any = None) -> Any:
-        log_chances, values = self.rate(obs, action_masks)
-        actions = log_chances.argmax(1, keepdim=True)
-        if not deterministic:
-            cumulative = log_chances.clamp(min=_LEAST_LOG_CHANCE).exp().cumsum(1)
-            point = torch.rand_like(values) * cumulative[:, -1:]
-            drawn = torch.searchsorted(cumulative, point, right=True)
-            drawn = drawn.clamp(max=cumulative.shape[1] - 1)
-            actions = torch.where(log_chances.gather(1, drawn) > _FORBIDDEN / 2, drawn, actions)
-        return actions[:, 0], values, log_chances.gather(1, actions)[:, 0]
+        moves, log_chances, values = self.rate(obs, action_masks)
+        best = log_chances.argmax(1) if deterministic else log_chances.exp().multinomial(1)[:, 0]
+        actions = torch.as_tensor(moves.at(best.cpu().numpy()), device=obs.device)
+        return actions, values, log_chances.gather(1, best[:, None])[:, 0]
 
     def evaluate_actions(self, obs: Any, actions: Any, action_masks: Any = None) -> Any:
-        log_chances, values = self.rate(obs, action_masks)
-        floored = log_chances.clamp(min=_LEAST_LOG_CHANCE)
-        entropy = -(floored.exp() * floored).sum(1)
-        return values, log_chances.gather(1, actions[:, None])[:, 0], entropy
+        rating = self.rate(obs, action_masks)
+        entropy = -(rating.log_chances.exp() * rating.log_chances).sum(1)
+        return rating.values, rating.of(actions.cpu().numpy()), entropy
 
     def predict_values(self, obs: Any) -> Any:
-        return self.rate(obs)[1]
+        return self.rate(obs, np.ones((len(obs), 1))).values
 
     def _predict(
         self, observation: Any, deterministic: bool = False, action_masks: Any = None

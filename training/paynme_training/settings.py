@@ -14,6 +14,7 @@ from paynme_agents._network import MAX_WIDTH, Architecture
 from paynme_env import PayMeRules, Rules, rules_from_dict
 from paynme_env._checks import MAX_SEED, flag, shown, whole_number
 from paynme_env._engine.rewards import reward_kind
+from paynme_env.games import game_name
 from paynme_env.rules import checked_rules
 
 SELF = "self"
@@ -106,6 +107,8 @@ class Settings:
             hint = f"did you mean {close[0]}?" if close else "options of the game go in [rules]"
             raise ValueError(f"unknown setting {shown(name)}: {hint}")
         options = {"game": "pay-me"} | _by_plain_names(options) | table
+        if isinstance(options["game"], str):
+            options["game"] = game_name(options["game"])
         return cls(rules=rules_from_dict(options), **values)
 
     @classmethod

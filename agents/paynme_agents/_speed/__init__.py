@@ -1,0 +1,1 @@
+"""What `paynme bench` measures. docs/performance.md gives the method."""

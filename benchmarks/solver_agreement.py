@@ -1,0 +1,16 @@
+"""Compare the solver with OpenSpiel's `min_deadwood` on random 10-card Rummy hands."""
+
+import sys
+
+from paynme_agents._speed import peers, work
+from paynme_env import RummyRules, melds
+
+HANDS, SEED = 100_000, 1_000_000_000
+
+if __name__ == "__main__":
+    rules = RummyRules()
+    hands = work.random_hands(rules.deck, 10, HANDS, SEED)
+    ours = melds.deadwood(work.as_counts(hands), rules.meld_rules())
+    agreed = int((ours == peers.open_spiel_deadwoods(hands.tolist())).sum())
+    print(f"{agreed:,} of {HANDS:,} hands agree")
+    sys.exit(agreed != HANDS)

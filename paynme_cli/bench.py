@@ -1,0 +1,38 @@
+"""`paynme bench`: the speed table."""
+
+import argparse
+import dataclasses
+import json
+import sys
+
+from paynme_agents._speed import table
+from paynme_cli import _flags
+from paynme_env._checks import seed_or_random, whole_number
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--runs", type=int, default=7, help="of each work; the median is shown")
+    parser.add_argument("--seconds", type=float, default=0.5, help="in each run")
+    parser.add_argument("--only", default="", metavar="TEXT", help="the work with this in its name")
+    _flags.add_seed(parser, 1_000_000_000)
+    _flags.add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    runs, seed = whole_number("--runs", arguments.runs, 1, 1000), seed_or_random(arguments.seed)
+    if not 0 < arguments.seconds <= 60:
+        raise ValueError(f"--seconds must be above 0 and at most 60, not {arguments.seconds}")
+    rows = table.measure(runs, arguments.seconds, seed, arguments.only, progress=True)
+    if any(row.peer and row.ratio is None for row in rows):
+        print('For the ratios to OpenSpiel and RLCard: pip install ".[bench]"', file=sys.stderr)
+    if arguments.json:
+        print(json.dumps([dataclasses.asdict(row) for row in rows], indent=2))
+        return
+    print(f"{'work':34}{'per second':>12}{'ratio':>9}{'target':>8}  to")
+    for row in rows:
+        ratio = "" if row.ratio is None else f"{row.ratio:.{0 if row.ratio >= 10 else 2}f}×"
+        target = "" if row.target is None else f"{row.target:g}×"
+        print(
+            f"{row.work:34}{row.per_second:12,.0f}{ratio:>9}{target:>8}  {row.peer or ''}".rstrip()
+        )
+    print("OpenSpiel and RLCard play gin rummy, a different game of the same family.")
