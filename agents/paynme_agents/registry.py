@@ -17,6 +17,7 @@ _BUILT_IN = {
     "random": "paynme_agents.random:RandomAgent",
     "greedy": "paynme_agents.greedy:GreedyAgent",
     "expert": "paynme_agents.expert:ExpertAgent",
+    "search": "paynme_agents.search:SearchAgent",
 }
 _IMPORT_PATH = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 

@@ -1,0 +1,89 @@
+"""Many fast play-outs from one observation."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from paynme_agents._simulator import simulator_of
+from paynme_agents.expert import _SCRIPTS
+from paynme_env import Game, Rules
+from paynme_env._checks import flag, seed_or_random, shown, whole_number
+from paynme_env.rules import checked_rules
+
+MOST_PLAY_OUTS = 10_000_000  # deals times actions
+_BLOCK = 64  # deals in one call of the kernel, between which Ctrl-C is heard
+
+
+@dataclass(frozen=True, eq=False)
+class PlayOuts:
+    """How the round ended, for each deal of the hidden cards and each first action."""
+
+    actions: tuple[int, ...]
+    points: NDArray[np.int16]
+    """(deals, actions, players), the observer first. More is better in both games."""
+
+    @property
+    def margins(self) -> NDArray[np.float64]:
+        """(deals, actions): the observer's points less the mean of the others'."""
+        return self.points[..., 0] - self.points[..., 1:].mean(axis=-1)
+
+
+def play_outs(
+    rules: Rules,
+    observation: ArrayLike,
+    deals: int = 1000,
+    seed: int | None = 0,
+    *,
+    actions: Iterable[int | str] | None = None,
+    infer: bool = False,
+) -> PlayOuts:
+    """Deal the hidden cards many times, and in each deal play each action to the end of the round.
+
+    The observer must be the player to act. The deals are independent, and the actions share them.
+
+    Args:
+        actions: ids or text; by default all the legal ones.
+        infer: whether to weigh the opponents' hands by their moves, as `search` does.
+    """
+    return _play_outs(rules, observation, deals, seed, actions, flag("infer", infer), chain=1)
+
+
+def _legal(rules: Rules, observation: ArrayLike, actions: Iterable[int | str] | None) -> list[int]:
+    game = Game.from_observation(rules, observation, seed=0)
+    if game.done or game.player != 0:
+        raise ValueError("the match is over" if game.done else "it is not the observer's turn")
+    if actions is None:
+        return game.legal_actions()
+    if isinstance(actions, str | bytes) or not isinstance(actions, Iterable):
+        raise ValueError(f"actions must be a list of ids or texts, not {shown(actions)}")
+    chosen = []
+    for action in actions:
+        game.copy().step(action)  # an illegal one raises, and says why
+        chosen.append(rules.action_id(action) if isinstance(action, str) else int(action))
+    if not chosen:
+        raise ValueError("actions must list at least one action")
+    return chosen
+
+
+def _play_outs(
+    rules: Rules,
+    observation: ArrayLike,
+    deals: int,
+    seed: int | None,
+    actions: Iterable[int | str] | None,
+    infer: bool,
+    chain: int,
+) -> PlayOuts:
+    """Each run of `chain` deals is independent of the others. `chain` divides the block."""
+    row, seed = checked_rules(rules)._layout.checked_one(observation), seed_or_random(seed)
+    ids = np.array(_legal(rules, row, actions), np.int64)
+    deals = whole_number("deals", deals, 1, MOST_PLAY_OUTS // len(ids))
+    points = np.empty((deals, len(ids), rules.players), np.int16)
+    play_all, games = simulator_of(rules).play_all, np.zeros(2, rules._engine.state)
+    position = games, rules._options, _SCRIPTS[rules.game].settings(), row, ids
+    for first in range(0, deals, _BLOCK):
+        if not play_all(*position, infer, chain, (seed, first), points[first : first + _BLOCK]):
+            raise ValueError("no deal was found in which the hands that said `pay me` are melded")
+    return PlayOuts(tuple(ids.tolist()), points)

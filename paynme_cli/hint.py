@@ -1,0 +1,92 @@
+"""`paynme hint`: ranks the moves of a position from a real table."""
+
+import argparse
+import dataclasses
+import json
+import re
+from collections.abc import Sequence
+
+from paynme_agents import advice
+from paynme_agents.advice import Move, Position
+from paynme_cli import _flags
+from paynme_env._engine.state import DRAW
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    def cards(name: str, *aliases: str, help: str) -> None:
+        parser.add_argument(
+            name, *aliases, action="append", nargs="+", default=[], metavar="CARDS", help=help
+        )
+
+    parser.add_argument("hand", nargs="+", help="your cards; one more than the deal after the draw")
+    cards("--face-up", "--up", help="the top card of the pile")
+    parser.add_argument(
+        "--round", type=int, help="it sets the wild cards (default: the one that deals so many)"
+    )
+    cards("--gone", help="cards known to be in the pile, the oldest first")
+    cards("--taken", help="what an opponent took and still holds; repeat for each, the next first")
+    cards("--thrown", help="an opponent's discards that are in the pile; repeat likewise")
+    parser.add_argument("--turns", type=int, default=0, help="your finished turns in this round")
+    parser.add_argument(
+        "--declarer", type=int, metavar="N", help="Pay Me: the Nth player after you said `pay me`"
+    )
+    cards("--table", help="Rummy: a meld on the table; repeat it, or part the melds with /")
+    cards("--mine", help="Rummy: the cards on the table that you laid")
+    parser.add_argument(
+        "--sizes", type=int, nargs="+", default=[], help="Rummy: the sizes of the opponents' hands"
+    )
+    cards("--took", help="Rummy: the card that you have just taken from the pile")
+    parser.add_argument("--melded", action="store_true", help="Rummy: this turn has had its meld")
+    parser.add_argument(
+        "--deals", type=int, default=advice.DEALS, help="deals of the hidden cards to play out"
+    )
+    _flags.add_rules(parser)
+    _flags.add_seed(parser)
+    _flags.add_json(parser)
+
+
+def _each(groups: list[list[str]]) -> list[str]:
+    return [" ".join(words) for words in groups]
+
+
+def _position(arguments: argparse.Namespace) -> Position:
+    melds = re.split(r"[/|\[\]()]", "/".join(_each(arguments.table)))
+    joined = {
+        name: " ".join(_each(getattr(arguments, name)))
+        for name in ("face_up", "gone", "mine", "took")
+    }
+    return Position(
+        hand=" ".join(arguments.hand),
+        taken=_each(arguments.taken),
+        thrown=_each(arguments.thrown),
+        table=[meld for meld in melds if meld.strip(", ;")],
+        **joined,
+        **{n: getattr(arguments, n) for n in ("round", "turns", "declarer", "sizes", "melded")},
+    )
+
+
+def _table(moves: Sequence[Move]) -> str:
+    rows = [("Move", "Points", "95% interval", "Behind the first", "Own points")]
+    for move in moves:
+        interval = "{:+.1f} to {:+.1f}".format(*move.interval)
+        behind = "" if move is moves[0] else "{:.1f} to {:.1f}".format(*move.behind)
+        rows.append((move.name, f"{move.points:+.1f}", interval, behind, f"{move.own_points:+.1f}"))
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return "\n".join(
+        "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    rules = _flags.rules_from(arguments)
+    observation = _position(arguments).observation(rules)
+    moves = advice.advise(rules, observation, arguments.seed, deals=arguments.deals)
+    seen = rules.decode(observation)
+    number, drawn = int(seen.round), bool(seen.phase != DRAW)
+    if arguments.json:
+        head = {"version": 1, "rules": rules.to_dict(), "round": number, "drawn": drawn}
+        print(json.dumps(head | {"moves": [dataclasses.asdict(move) for move in moves]}))
+        return
+    print(f"{rules.title}, round {number}, {'after' if drawn else 'before'} the draw.")
+    print("Points are this round's, yours less the others' mean. More is better.")
+    print(_table(moves))
