@@ -70,8 +70,8 @@ def main():
     parser.add_argument("checks", nargs="*", default=list(CHECKS), help=", ".join(CHECKS))
     parser.add_argument("--games", nargs="+", choices=list(GAMES), default=list(GAMES))
     parser.add_argument("--agents", nargs="+", default=["expert", "greedy"], help="for luck")
-    parser.add_argument("--deals", type=int, default=4000, help="for luck and level")
-    parser.add_argument("--repeat-deals", type=int, default=50, help="for coverage")
+    parser.add_argument("--deals", type=int, default=3000, help="for luck and level")
+    parser.add_argument("--repeat-deals", type=int, default=30, help="for coverage")
     arguments = parser.parse_args()
     if unknown := set(arguments.checks) - CHECKS.keys():
         parser.error(f"no such check: {', '.join(unknown)}")

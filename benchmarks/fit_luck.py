@@ -13,13 +13,14 @@ import sys
 
 import numpy as np
 import torch
-from safetensors.numpy import save_file
+from safetensors import numpy as safetensors
 
 from paynme_agents import make_agent
 from paynme_agents.arena._luck import features, meter, network
 from paynme_agents.arena._luck.features import OWN_FEATURES, SCENE, SHARED_FEATURES
 from paynme_env import GAMES, BatchEnv
 from paynme_env._engine.state import DRAW_STOCK
+from paynme_env._files import write_atomically
 from paynme_env._jit import entry, named
 from paynme_env._simd import scratch
 
@@ -127,7 +128,7 @@ def save(game, model, centre, spread, scale):
         "points": last.T * scale,
     }
     stored = {name: np.ascontiguousarray(values, np.float32) for name, values in weights.items()}
-    save_file(stored, network.weights_file(game))
+    write_atomically(network.weights_file(game), safetensors.save(stored))
     network.weights_of.cache_clear()
 
 
@@ -135,8 +136,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("game", choices=list(GAMES))
     parser.add_argument("--agents", nargs="+", default=["greedy", "expert"])
-    parser.add_argument("--positions", type=int, nargs="+", default=[200_000, 600_000])
-    parser.add_argument("--epochs", type=int, default=8)
+    parser.add_argument("--positions", type=int, nargs="+", default=[200_000, 1_000_000])
+    parser.add_argument("--epochs", type=int, default=5)
     arguments = parser.parse_args()
     torch.manual_seed(0)
     torch.set_num_threads(1)

@@ -13,6 +13,7 @@ from paynme_agents import arena
 from paynme_agents.arena import _api, _plot, _precision, _run
 from paynme_agents.base import AGENT_KINDS
 from paynme_cli import _flags
+from paynme_cli._terminal import printable
 from paynme_env import Rules
 from paynme_env._files import write_atomically
 
@@ -146,6 +147,6 @@ def run(arguments: argparse.Namespace) -> None:
         raise ValueError(f"{error}{_keep(error.result, arguments)}") from error
     except arena.Interrupted as interrupt:
         if kept := _keep(interrupt.result, arguments):
-            print(f"paynme: stopping{ascii(kept)[1:-1]}", file=sys.stderr)
+            print(printable(f"paynme: stopping{kept}"), file=sys.stderr)
         raise
     _show(result, arguments)

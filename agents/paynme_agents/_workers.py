@@ -16,7 +16,8 @@ from typing import Any, TypeVar
 from paynme_env._checks import shown, whole_number
 from paynme_env._extras import require
 
-Task, Outcome = TypeVar("Task"), TypeVar("Outcome")
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
 
 MAX_JOBS = 256
 ATTEMPTS = 3  # of one task, each on a new worker

@@ -9,7 +9,7 @@ import pytest
 
 from arena.entrants import QUICK, Careless, both_games, figures
 from paynme_agents import arena, make_agent
-from paynme_env import PayMeRules, records
+from paynme_env import Game, PayMeRules, records
 
 
 def by_deal(path, players):
@@ -50,7 +50,7 @@ def test_each_seat_is_played_by_the_agent_named_for_it():
     arena.play(["greedy", "random", "random"], PayMeRules(3, (4,)), 5, record="m.jsonl")
     for match in records.read("m.jsonl"):
         game, greedy = (
-            type(match.replay())(match.rules, match.seed),
+            Game(match.rules, match.seed),
             make_agent("greedy", match.rules),
         )
         for action in match.actions:
@@ -120,7 +120,7 @@ def test_a_stateful_agent_follows_one_seat_of_one_match(short):
     arena.play([Diarist, "random"], short(), 4, names=["diarist", "random"], record="m.jsonl")
     diaries = []
     for match in records.read("m.jsonl"):
-        game = type(match.replay())(match.rules, match.seed)
+        game = Game(match.rules, match.seed)
         diaries.append([])
         for action in match.actions:
             diaries[-1] += [action] * (match.players[game.player] == "diarist")

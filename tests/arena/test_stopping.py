@@ -9,7 +9,7 @@ import pytest
 
 from arena import entrants
 from arena.entrants import QUICK, Careless, both_games, figures
-from paynme_agents import arena
+from paynme_agents import arena, make_agent
 from paynme_env import cards, records
 
 NAMES = ["mine", "greedy"]
@@ -113,3 +113,15 @@ def test_no_matches_are_overwritten(option):
     with pytest.raises(ValueError, match="old exists"):
         arena.play(["greedy", "random"], QUICK, 1, **{option: "old"})
     assert Path("old").read_text() == "matches"
+
+
+def test_factories_that_share_a_name_are_resumed_in_their_order():
+    agents = [
+        lambda *given: entrants.fails_once(*given),
+        lambda *given: make_agent("random", *given),
+    ]
+    with pytest.raises(arena.AgentError):
+        arena.play(agents, QUICK, 210, out="run.json")
+    with pytest.raises(ValueError, match="name it that often"):
+        arena.resume("run.json", agents[:1])
+    assert figures(arena.resume("run.json", agents)) == figures(arena.play(agents, QUICK, 210))

@@ -136,17 +136,19 @@ def resume(
         check_new_file(record)
     given: dict[str, list[AgentSpec]] = {}
     for agent in _listed("agents", agents):
-        factory = resolve(agent)
+        resolve(agent)
         if _source(agent) not in plan.sources:
             raise ValueError(f"{path} has no agent {_source(agent)!r}, only {list(plan.sources)}")
-        given.setdefault(_source(agent), []).append(factory)
-    if len(blocks) == plan.tasks and record is None:
+        given.setdefault(_source(agent), []).append(agent)
+    if len(blocks) == plan.tasks:
+        if record is not None:
+            raise ValueError(f"the run in {path} is finished, so there are no matches to record")
         return Result(plan, blocks)
 
     factories = []
     for index, source in enumerate(plan.sources):
         if source in given:
-            factories.append(_in_turn(given[source], plan.sources, index))
+            factories.append(resolve(_in_turn(given[source], plan.sources, index)))
         elif ":" in source and not os.path.isdir(source):
             raise ValueError(
                 f"the agent {source!r} in {path} is code, and a file never makes code run: "
@@ -157,9 +159,11 @@ def resume(
     return Run(plan, factories, how, blocks).finish()
 
 
-def _in_turn(given: list[Any], sources: tuple[str, ...], index: int) -> Any:
+def _in_turn(given: list[AgentSpec], sources: tuple[str, ...], index: int) -> AgentSpec:
     """Different factories can share a source, as lambdas do. They are matched in order."""
     source = sources[index]
+    if not any(map(callable, given)):
+        return given[0]
     if len(given) != sources.count(source):
         raise ValueError(f"the run has {sources.count(source)} of {source!r}: name it that often")
     return given[sources[:index].count(source)]

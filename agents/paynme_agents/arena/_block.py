@@ -13,7 +13,7 @@ from paynme_agents.arena._luck.meter import Meter
 from paynme_agents.arena._plan import Plan
 from paynme_agents.base import Factory
 from paynme_env import BatchEnv, Step, cards
-from paynme_env._engine.spec import WAIT
+from paynme_env._engine.spec import ALL_GOOD, WAIT, first_illegal
 
 
 @dataclasses.dataclass(frozen=True)
@@ -101,10 +101,10 @@ class _Table:
                     actions[rows] = entrant.act(self.matches[rows], *seen)
                 except Fault as fault:
                     raise self._failure(place, fault) from fault.__cause__
-        ids = actions.clip(0, self.plan.rules.num_actions - 1)
-        legal = (ids == actions) & (step.action_mask[np.arange(len(ids)), ids] != 0) | step.done
-        if not legal.all():
-            row = int(legal.argmin())
+        row = first_illegal(self.plan.rules.num_actions, self.env._started(), actions)
+        if row == ALL_GOOD and np.count_nonzero(actions == WAIT) > np.count_nonzero(step.done):
+            row = int(((actions == WAIT) & ~step.done).argmax())  # an agent may not wait
+        if row != ALL_GOOD:
             raise self._failure(to_act[row], self._illegal(row, int(actions[row])))
         return actions
 

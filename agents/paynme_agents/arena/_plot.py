@@ -38,7 +38,7 @@ def _standings(panels: Any, summary: Summary, order: list[int]) -> None:
     _intervals(panels[1], rows, "margin", color=_RAW, label="raw", shift=-0.1 * summary["luck"])
     if summary["luck"]:
         _intervals(panels[1], rows, "adjusted_margin", color=_ADJUSTED, label="adjusted", shift=0.1)
-        panels[1].legend(loc="lower right", frameon=False)
+        panels[1].legend(fontsize="small")
     if len(panels) > 2:
         _intervals(panels[2], rows, "rating", color=_RAW)
     names = "Matches won (%)", "Margin (points a match)", "Rating (Elo scale)"

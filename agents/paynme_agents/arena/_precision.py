@@ -24,7 +24,7 @@ def _check(plan: Plan, precision: Any, figure: Any) -> None:
     if isinstance(precision, bool) or not isinstance(precision, numbers.Real):
         raise ValueError(f"precision must be a number, not {shown(precision)}")
     low, high = (1e-5, 0.5) if figure == "win_rate" else (1e-3, 1e5)
-    if not low <= precision <= high:
+    if precision < low or not precision <= high:  # NaN is refused too
         example = ": 0.01 is ±1 point of win rate" if figure == "win_rate" else " points"
         raise ValueError(f"precision must be from {low:g} to {high:g}{example}")
 

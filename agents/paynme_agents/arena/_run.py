@@ -5,8 +5,8 @@ import dataclasses
 import functools
 import os
 import time
-from collections.abc import Generator, Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from typing import BinaryIO
 
 from paynme_agents._workers import ATTEMPTS, WorkerLostError, check_workers, run_tasks
 from paynme_agents.arena._block import Block, play_block
@@ -15,9 +15,8 @@ from paynme_agents.arena._plan import Plan
 from paynme_agents.arena._result import Result
 from paynme_agents.base import Factory
 from paynme_env._checks import shown
-
-if TYPE_CHECKING:
-    from paynme_env.records import Record
+from paynme_env._files import replacing
+from paynme_env.records import Record
 
 FilePath = str | os.PathLike[str]
 _SECONDS_BETWEEN_SAVES = 2.0
@@ -60,38 +59,40 @@ class Run:
         self._plan, self._factories, self._how = plan, factories, how
         self._blocks = list(blocks)
         self._next_save = 0.0
-        self._stopped_by: BaseException | None = None
 
     def finish(self) -> Result:
         self._save()  # a file that cannot be written is found out before the work, not after
+        record, stop = self._how.record, None
         try:
-            with contextlib.closing(self._play()) as played:
-                if self._how.record is None:
-                    for _ in played:
-                        pass
-                else:
-                    from paynme_env import records
-
-                    records.write(self._how.record, self._records(played))
-        except KeyboardInterrupt as interrupt:
-            self._stopped_by = interrupt
+            with contextlib.nullcontext() if record is None else replacing(record) as records:
+                stop = self._play_until_stopped(records)
         finally:
             self._save()
-        result, error = Result(self._plan, self._blocks), self._stopped_by
-        if isinstance(error, KeyboardInterrupt):
-            error = Interrupted()
-        if isinstance(error, AgentError | Interrupted) and not self._plan.pilot:
-            error.result = result
-        if error is not None:
-            raise error
+        result = Result(self._plan, self._blocks)
+        if isinstance(stop, AgentError | Interrupted) and not self._plan.pilot:
+            stop.result = result
+        if stop is not None:
+            raise stop
         return result
 
-    def _play(self) -> Generator[tuple[int, Block], None, None]:
-        """Ends without an error if the run stops early, so that the records so far are written."""
+    def _play_until_stopped(self, records: BinaryIO | None) -> BaseException | None:
+        """What stops the run is returned, not raised, so that the records so far are kept."""
+        first = len(self._blocks)
+        try:
+            self._play(records)
+        except KeyboardInterrupt:
+            return Interrupted()
+        except WorkerLostError as lost:
+            return self._crash(first + lost.index)
+        except AgentError as error:
+            return error
+        return None
+
+    def _play(self, records: BinaryIO | None) -> None:
         from tqdm import tqdm
 
         plan, how, first = self._plan, self._how, len(self._blocks)
-        play = functools.partial(play_block, plan, self._factories, how.record is not None)
+        play = functools.partial(play_block, plan, self._factories, records is not None)
         outcomes = run_tasks(play, range(first, plan.tasks), how.jobs, how.ray)
         bar = tqdm(
             desc="pilot" if plan.pilot else "arena",
@@ -102,23 +103,20 @@ class Run:
             disable=not how.progress,
         )
         early: dict[int, Block | AgentError] = {}
-        try:
-            with contextlib.closing(outcomes), bar:
-                for index, outcome in outcomes:
-                    early[first + index] = outcome
-                    while len(self._blocks) in early:
-                        block = early.pop(len(self._blocks))
-                        if isinstance(block, AgentError):
-                            raise block
-                        self._blocks.append(dataclasses.replace(block, actions=None))
-                        bar.update(len(block.scores) * plan.rules.players)
-                        yield len(self._blocks) - 1, block
-                    if time.monotonic() > self._next_save:
-                        self._save()
-        except WorkerLostError as lost:
-            self._stopped_by = self._crash(first + lost.index)
-        except (Exception, KeyboardInterrupt) as error:
-            self._stopped_by = error
+        with contextlib.closing(outcomes), bar:
+            for index, outcome in outcomes:
+                early[first + index] = outcome
+                while (task := len(self._blocks)) in early:
+                    block = early.pop(task)
+                    if isinstance(block, AgentError):
+                        raise block
+                    if records is not None:
+                        lines = (f"{record.to_json()}\n" for record in _records(plan, task, block))
+                        records.write("".join(lines).encode())
+                    self._blocks.append(dataclasses.replace(block, actions=None))
+                    bar.update(len(block.scores) * plan.rules.players)
+                if time.monotonic() > self._next_save:
+                    self._save()
 
     def _crash(self, task: int) -> AgentError:
         plan, deals = self._plan, self._plan.deals_of(task)
@@ -128,24 +126,6 @@ class Run:
             f"{deals[-1]} of arena seed {plan.seed}: an agent may crash, or need too much memory"
         )
 
-    def _records(self, played: Iterator[tuple[int, Block]]) -> Iterator["Record"]:
-        from paynme_env.records import Record
-
-        plan, rules = self._plan, self._plan.rules
-        for task, block in played:
-            names = [plan.names[agent] for agent in plan.table(task)]
-            seeds, seating = plan.deal_seeds(task).tolist(), plan.seating(task)
-            for match, actions in enumerate(block.actions or ()):
-                deal, rotation = divmod(match, rules.players)
-                places = seating[deal, rotation]
-                yield Record(
-                    rules,
-                    seeds[deal],
-                    tuple(names[place] for place in places),
-                    tuple(rules.action_names[action] for action in actions.tolist()),
-                    tuple(block.scores[deal, rotation, places].tolist()),
-                )
-
     def _save(self) -> None:
         """Often, but never for more than a twentieth of the time."""
         if self._how.out is not None:
@@ -153,3 +133,18 @@ class Run:
             Result(self._plan, self._blocks).save(self._how.out)
             now = time.monotonic()
             self._next_save = now + max(_SECONDS_BETWEEN_SAVES, 20 * (now - started))
+
+
+def _records(plan: Plan, task: int, block: Block) -> Iterator[Record]:
+    rules, names = plan.rules, [plan.names[agent] for agent in plan.table(task)]
+    seeds, seating = plan.deal_seeds(task).tolist(), plan.seating(task)
+    for match, actions in enumerate(block.actions or ()):
+        deal, rotation = divmod(match, rules.players)
+        places = seating[deal, rotation]
+        yield Record(
+            rules,
+            seeds[deal],
+            [names[place] for place in places],
+            [rules.action_names[action] for action in actions.tolist()],
+            block.scores[deal, rotation, places].tolist(),
+        )
