@@ -144,7 +144,7 @@ def read_mask(counts: Array, test: int) -> int:
 
 @kernel
 def read_counts(counts: Array) -> Cards:
-    ones = read_mask(counts, 1) & SUITED | np.int64(counts[JOKER]) << JOKER
+    ones = read_mask(counts, 1) & SUITED | int(np.int64(counts[JOKER])) << JOKER
     return ones, read_mask(counts, 2) & SUITED
 
 

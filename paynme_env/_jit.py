@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import types
 from numba.core.registry import CPUDispatcher
+from numba.core.types.misc import unliteral
 
 from paynme_env._cache import KernelCache
 
@@ -33,7 +34,7 @@ def _announce() -> None:
 class _Inner(CPUDispatcher):
     def get_call_template(self, args: Any, kws: Any) -> Any:
         """Widen every integer argument to int64, so that each kernel is compiled only once."""
-        wide = [types.int64 if isinstance(a, types.Integer) else types.unliteral(a) for a in args]
+        wide = [types.int64 if isinstance(a, types.Integer) else unliteral(a) for a in args]
         return super().get_call_template(wide, kws)
 
     def __call__(self, *args: Any) -> Any:

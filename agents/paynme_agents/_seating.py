@@ -111,7 +111,7 @@ class Seating:
 
     def set_opponent(self, opponent: Opponents) -> None:
         """Applies to the matches that start later."""
-        listed = list(opponent) if isinstance(opponent, list | tuple) else [opponent]
+        listed: list[Any] = list(opponent) if isinstance(opponent, list | tuple) else [opponent]
         if not listed:
             raise ValueError("opponent must name at least one agent")
         factories = [resolve(agent) for agent in listed]

@@ -66,6 +66,13 @@ def _offer(found: Record, cards: int, places: int, need: int, room: int, target:
 
 
 @inline
+def _too_few(free: int, taken: int) -> int:
+    """The subsets of `free` up to this one are single cards, which only a lay-off can use."""
+    above_lowest = free & (free - 1)
+    return 0 if taken else max(above_lowest & -above_lowest, free & -free)
+
+
+@inline
 def _need_and_room(chosen: int, taken: int, spare: int) -> tuple[int, int]:
     """The fewest and the most wild cards that can join a run along with the places `chosen`."""
     places = chosen | taken
@@ -102,7 +109,7 @@ def _offer_runs(found: Record, held: int, suit: int, taken: int, spare: int, tar
         free |= (free & 1) << HIGH_ACE
     free &= ~taken
     chosen, long_suit = free, popcount(free) >= _LONG_SUIT
-    while chosen:
+    while chosen > _too_few(free, taken):
         need, room = _need_and_room(chosen, taken, spare)
         if long_suit and 0 < need <= min(room, found.wilds) and _splits(chosen, taken, spare, need):
             room = 0
@@ -114,7 +121,7 @@ def _offer_runs(found: Record, held: int, suit: int, taken: int, spare: int, tar
 def _offer_sets(found: Record, free: int, taken: int, spare: int, target: int) -> None:
     """Every way to add cards of one rank to a set that has `taken` cards."""
     chosen = free
-    while chosen:
+    while chosen > _too_few(free, taken):
         size = taken + popcount(chosen)
         room = min(spare + popcount(chosen), LONGEST_SET - size)
         _offer(found, chosen, 0, max(0, SHORTEST - size), room, target)
@@ -144,8 +151,8 @@ def list_lay_offs(found: Record, hand: Cards, table: Record) -> None:
 
 
 @kernel
-def list_melds(found: Record, hand: Cards) -> None:
-    held = distinct(hand) & natural_cards(found.rules)
+def list_melds(found: Record, held: int) -> None:
+    """`held` is the mask of the cards that may be natural in them."""
     ranks = ranks_with(held, 2 if found.wilds else 3)
     while ranks:
         _offer_sets(found, held & ACES << lowest(ranks), 0, 0, OWN)

@@ -1,7 +1,7 @@
 """The questions that other kernels put to the solver."""
 
-from paynme_env._cardset import SUITED, Cards, count, distinct
-from paynme_env._jit import Record, kernel
+from paynme_env._cardset import SUITED, Cards, count, distinct, near
+from paynme_env._jit import Record, inline, kernel
 from paynme_env._simd import lowest, scratch
 from paynme_env._solver import candidates
 from paynme_env._solver.answer import ANSWER, EXACT
@@ -30,7 +30,9 @@ def after_discards(
     """
     found = scratch(CANDIDATES)
     candidates.begin(found, hand, rules)
-    candidates.list_melds(found, hand)
+    held = distinct(hand) & natural_cards(rules)
+    # A lone wild card does as well used wild, in any meld in which it would be natural.
+    candidates.list_melds(found, held & ~rules if found.wilds == 1 else held)
     if not sweep(found, hand, wanted, answer):
         search(found, hand, wanted, cap, slack, answer)
 
@@ -38,7 +40,7 @@ def after_discards(
 @kernel
 def list_candidates(hand: Cards, rules: int, table: Record, found: Record) -> None:
     candidates.begin(found, hand, rules)
-    candidates.list_melds(found, hand)
+    candidates.list_melds(found, distinct(hand) & natural_cards(rules))
     candidates.list_lay_offs(found, hand, table)
 
 
@@ -75,12 +77,28 @@ def discards_within(answer: Record, among: int, most: int) -> int:
     return found
 
 
+@inline
+def _short_of_wilds(hand: Cards, rules: int) -> bool:
+    """Whether the wild cards are surely too few to meld all the other cards but one.
+
+    Share each wild card in a meld between the cards on its two sides. Then a card outside any
+    natural meld takes at least a quarter of one if it has a neighbour in its suit, else a half if
+    it has its rank's mate or a card two away, else a whole one.
+    """
+    plain = distinct(hand) & ~rules
+    needy = plain & ~meldable(plain, 0, rules)
+    half = needy & ~near(plain, 1)
+    whole = half & ~meldable(plain, 1, rules)
+    quarters = count(hand, needy) + count(hand, half) + 2 * count(hand, whole)
+    return quarters - (4 if whole else 2) > 4 * count(hand, rules & WILD_CARDS)
+
+
 @kernel
 def ways_to_zero(hand: Cards, rules: int) -> tuple[bool, int]:
     """Whether the hand has no deadwood, and the mask of the discards that leave it none."""
     held = distinct(hand) & natural_cards(rules)
     dead = held & ~meldable(held, count(hand, rules & WILD_CARDS), rules) & ~rules
-    if dead & (dead - 1):
+    if dead & (dead - 1) or _short_of_wilds(hand, rules):
         return False, 0
     answer, wanted = scratch(ANSWER), dead if dead else distinct(hand)
     after_discards(hand, rules, wanted, 0, 0, answer)

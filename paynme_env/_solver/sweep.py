@@ -11,11 +11,14 @@ from paynme_env._jit import Record, inline, kernel
 from paynme_env._simd import gather, lowest, scratch
 from paynme_env._solver.answer import conclude, stranded
 from paynme_env._solver.candidates import OWN
-from paynme_env._solver.rules import MAX_HAND, weight, weight_of_copies
+from paynme_env._solver.rules import MAX_HAND, unit, weight, weight_of_copies
 
 MOST_CANDIDATES = 48
 
-_PART = np.dtype([(name, "i8") for name in ("open", "loose", "weight", "need", "room")])
+Part = tuple[int, int, int, int]
+"""A layout: the candidates that may still join it, the weight of its loose natural cards, the wild
+cards that it does not need, and those that it has no room for (below zero if it has spare room)."""
+_PART = np.dtype([(name, "i8") for name in ("untried", "weight", "wilds", "unplaced", "loose")])
 _WORK = np.dtype(
     [
         ("weight", "i8", MOST_CANDIDATES),
@@ -23,7 +26,7 @@ _WORK = np.dtype(
         ("suits", "i2", MOST_CANDIDATES),
         ("goes_with", "i8", MOST_CANDIDATES),  # the candidates that share no card with it
         ("needing_at_most", "i8", MAX_HAND + 1),  # the candidates, by wild cards
-        ("parts", _PART, 4 * MOST_CANDIDATES),  # a stack of layouts that may take further melds
+        ("parts", _PART, MOST_CANDIDATES + 2),  # a stack of layouts that may take further melds
     ]
 )
 
@@ -52,7 +55,9 @@ def _index(found: Record, work: Record) -> int:
         work.needing_at_most[np.uint8(item.need)] |= 1 << i
         usable |= item.cards
     for i in range(count):
-        work.goes_with[i] = ~(_sharing(work, i, 0) | _sharing(work, i, 16) | _sharing(work, i, 32))
+        work.goes_with[i] = ~(_sharing(work, i, 0) | _sharing(work, i, 16))
+        if count > 32:
+            work.goes_with[i] &= ~_sharing(work, i, 32)
         if found.items[i].target != OWN:  # a table meld takes one lay-off, of any length
             for j in range(i + 1, count):
                 work.goes_with[i] &= ~(int(found.items[j].target == found.items[i].target) << j)
@@ -61,44 +66,87 @@ def _index(found: Record, work: Record) -> int:
     return usable
 
 
+@inline
+def _grow(found: Record, work: Record, part: Part, untried: int) -> Part:
+    """The layout with the first of the untried candidates added."""
+    i = np.uint64(lowest(untried))
+    _, heavy, wilds, unplaced = part
+    wilds -= found.items[i].need
+    further = untried & (untried - 1) & work.goes_with[i] & work.needing_at_most[np.uint64(wilds)]
+    return further, heavy - work.weight[i], wilds, unplaced - found.items[i].room
+
+
+@inline
+def _push(work: Record, depth: int, part: Part) -> int:
+    """Keeps the layout only if it can grow, and without a branch. Returns the new depth."""
+    kept = work.parts[np.uint64(depth)]
+    kept.untried, kept.weight, kept.wilds, kept.unplaced = part
+    return depth + (part[0] != 0)
+
+
+@inline
+def _pop(work: Record, depth: int) -> Part:
+    kept = work.parts[np.uint64(depth)]
+    return kept.untried, kept.weight, kept.wilds, kept.unplaced
+
+
+@inline
+def _total(part: Part, fewer_wilds: int) -> int:
+    return part[1] + stranded(part[3], fewer_wilds)
+
+
+@kernel
+def _least(found: Record, work: Record, root: Part) -> int:
+    least, depth = _total(root, 0), _push(work, 0, root)
+    while depth:
+        depth -= 1
+        part = _pop(work, depth)
+        untried = part[0]
+        while untried:
+            grown = _grow(found, work, part, untried)
+            least, depth = min(least, _total(grown, 0)), _push(work, depth, grown)
+            untried &= untried - 1
+    return least
+
+
+@inline
+def _mark(answer: Record, part: Part, loose: int, rules: int) -> None:
+    answer.loose_at[np.uint64(_total(part, 0))] |= loose & ~rules
+    answer.loose_at[np.uint64(_total(part, 1))] |= loose & rules & -np.int64(part[2] > 0)
+
+
+@kernel
+def _least_and_marks(found: Record, work: Record, root: Part, held: int, answer: Record) -> int:
+    least, depth, rules = _total(root, 0), _push(work, 0, root), found.rules
+    for level in range(least + 1):
+        answer.loose_at[level] = 0
+    _mark(answer, root, held, rules)
+    work.parts[0].loose = held
+    while depth:
+        depth -= 1
+        part, loose = _pop(work, depth), work.parts[np.uint64(depth)].loose
+        untried = part[0]
+        while untried:
+            grown = _grow(found, work, part, untried)
+            left = loose ^ found.items[np.uint64(lowest(untried))].cards
+            _mark(answer, grown, left, rules)
+            work.parts[np.uint64(depth)].loose = left
+            least, depth = min(least, _total(grown, 0)), _push(work, depth, grown)
+            untried &= untried - 1
+    return least
+
+
 @kernel
 def sweep(found: Record, hand: Cards, wanted: int, answer: Record) -> bool:
     """Fill in the answer's costs. Returns False, with no answer, if the hand is not for it."""
-    count, wilds, rules = np.int64(found.count), found.wilds, found.rules
-    if count > MOST_CANDIDATES:
+    work, rules, wilds = scratch(_WORK), found.rules, found.wilds
+    if found.count > MOST_CANDIDATES or _index(found, work) & hand[1]:
         return False
-    work = scratch(_WORK)
-    if _index(found, work) & hand[1]:
-        return False
-
-    untried, loose, heavy = (1 << count) - 1, distinct(hand), weight_of_copies(hand, SUITED, rules)
-    least = heavy + stranded(wilds, found.table_room)
-    ceiling, need, room, depth = least + 1, 0, found.table_room, 0
+    everything, heavy = (1 << int(np.int64(found.count))) - 1, weight_of_copies(hand, SUITED, rules)
+    root = everything, heavy, wilds, wilds - found.table_room
     if wanted:
-        for level in range(ceiling):
-            answer.loose_at[level] = 0
-        answer.loose_at[least] = loose & ~rules
-        answer.loose_at[heavy + stranded(wilds - 1, room)] |= loose & rules
-    while True:
-        while untried:
-            i = np.uint64(lowest(untried))
-            untried &= untried - 1
-            item, part = found.items[i], work.parts[np.uint64(depth)]
-            left, lighter = loose ^ item.cards, heavy - work.weight[i]
-            needed, roomier = need + item.need, room + item.room
-            further = untried & work.goes_with[i] & work.needing_at_most[np.uint64(wilds - needed)]
-            part.open, part.loose, part.weight = further, left, lighter
-            part.need, part.room = needed, roomier
-            depth += further != 0
-            total = lighter + stranded(wilds, roomier)
-            least = min(least, total)
-            if wanted:
-                answer.loose_at[np.uint64(total)] |= left & ~rules
-                less_a_wild = np.uint64(lighter + stranded(wilds - 1, roomier))
-                answer.loose_at[less_a_wild] |= left & rules & -np.int64(needed < wilds)
-        if depth == 0:
-            conclude(answer, least, ceiling, wanted, rules)
-            return True
-        depth -= 1
-        part = work.parts[np.uint64(depth)]
-        untried, loose, heavy, need, room = part.open, part.loose, part.weight, part.need, part.room
+        least = _least_and_marks(found, work, root, distinct(hand), answer)
+        conclude(answer, least, _total(root, 0) + 1, wanted, rules)
+    else:
+        answer.deadwood = _least(found, work, root) * unit(rules)
+    return True

@@ -13,7 +13,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import configure
 from tqdm.auto import tqdm
 
-from paynme_agents import arena
+from paynme_agents import AgentSpec, arena
 from paynme_agents.registry import resolve
 from paynme_training._cloning import Cloner
 from paynme_training._learner_env import LearnerEnv
@@ -148,7 +148,8 @@ class Trainer:
 
     def _evaluate(self) -> None:
         settings, saved, weights = self.settings, self.saved, self.policy.export_weights()
-        seats = [self.run._policy(weights, saved.steps), *["greedy"] * (settings.rules.players - 1)]
+        seats: list[AgentSpec] = [self.run._policy(weights, saved.steps)]
+        seats += ["greedy"] * (settings.rules.players - 1)
         result = arena.play(
             seats, settings.rules, deals=settings.eval_deals, seed=_EVALUATION_SEED, luck=False
         )
