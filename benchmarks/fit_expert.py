@@ -1,4 +1,4 @@
-"""Fit the weights of Pay Me's `expert`, and print them as paynme_agents/_expert_weights.py.
+"""Fit weights for Pay Me's `expert`, and print them like paynme_agents/_expert_weights.py.
 
 `expert` plays single rounds against `greedy`. At each close decision, each of its moves is played
 out on the same few orders of the stock, and the differences between their margins are regressed on

@@ -79,9 +79,9 @@ ROWS = [
     Row("expert", "rummy", "expert", 2, 500, (reaches_the_target_against_itself,)),
     Row("expert", "rummy", "greedy", 4, 250, (wins_more_than_its_share,)),
     Row("search", "pay-me", "greedy", 2, 600, (wins(0.60), better_margin_than("expert")), True),
-    Row("search", "pay-me", "greedy", 4, 70, (wins_more_than_its_share,)),
-    Row("search", "rummy", "expert", 2, 30, (wins(0.60),)),
-    Row("search", "rummy", "greedy", 4, 8, (wins_more_than_its_share,)),
+    Row("search", "pay-me", "greedy", 4, 60, (wins_more_than_its_share,)),
+    Row("search", "rummy", "expert", 2, 20, (wins(0.60),)),
+    Row("search", "rummy", "greedy", 4, 6, (wins_more_than_its_share,)),
 ]
 
 

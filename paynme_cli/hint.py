@@ -5,6 +5,7 @@ import dataclasses
 import json
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from paynme_agents import advice
 from paynme_agents.advice import Move, Position
@@ -51,7 +52,7 @@ def _each(groups: list[list[str]]) -> list[str]:
 
 def _position(arguments: argparse.Namespace) -> Position:
     melds = re.split(r"[/|\[\]()]", "/".join(_each(arguments.table)))
-    joined = {
+    joined: dict[str, Any] = {
         name: " ".join(_each(getattr(arguments, name)))
         for name in ("face_up", "gone", "mine", "took")
     }

@@ -1,4 +1,8 @@
-"""The weights of `expert` at Pay Me, as benchmarks/fit_expert.py prints them."""
+"""The weights of `expert` at Pay Me, frozen so that results against it stay comparable.
+
+benchmarks/fit_expert.py fitted them on deals from an earlier, biased shuffle, so it now prints
+others.
+"""
 
 WEIGHTS: dict[str, dict[str, tuple[float, float, float, float]]] = {
     "keeping": {

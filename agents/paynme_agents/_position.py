@@ -28,7 +28,7 @@ class Position:
     """
 
     hand: CardsLike
-    face_up: CardsLike = ()
+    face_up: CardsLike | int = ()
     round: int | None = None
     """In Pay Me it sets the wild cards; by default it is the round that deals this hand."""
     gone: CardsLike = ()
@@ -47,7 +47,7 @@ class Position:
     """Rummy: the cards on the table that you laid."""
     sizes: Sequence[int] = ()
     """Rummy, by opponent: how many cards it holds. By default they have laid equally many."""
-    took: CardsLike = ()
+    took: CardsLike | int = ()
     """Rummy: the card in your hand that you have just taken from the pile."""
     melded: bool = False
     """Rummy: you have made this turn's meld."""
@@ -79,8 +79,8 @@ def _listed(name: str, values: Any, most: int) -> list[Any]:
     return listed
 
 
-def _at_most_one(name: str, named: CardsLike) -> list[int]:
-    found = cards.ids([named] if isinstance(named, int | np.integer) else named)
+def _at_most_one(name: str, named: Any) -> list[int]:
+    found = cards.ids([int(named)] if isinstance(named, int | np.integer) else named)
     if len(found) > 1:
         raise ValueError(f"{name} is one card, not {cards.text(found)}")
     return found

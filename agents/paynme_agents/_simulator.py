@@ -22,7 +22,8 @@ from paynme_env._simd import copy_record, scratch
 
 HORIZON = 100  # a play-out's round ends after so many more turns each, whatever `max_turns` is
 QUICK, CAREFUL = -1, -2  # in place of the move after the first: the quick policy's, or expert's
-_FIRST_SWAPS, _SWAPS = 12, 1  # tried for each hidden card in a hand: at first, and for each deal
+_FIRST_SWAPS = 12  # tried at a fresh start, for each hidden card in a hand
+_MOST_SWAPS = 14  # between deals: one for each such card, up to so many
 
 _LOG_ODDS = {"pay-me": pay_me_log_odds, "rummy": rummy_log_odds}
 WORLD = np.dtype(
@@ -97,7 +98,7 @@ class Simulator:
                 for seat in range(game.players):
                     odds[seat] = log_odds(game, seat) if guessed >> seat & 1 else 0.0
             held = unseen.count - unseen.stock if guessed else 0
-            for _ in range(held * (_FIRST_SWAPS if afresh else _SWAPS)):
+            for _ in range(held * _FIRST_SWAPS if afresh else min(held, _MOST_SWAPS)):
                 i, j = unseen.stock + below(game, held), below(game, unseen.count)
                 one, other = unseen.holder[i], unseen.holder[j] if j >= unseen.stock else 0
                 if one == other:

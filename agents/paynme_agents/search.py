@@ -28,7 +28,7 @@ MOST_PLAY_OUTS = 1_000_000
 class _Temper(NamedTuple):
     """How `search` thinks in one game. All but the budget are in points of a round's margin."""
 
-    play_outs: int
+    play_outs: int  # for two players; at larger tables they take longer, so there are fewer
     noise: float  # the spread of the difference between two moves in one deal
     doubt: float  # the spread of the error in such a difference by expert's scores
     trust: float  # what one point of expert's score is worth
@@ -138,7 +138,7 @@ class SearchAgent(CompiledAgent):
         infer: bool = True,
     ) -> None:
         game = checked_rules(rules).game
-        budget = _TEMPERS[game].play_outs if play_outs is None else play_outs
+        budget = 2 * _TEMPERS[game].play_outs // rules.players if play_outs is None else play_outs
         own = whole_number("play_outs", budget, 0, MOST_PLAY_OUTS), flag("infer", infer)
         settings = [*_SCRIPTS[game].settings(), *own]
         super().__init__(rules, _policy(simulator_of(rules)), settings, seed)
