@@ -1,0 +1,143 @@
+"""Experiments on strategy: many matches at once, with what was dealt and where two players differ.
+
+For single rounds, use `PayMeRules(rounds=(5,))` or `RummyRules(max_rounds=1)`.
+"""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paynme_agents.base import Agent
+from paynme_agents.registry import AgentSpec, make_agent
+from paynme_env import BatchEnv, Rules
+from paynme_env._checks import seed_or_random, shown, whole_number
+from paynme_env.rules import checked_rules
+
+__all__ = ["Comparison", "Matches", "compare", "play"]
+
+MOST_MATCHES = 200_000  # all are in memory at once
+
+
+@dataclass(frozen=True, eq=False)
+class Matches:
+    """Independent matches, played to their ends."""
+
+    first: NDArray[np.int64]
+    """(N,): the seat that played first."""
+    hands: NDArray[np.int16]
+    """(N, players, 53): the counts of the first deal."""
+    points: NDArray[np.float64]
+    """(N, players): more is better in both games."""
+    env: BatchEnv
+    """The finished games: `env.game(i).last_round` tells how one ended."""
+
+    @property
+    def margins(self) -> NDArray[np.float64]:
+        """(N, players): a seat's points less the mean of the others'."""
+        others = self.points.sum(axis=1, keepdims=True) - self.points
+        return self.points - others / (self.env.rules.players - 1)
+
+    @property
+    def wins(self) -> NDArray[np.float64]:
+        """(N, players): a seat's share of the win."""
+        best = self.points == self.points.max(axis=1, keepdims=True)
+        return best / best.sum(axis=1, keepdims=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """The same matches, with each of two agents in seat 0."""
+
+    usual: Matches
+    varied: Matches
+    forked: NDArray[np.bool_]
+    """(N,): whether the two ever chose differently."""
+    observation: NDArray[np.int16]
+    """(N, size): what they saw when they first did, or else the end of the match.
+
+    Both had played alike until then, so it is fair to group the gains by what it shows.
+    """
+
+    @property
+    def gains(self) -> NDArray[np.float64]:
+        """(N,): the variant's margin less the usual one."""
+        return self.varied.margins[:, 0] - self.usual.margins[:, 0]
+
+
+class _Tables:
+    """Matches in progress."""
+
+    def __init__(self, rules: Rules, matches: int, seed: int) -> None:
+        matches = whole_number("matches", matches, 1, MOST_MATCHES)
+        self.env = BatchEnv(rules, matches, reward="points")
+        self.step = self.env.reset(seed)
+        views = (self.env.observe(np.full(matches, seat)) for seat in range(rules.players))
+        self.hands = np.stack([rules.decode(view).hand for view in views], axis=1)
+        self.first, self.points = self.step.player, np.zeros((matches, rules.players))
+
+    def choices(self, agents: Sequence[Agent], among: NDArray[np.bool_]) -> NDArray[np.int64]:
+        """What these agents, by seat, would play in those matches, and -1 in the others."""
+        step, actions = self.step, np.full(self.env.num_envs, -1)
+        for seat, agent in enumerate(agents):
+            rows = np.flatnonzero(among & (step.player == seat))
+            if rows.size:
+                chosen = np.asarray(agent.act(step.observation[rows], step.action_mask[rows]))
+                if chosen.shape != rows.shape or chosen.dtype.kind not in "iu" or chosen.min() < 0:
+                    raise ValueError(f"the agent in seat {seat} must give one action id a row")
+                actions[rows] = chosen
+        return actions
+
+    def advance(self, actions: NDArray[np.int64]) -> None:
+        self.step = self.env.step(actions)
+        self.points += self.step.rewards
+
+    def finish(self, agents: Sequence[Agent]) -> Matches:
+        while not self.step.done.all():
+            self.advance(self.choices(agents, ~self.step.done))
+        return Matches(self.first, self.hands, self.points, self.env)
+
+
+def _made(agents: Sequence[AgentSpec], rules: Rules, seed: int) -> list[Agent]:
+    seeds = np.random.SeedSequence(seed).generate_state(len(agents)).tolist()
+    made = [make_agent(agent, rules, own) for agent, own in zip(agents, seeds, strict=True)]
+    if any(getattr(agent, "stateful", False) for agent in made):
+        raise ValueError("a study shares each agent among its matches: use the arena if stateful")
+    return made
+
+
+def play(agents: Sequence[AgentSpec], rules: Rules, matches: int, seed: int | None = 0) -> Matches:
+    """Play matches with one agent per seat. Seats do not rotate; the first dealer is random."""
+    players, seed = checked_rules(rules).players, seed_or_random(seed)
+    if not isinstance(agents, list | tuple) or len(agents) != players:
+        raise ValueError(f"agents must be a list of {players}, one per seat, not {shown(agents)}")
+    made = _made(agents, rules, seed)
+    return _Tables(rules, matches, seed).finish(made)
+
+
+def compare(
+    usual: AgentSpec,
+    variant: AgentSpec,
+    opponent: AgentSpec,
+    rules: Rules,
+    matches: int,
+    seed: int | None = 0,
+) -> Comparison:
+    """Play each match until two agents would choose differently, and from there both ways.
+
+    They take seat 0, and `opponent` takes every other seat.
+    """
+    players, seed = checked_rules(rules).players, seed_or_random(seed)
+    one, other, *opponents = _made([usual, variant, *[opponent] * (players - 1)], rules, seed)
+    tables = _Tables(rules, matches, seed)
+    forked = np.zeros(tables.env.num_envs, np.bool_)
+    while (alike := ~forked & ~tables.step.done).any():
+        actions = tables.choices([one, *opponents], alike)
+        forked |= (tables.step.player == 0) & (tables.choices([other], alike) != actions)
+        tables.advance(np.where(forked, -1, actions))
+    observation, branch = tables.env.observe(np.zeros(len(forked), int)), copy.deepcopy(tables)
+    return Comparison(
+        tables.finish([one, *opponents]), branch.finish([other, *opponents]), forked, observation
+    )
