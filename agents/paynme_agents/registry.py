@@ -16,6 +16,7 @@ AgentSpec = str | os.PathLike[str] | Factory
 _BUILT_IN = {
     "random": "paynme_agents.random:RandomAgent",
     "greedy": "paynme_agents.greedy:GreedyAgent",
+    "champion": "paynme_agents.trained:champion",
     "expert": "paynme_agents.expert:ExpertAgent",
     "search": "paynme_agents.search:SearchAgent",
 }

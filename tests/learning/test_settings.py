@@ -1,3 +1,6 @@
+import dataclasses
+from pathlib import Path
+
 import pytest
 
 from learning.small import RUMMY
@@ -58,3 +61,9 @@ def test_a_file_that_is_not_toml_gives_its_line(tmp_path):
     (tmp_path / "run.toml").write_text("steps = 5\nwidth: 3\n")
     with pytest.raises(ValueError, match=r"run\.toml.*line 2"):
         Settings.from_file(tmp_path / "run.toml")
+
+
+def test_the_manual_lists_every_setting():
+    page = (Path(__file__).parents[2] / "docs/training.md").read_text(encoding="utf-8")
+    listed = " ".join(line.split("|")[1] for line in page.splitlines() if line.startswith("| `"))
+    assert all(f"`{field.name}`" in listed for field in dataclasses.fields(Settings))
