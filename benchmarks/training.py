@@ -1,0 +1,56 @@
+"""Train with the default settings, and measure what comes of it on seeds that training never used.
+
+    python benchmarks/training.py demo|rummy|curves FOLDER
+
+A run that FOLDER holds already is measured as it is.
+"""
+
+import argparse
+from pathlib import Path
+
+from paynme_agents import arena
+from paynme_env import PayMeRules, RummyRules
+from paynme_training import Run, Settings, resume_seeds, train, train_seeds
+from paynme_training.curves import plot_runs
+
+SEED = 1_000_000_000
+TIMED = {"demo": (PayMeRules(), 2, 2000), "rummy": (RummyRules(), 10, 1000)}  # minutes, deals
+
+
+def figures(own):
+    rate = "{:.1%} ({:.1%} to {:.1%})".format(own["win_rate"], *own["win_rate_ci"])
+    return f"wins {rate}, margin " + "{:+.1f} ({:+.1f} to {:+.1f})".format(
+        own["margin"], *own["margin_ci"]
+    )
+
+
+def timed(folder, rules, minutes, deals):
+    run = Run(folder) if folder.exists() else train(Settings(rules=rules, minutes=minutes), folder)
+    share = run.to_dict()["environment_seconds"] / run.seconds
+    print(
+        f"{run.steps:,} steps in {run.seconds:.0f} s, {share:.1%} in games, opponent and features"
+    )
+    for opponent in ("random", "greedy"):
+        result = arena.play([folder, opponent], rules, deals, SEED, luck=False)
+        print(f"against {opponent}, {deals} deals: {figures(result.to_dict()['agents'][0])}")
+
+
+def curves(folder):
+    groups = {}
+    for policy in ("cards", "mlp"):
+        settings, out = Settings(policy=policy, steps=1_000_000, seed=SEED), folder / policy
+        result = resume_seeds(out) if out.exists() else train_seeds(settings, out, 3)
+        groups[policy] = result.runs
+        print(f"{policy}, mean of three seeds: {figures(result.to_dict())}")
+    plot_runs(groups, Path(__file__).parents[1] / "docs/images/learning_curves.png")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=[*TIMED, "curves"])
+    parser.add_argument("folder", type=Path)
+    arguments = parser.parse_args()
+    if arguments.what == "curves":
+        curves(arguments.folder)
+    else:
+        timed(arguments.folder, *TIMED[arguments.what])
