@@ -1,8 +1,9 @@
-"""Measures the agents against their targets, on full matches. docs/agents.md has the figures.
+"""Measures the agents against their targets, on full matches.
 
     python benchmarks/strength.py [AGENT ...] [--game GAME] [--players N] [--scale X] [--jobs N]
 
-The exit status is 1 if any figure misses its target.
+The exit status is 1 if any figure misses its target. docs/agents.md and docs/champion.md have
+the figures.
 """
 
 import argparse
@@ -82,6 +83,12 @@ ROWS = [
     Row("search", "pay-me", "greedy", 4, 60, (wins_more_than_its_share,)),
     Row("search", "rummy", "expert", 2, 20, (wins(0.60),)),
     Row("search", "rummy", "greedy", 4, 6, (wins_more_than_its_share,)),
+    Row("champion", "pay-me", "greedy", 2, 5000, (wins(0.60),)),
+    Row("champion", "pay-me", "expert", 2, 10_000, (wins_more_than_its_share,)),
+    Row("champion", "pay-me", "greedy", 4, 500, (wins_more_than_its_share,)),
+    Row("champion", "rummy", "greedy", 2, 5000, (wins(0.93),)),
+    Row("champion", "rummy", "expert", 2, 2000, (wins(0.70),)),
+    Row("champion", "rummy", "greedy", 4, 250, (wins_more_than_its_share,)),
 ]
 
 

@@ -1,6 +1,6 @@
 """Train with the default settings, and measure what comes of it on seeds that training never used.
 
-    python benchmarks/training.py demo|rummy|curves FOLDER
+    python benchmarks/training.py demo|rummy|pay-me-response|rummy-response|curves FOLDER
 
 A run that FOLDER holds already is measured as it is.
 """
@@ -9,12 +9,18 @@ import argparse
 from pathlib import Path
 
 from paynme_agents import arena
-from paynme_env import PayMeRules, RummyRules
+from paynme_env import RummyRules
 from paynme_training import Run, Settings, resume_seeds, train, train_seeds
 from paynme_training.curves import plot_runs
 
 SEED = 1_000_000_000
-TIMED = {"demo": (PayMeRules(), 2, 2000), "rummy": (RummyRules(), 10, 1000)}  # minutes, deals
+RESPONSE = {"init": "champion", "opponent": "champion", "minutes": 20}
+TIMED = {  # settings, opponents, deals
+    "demo": (Settings(minutes=2), ("random", "greedy"), 2000),
+    "rummy": (Settings(rules=RummyRules(), minutes=10), ("random", "greedy"), 1000),
+    "pay-me-response": (Settings(**RESPONSE), ("champion",), 4000),
+    "rummy-response": (Settings(rules=RummyRules(), **RESPONSE), ("champion",), 1000),
+}
 
 
 def figures(own):
@@ -24,14 +30,14 @@ def figures(own):
     )
 
 
-def timed(folder, rules, minutes, deals):
-    run = Run(folder) if folder.exists() else train(Settings(rules=rules, minutes=minutes), folder)
+def timed(folder, settings, opponents, deals):
+    run = Run(folder) if folder.exists() else train(settings, folder)
     share = run.to_dict()["environment_seconds"] / run.seconds
     print(
         f"{run.steps:,} steps in {run.seconds:.0f} s, {share:.1%} in games, opponent and features"
     )
-    for opponent in ("random", "greedy"):
-        result = arena.play([folder, opponent], rules, deals, SEED, luck=False)
+    for opponent in opponents:
+        result = arena.play([folder, opponent], settings.rules, deals, SEED, luck=False)
         print(f"against {opponent}, {deals} deals: {figures(result.to_dict()['agents'][0])}")
 
 
