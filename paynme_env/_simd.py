@@ -7,6 +7,7 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 LANES = 16
+_CACHE_LINE = 64
 _I64 = ir.IntType(64)
 _FLAGS = ir.VectorType(ir.IntType(1), LANES)
 
@@ -56,6 +57,24 @@ def copy_record(typing: Any, target: Any, source: Any) -> Any:
         cgutils.raw_memcpy(builder, args[0], args[1], _I64(target.size), 1)
 
     return (types.none(target, source), build) if target == source else None
+
+
+@intrinsic
+def prefetch(typing: Any, records: Any, index: Any) -> Any:
+    """Start to load a record into the processor's cache. It reads nothing, so any index is safe."""
+
+    def build(context: Any, builder: Any, sig: Any, args: Any) -> Any:
+        array, size = context.make_array(records)(context, builder, args[0]), records.dtype.size
+        pointer, number = cgutils.voidptr_t, cgutils.int32_t
+        kind = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        start = builder.gep(
+            builder.bitcast(array.data, pointer), [builder.mul(args[1], _I64(size))]
+        )
+        for offset in range(0, size, _CACHE_LINE):  # to read, to keep, as data
+            builder.call(hint, [builder.gep(start, [_I64(offset)]), *map(number, (0, 3, 1))])
+
+    return types.none(records, types.int64), build
 
 
 def _address(context: Any, builder: Any, kind: Any, value: Any, start: Any, count: int) -> Any:

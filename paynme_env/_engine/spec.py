@@ -12,7 +12,7 @@ from paynme_env._engine.state import OVER
 from paynme_env._engine.view import Field
 from paynme_env._jit import Array, Record, entry, kernel, named
 from paynme_env._random import RNG, derive
-from paynme_env._simd import scratch
+from paynme_env._simd import prefetch, scratch
 
 ALL_GOOD = WAIT = -1  # no game is at fault; the action that leaves a game as it is
 
@@ -97,6 +97,7 @@ class Engine:
             seed: Array,
         ) -> None:
             for i in range(len(games)):
+                prefetch(games, i + 2)
                 game = games[i]
                 if actions[i] == WAIT:
                     game.round_done = False
