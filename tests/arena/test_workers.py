@@ -15,8 +15,11 @@ import pytest
 
 from arena import entrants
 from arena.entrants import QUICK, Careless, figures
+from learning.small import flags, same_arrays, tiny
 from paynme_agents import arena
 from paynme_agents._workers import run_tasks
+from paynme_agents.trained import TrainedPolicy
+from paynme_training import train
 
 
 def test_tasks_come_back_with_their_indexes():
@@ -75,18 +78,13 @@ def loopback_only():
     pytest.skip(f"Ray needs a network namespace, and none can be made: {tried.stderr}")
 
 
-def test_ray_gives_the_result_of_one_process_though_a_worker_is_killed():
+def on_ray(*line):
+    """Run a `paynme` command on a cluster of its own."""
     pytest.importorskip("ray")
     words = loopback_only()
-    agents = ["greedy", "arena.entrants:kills_a_worker", "random"]
-    one = arena.tournament(["greedy", Careless, "random"], QUICK, 250, names=agents)
-    line = [
-        *agents,
-        *["--players", "2", "--rule", "rounds=3", "--deals", "250", "--out", "ray.json"],
-    ]
     tests = Path(__file__).parents[1]
     process = subprocess.Popen(
-        [*words, sys.executable, str(tests / "arena" / "with_ray.py"), "arena", *line],
+        [*words, sys.executable, str(tests / "arena" / "with_ray.py"), *line],
         env=os.environ | {"PYTHONPATH": os.pathsep.join([str(tests), *sys.path])},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -101,6 +99,19 @@ def test_ray_gives_the_result_of_one_process_though_a_worker_is_killed():
     if process.returncode == 77:
         pytest.skip(output)
     assert process.returncode == 0, output
+
+
+def test_ray_gives_the_result_of_one_process_though_a_worker_is_killed():
+    agents = ["greedy", "arena.entrants:kills_a_worker", "random"]
+    options = ["--players", "2", "--rule", "rounds=3", "--deals", "250", "--out", "ray.json"]
+    on_ray("arena", *agents, *options)
+    one = arena.tournament(["greedy", Careless, "random"], QUICK, 250, names=agents)
     assert Path("kills").stat().st_size == 7
     assert figures(arena.load("ray.json")) == figures(one) | {"sources": agents}
     assert json.loads(Path("errors.json").read_text()) == ["ZeroDivisionError", "WorkerLostError"]
+
+
+def test_ray_trains_the_weights_of_one_process():
+    on_ray("train", "--out", "many", "--seeds", "2", *flags())
+    train(tiny(seed=1), "one", progress=False)
+    assert same_arrays(*(TrainedPolicy.load(folder)._weights for folder in ("one", "many/seed-1")))

@@ -11,7 +11,11 @@ from paynme_agents import arena, make_agent
 
 WITHOUT_EXTRAS = """
 import sys
-sys.modules.update(dict.fromkeys(["torch", "stable_baselines3", "sb3_contrib", "matplotlib"]))
+class Absent:
+    def find_spec(self, name, *rest):
+        if name in ("torch", "stable_baselines3", "sb3_contrib", "matplotlib"):
+            raise ModuleNotFoundError(name, name=name)
+sys.meta_path.insert(0, Absent())
 from paynme_cli.main import main
 assert main(["arena", "champion", "random", "--deals", "2", "--rule", "rounds=1", "--no-luck"]) == 0
 assert main(["train", "--out", "never"]) == 2

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import configure
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from paynme_agents import AgentSpec, arena
 from paynme_agents.registry import resolve

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from paynme_agents._workers import run_tasks
 from paynme_env._checks import MAX_SEED, whole_number

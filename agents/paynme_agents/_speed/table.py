@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from paynme_agents._speed import peers, work
 from paynme_env import PayMeRules, RummyRules, melds, pay_me_v0, rummy_v0
