@@ -66,6 +66,16 @@ def test_a_seed_fixes_everything_whatever_the_threads(rules):
     assert BatchEnv(rules, 1).reset().seed != BatchEnv(rules, 1).reset().seed
 
 
+@both_games
+def test_threads_share_out_more_parts_than_there_are_threads(rules):
+    one, two = (started(rules, 5200, threads=threads)[0] for threads in (1, 2))
+    actions = np.zeros(5200, int)
+    actions[[4100, 5199]] = 2
+    with pytest.raises(IllegalActionError, match="game 4100:"):
+        two.step(actions)
+    assert same(run(one, 30), run(two, 30))
+
+
 @every_table
 @pytest.mark.parametrize("reward", ["margin", "points", "win"])
 def test_a_matchs_rewards_add_up_to_its_result(rules, reward):
