@@ -40,12 +40,12 @@ def better_margin_than(other):
             "raw": result.margins[:, 0] - theirs.margins[:, 0],
             "luck-adjusted": result.adjusted_margins[:, 0] - theirs.adjusted_margins[:, 0],
         }
-        figures = []
+        parts = []
         for name, lead in leads.items():
             low, high = stats.ttest_1samp(lead, 0).confidence_interval()
-            figures.append(f"{name} {lead.mean():+.1f} ({low:+.1f} to {high:+.1f})")
+            parts.append(f"{name} {lead.mean():+.1f} ({low:+.1f} to {high:+.1f})")
         words = f"a better margin than {other}, which wins {theirs.wins[:, 0].mean():.1%} of these"
-        return f"{words}: {', '.join(figures)}", leads["raw"].mean() > 0
+        return f"{words}: {', '.join(parts)}", leads["raw"].mean() > 0
 
     return check
 
@@ -92,6 +92,12 @@ ROWS = [
 ]
 
 
+def figures(own):
+    rate = "{:.1%} ({:.1%} to {:.1%})".format(own["win_rate"], *own["win_rate_ci"])
+    margin = "{:+.1f} ({:+.1f} to {:+.1f})".format(own["margin"], *own["margin_ci"])
+    return f"wins {rate}, margin {margin}"
+
+
 def report(row, arguments):
     def play(row):
         agents = [row.agent, *[row.opponent] * (row.players - 1)]
@@ -99,11 +105,8 @@ def report(row, arguments):
         return arena.play(agents, rules, deals, SEED, luck=row.luck, jobs=arguments.jobs)
 
     result = play(row)
-    figures = result.to_dict()["agents"][0]
-    rate = "{:.1%} ({:.1%} to {:.1%})".format(figures["win_rate"], *figures["win_rate_ci"])
-    margin = "{:+.1f} ({:+.1f} to {:+.1f})".format(figures["margin"], *figures["margin_ci"])
     print(f"{result.rules.title}, {row.agent} against {row.players - 1} × {row.opponent}")
-    print(f"  {result.deals} deals: wins {rate}, margin {margin}")
+    print(f"  {result.deals} deals: {figures(result.to_dict()['agents'][0])}")
     verdicts = [check(row, result, play) for check in row.checks]
     for words, met in verdicts:
         print(f"  {'met' if met else 'MISSED'}: {words}", flush=True)

@@ -8,12 +8,13 @@ A run that FOLDER holds already is measured as it is.
 import argparse
 from pathlib import Path
 
+from strength import SEED, figures
+
 from paynme_agents import arena
 from paynme_env import RummyRules
 from paynme_training import Run, Settings, resume_seeds, train, train_seeds
 from paynme_training.curves import plot_runs
 
-SEED = 1_000_000_000
 RESPONSE = {"init": "champion", "opponent": "champion", "minutes": 20}
 TIMED = {  # settings, opponents, deals
     "demo": (Settings(minutes=2), ("random", "greedy"), 2000),
@@ -21,13 +22,6 @@ TIMED = {  # settings, opponents, deals
     "pay-me-response": (Settings(**RESPONSE), ("champion",), 4000),
     "rummy-response": (Settings(rules=RummyRules(), **RESPONSE), ("champion",), 1000),
 }
-
-
-def figures(own):
-    rate = "{:.1%} ({:.1%} to {:.1%})".format(own["win_rate"], *own["win_rate_ci"])
-    return f"wins {rate}, margin " + "{:+.1f} ({:+.1f} to {:+.1f})".format(
-        own["margin"], *own["margin_ci"]
-    )
 
 
 def timed(folder, settings, opponents, deals):

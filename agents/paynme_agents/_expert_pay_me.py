@@ -11,12 +11,11 @@ from paynme_agents._outlook import (
     judge_hand,
     loose_cards,
     openings,
-    plain_discards,
     pressure,
     survey,
 )
 from paynme_agents._partners import partners
-from paynme_agents.greedy import greedy_pay_me
+from paynme_agents.greedy import _plain_discards, greedy_pay_me
 from paynme_env._cardset import Cards, distinct, get, minus, plus
 from paynme_env._engine import state
 from paynme_env._engine.pay_me import PAY_ME, PAY_ME_DISCARDING, is_last_turn
@@ -79,7 +78,7 @@ def _allowed_discards(game: Record, hand: Cards, settings: Array) -> int:
         costs.after_discards(hand, rules, wilds, EXACT, EXACT, answer)
         if loose_cards(answer, wilds, rules):
             return loose_cards(answer, wilds, rules)
-    return plain_discards(hand, rules)
+    return _plain_discards(hand, rules)
 
 
 @kernel

@@ -4,6 +4,7 @@ from the next draw, and what its discard gives away."""
 import numpy as np
 
 from paynme_agents._partners import completing, melds_with, neighbours, partners, same_rank
+from paynme_agents.greedy import _plain_discards
 from paynme_env._cardset import (
     ACES,
     SUIT,
@@ -84,13 +85,6 @@ OUTLOOK = np.dtype(
     }
 )
 _SPREAD = np.dtype([("chance", "f8", WILD_WEIGHT * MAX_HAND + 1)])  # of each weight of deadwood
-
-
-@kernel
-def plain_discards(hand: Cards, rules: int) -> int:
-    """The cards that are not wild, or all if all are."""
-    plain = distinct(hand) & ~rules
-    return plain if plain else distinct(hand)
 
 
 @kernel
@@ -185,15 +179,6 @@ def pressure(outlook: Record) -> float:
 
 
 @kernel
-def _least(answer: Record, among: int) -> int:
-    least = EXACT
-    while among:
-        least = min(least, answer.after[lowest(among)])
-        among &= among - 1
-    return least
-
-
-@kernel
 def _less_the_worst(loose: int) -> int:
     """Loose cards after a plain discard: the highest that has no partner, else the highest."""
     among = loose & ~partners(loose) if loose & ~partners(loose) else loose
@@ -205,7 +190,7 @@ def _less_the_worst(loose: int) -> int:
 def _look_ahead(hand: Cards, rules: int, loose: int, answer: Record, outlook: Record) -> None:
     """Try every unseen card as the next draw. `answer` comes in as that of the hand."""
     terms, spread, wilds = outlook.terms, scratch(_SPREAD), count(hand, rules & WILD_CARDS)
-    now, less_one = answer.deadwood, _least(answer, plain_discards(hand, rules))
+    now, less_one = answer.deadwood, costs.least_after(answer, _plain_discards(hand, rules))
     for weight in range(now // unit(rules) + 1):
         spread.chance[weight] = 0
     draws = outlook.unseen
@@ -217,7 +202,11 @@ def _look_ahead(hand: Cards, rules: int, loose: int, answer: Record, outlook: Re
         if card == JOKER or meldable(distinct(hand) & SUITED | 1 << card, wilds, rules) >> card & 1:
             drawn = plus(hand, 1 << card)
             costs.after_discards(drawn, rules, distinct(drawn), EXACT, EXACT, answer)
-            after = min(now, _least(answer, plain_discards(drawn, rules))) if answer.deadwood else 0
+            after = (
+                min(now, costs.least_after(answer, _plain_discards(drawn, rules)))
+                if answer.deadwood
+                else 0
+            )
             left = loose_cards(answer, distinct(drawn), rules)
         terms.next_loose_wild += chance * (left & rules != 0)
         left = _less_the_worst(left & ~rules) if after else 0

@@ -41,7 +41,8 @@ def _best_discard(answer: Record, among: int) -> int:
 
 
 @kernel
-def _ordinary_discards(hand: Cards, rules: int) -> int:
+def _plain_discards(hand: Cards, rules: int) -> int:
+    """The cards that are not wild, or all if all are."""
     plain = distinct(hand) & ~rules
     return plain if plain else distinct(hand)
 
@@ -57,7 +58,7 @@ def _takes_in_pay_me(hand: Cards, top: int, rules: int) -> bool:
     if answer.deadwood == 0 or costs.discards_within(answer, held, 0):
         return True
     helps = wild or answer.deadwood < answer.after[top] + card_cost(top, rules)
-    return bool(helps) and _best_discard(answer, _ordinary_discards(hand, rules)) != top
+    return bool(helps) and _best_discard(answer, _plain_discards(hand, rules)) != top
 
 
 @kernel
@@ -73,7 +74,7 @@ def greedy_pay_me(game: Record, options: Record, settings: Array) -> int:
     if declaring:
         return PAY_ME_DISCARDING + lowest(declaring)
     answer = scratch(ANSWER)
-    among = distinct(hand) if is_last_turn(game) else _ordinary_discards(hand, rules)
+    among = distinct(hand) if is_last_turn(game) else _plain_discards(hand, rules)
     costs.after_discards(hand, rules, among, EXACT, 0, answer)
     return DISCARD + _best_discard(answer, among)
 

@@ -40,11 +40,7 @@ def survey_hand(game: Record, options: Record, survey: Record) -> None:
 def _least_after_draw(hand: Cards, rules: int) -> int:
     answer, held = scratch(ANSWER), distinct(hand)
     costs.after_discards(hand, rules, held, EXACT, 0, answer)
-    least = answer.deadwood
-    while held:
-        least = min(least, answer.after[lowest(held)])
-        held &= held - 1
-    return least
+    return min(answer.deadwood, costs.least_after(answer, held))
 
 
 @kernel
@@ -52,10 +48,7 @@ def _look_ahead(hand: Cards, rules: int, chance: Array) -> tuple[float, float]:
     """The expected deadwood after one more draw and discard, and the chance that it is none."""
     answer, held, wilds = scratch(ANSWER), distinct(hand), count(hand, rules & WILD_CARDS)
     costs.after_discards(hand, rules, held, EXACT, 0, answer)
-    less_one = answer.deadwood
-    while held:
-        less_one = min(less_one, answer.after[lowest(held)])
-        held &= held - 1
+    less_one = min(answer.deadwood, costs.least_after(answer, held))
     expected = out = wild_chance = 0.0
     for card in range(NUM_CARDS):
         if rules >> card & 1:

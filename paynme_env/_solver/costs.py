@@ -67,6 +67,16 @@ def deadwood(hand: Cards, rules: int) -> int:
 
 
 @kernel
+def least_after(answer: Record, among: int) -> int:
+    """The least deadwood that any of those discards leaves."""
+    least = EXACT
+    while among:
+        least = min(least, answer.after[lowest(among)])
+        among &= among - 1
+    return least
+
+
+@kernel
 def discards_within(answer: Record, among: int, most: int) -> int:
     """The mask of those discards that leave at most so much deadwood."""
     found = 0
