@@ -1,0 +1,95 @@
+"""The released agents' moves, and the numbers that released weights were fitted to, never change.
+
+The samples were written by the first release. There is no switch to write them again.
+"""
+
+import functools
+import hashlib
+import json
+
+import numpy as np
+import pytest
+
+from paynme_agents import arena, make_agent
+from paynme_agents.expert import ExpertAgent
+from paynme_agents.holding import HoldingAgent
+from paynme_agents.playouts import play_outs
+from paynme_agents.search import SearchAgent
+from paynme_agents.trained import champion
+from paynme_env import BatchEnv, PayMeRules, RummyRules
+from paynme_env.features import SolverFeatures
+from support.paths import SAMPLES
+
+SAMPLE = SAMPLES / "released" / "moves.json"
+TABLES = {
+    "pay-me-2": PayMeRules(rounds=(1, 4, 7, 11)),
+    "pay-me-4": PayMeRules(players=4, rounds=(2, 9), ace_high=True, reshuffles=1),
+    "pay-me-7": PayMeRules(players=7, rounds=(5,), wild_as_natural=False),
+    "rummy-2": RummyRules(max_rounds=3, max_turns=40),
+    "rummy-4": RummyRules(players=4, max_rounds=2, max_turns=15),
+}
+
+
+@functools.cache
+def positions(table):
+    """Observations and masks from matches of `greedy` with some random moves."""
+    rules, rng = TABLES[table], np.random.default_rng(5)
+    env, greedy, rows = BatchEnv(rules, 12), make_agent("greedy", rules), []
+    step = env.reset(2024)
+    while not step.done.all():
+        rows.append((step.observation[~step.done], step.action_mask[~step.done]))
+        actions = greedy.act(step.observation, step.action_mask)
+        actions = np.where(rng.random(12) < 0.25, env.random_actions(rng), actions)
+        step = env.step(np.where(step.done, -1, actions))
+    return tuple(map(np.concatenate, zip(*rows, strict=True)))
+
+
+def digest(array):
+    return hashlib.sha256(np.ascontiguousarray(array).tobytes()).hexdigest()[:16]
+
+
+def moves(factory, every=1):
+    def played(table):
+        observations, masks = (part[::every] for part in positions(table))
+        return " ".join(map(str, factory(TABLES[table], 3).act(observations, masks)))
+
+    return played
+
+
+def features(table):
+    return digest(SolverFeatures(TABLES[table], lookahead=True)(positions(table)[0]).round(3))
+
+
+def played_out(table):
+    rows = positions(table)[0][5::97]
+    return digest(
+        np.concatenate([play_outs(TABLES[table], r, 8, infer=True).points.ravel() for r in rows])
+    )
+
+
+def luck(table):
+    rules = TABLES[table]
+    result = arena.play(["greedy", *["random"] * (rules.players - 1)], rules, 4, seed=9)
+    return " ".join(f"{margin:.1f}" for margin in result.adjusted_margins[:, 0])
+
+
+PINS = {
+    "expert": moves(ExpertAgent),
+    "expert, unwatchful": moves(functools.partial(ExpertAgent, watch=False, wait=2), every=3),
+    "search": moves(SearchAgent, every=61),
+    "search, small": moves(functools.partial(SearchAgent, play_outs=200, infer=False), every=11),
+    "champion": moves(champion),
+    "features": features,
+    "play-outs": played_out,
+    "luck": luck,
+}
+
+
+@pytest.mark.parametrize("table", TABLES)
+@pytest.mark.parametrize("pin", PINS)
+def test_it_is_as_released(pin, table):
+    assert PINS[pin](table) == json.loads(SAMPLE.read_text())[table][pin]
+
+
+def test_the_holding_agent_is_as_released():
+    assert moves(HoldingAgent)("rummy-2") == json.loads(SAMPLE.read_text())["rummy-2"]["holding"]
