@@ -8,7 +8,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from paynme_agents._speed import table, work
+from paynme_agents.speed import _table as table
+from paynme_agents.speed import _work as work
 from paynme_env import GAMES
 
 SEED, STEPS = 1_000_000_000, 100_000_000

@@ -2,7 +2,8 @@
 
 import sys
 
-from paynme_agents._speed import peers, work
+from paynme_agents.speed import _peers as peers
+from paynme_agents.speed import _work as work
 from paynme_env import RummyRules, melds
 
 HANDS, SEED = 100_000, 1_000_000_000

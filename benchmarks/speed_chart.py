@@ -6,7 +6,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from paynme_agents._speed.table import STEPS
+from paynme_agents.speed._table import STEPS
 
 if __name__ == "__main__":
     rows = [row for row in json.load(sys.stdin) if STEPS in (row["work"], row["peer"])]

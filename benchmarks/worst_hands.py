@@ -11,10 +11,10 @@ import time
 import numpy as np
 
 from paynme_env import Meld, MeldRules, cards, melds
-from paynme_env._cardset import pack
-from paynme_env._meld_types import store_table
+from paynme_env._bits.cardset import pack
 from paynme_env._solver import entries
 from paynme_env._solver.layout import LAYOUT
+from paynme_env._solver.types import store_table
 
 
 def seconds(question, hand, rules, table, repeats):

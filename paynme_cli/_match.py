@@ -12,7 +12,7 @@ from paynme_agents import Agent, make_agent
 from paynme_cli._save_file import SaveFile
 from paynme_cli._terminal import printable, show
 from paynme_env import Game, IllegalActionError, cards
-from paynme_env._checks import shown
+from paynme_env._support.checks import shown
 from paynme_env.records import Record
 from paynme_env.render import _text
 from paynme_env.render._scene import View

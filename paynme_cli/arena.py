@@ -15,7 +15,7 @@ from paynme_agents.base import AGENT_KINDS
 from paynme_cli import _flags
 from paynme_cli._terminal import printable
 from paynme_env import Rules
-from paynme_env._files import write_atomically
+from paynme_env._support.files import write_atomically
 
 _IN_THE_FILE = ("game", "players", "rule", "seed", "deals", "precision", "no_luck", "out")
 

@@ -5,9 +5,9 @@ import dataclasses
 import json
 import sys
 
-from paynme_agents._speed import table
+from paynme_agents.speed import _table as table
 from paynme_cli import _flags
-from paynme_env._checks import seed_or_random, whole_number
+from paynme_env._support.checks import seed_or_random, whole_number
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

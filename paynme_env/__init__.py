@@ -6,13 +6,13 @@ import typing as _typing
 import pettingzoo as _pettingzoo
 
 from paynme_env import cards, melds
+from paynme_env._registry import GAMES, rules_from_dict
 from paynme_env.batch import BatchEnv, Step
 from paynme_env.game import Deal, Game, IllegalActionError, Snapshot
-from paynme_env.games import GAMES, rules_from_dict
+from paynme_env.games.pay_me._rules import PayMeRound, PayMeRules
+from paynme_env.games.rummy._rules import RummyRound, RummyRules
 from paynme_env.melds import Layout, Meld, MeldRules
-from paynme_env.pay_me_rules import PayMeRound, PayMeRules
 from paynme_env.rules import RoundResult, Rules
-from paynme_env.rummy_rules import RummyRound, RummyRules
 
 __all__ = [
     "GAMES",
@@ -40,6 +40,7 @@ __all__ = [
     "rummy_v0",
 ]
 
+GAMES.update({kind.game: kind for kind in (PayMeRules, RummyRules)})
 _pettingzoo.register("aec", "paynme/pay_me-v0", "paynme_env.pay_me_v0:env")
 _pettingzoo.register("aec", "paynme/rummy-v0", "paynme_env.rummy_v0:env")
 

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from paynme_env._buffers import Recycler
-from paynme_env._checks import (
+from paynme_env._engine import spec
+from paynme_env._engine.rewards import reward_kind
+from paynme_env._support.buffers import Recycler
+from paynme_env._support.checks import (
     MAX_SEED,
     for_kernel,
     in_range,
@@ -17,9 +19,7 @@ from paynme_env._checks import (
     shown,
     whole_number,
 )
-from paynme_env._engine import spec
-from paynme_env._engine.rewards import reward_kind
-from paynme_env._threads import Slices
+from paynme_env._support.threads import Slices
 from paynme_env.game import Game, IllegalActionError, imagine, refusal
 from paynme_env.rules import Rules, checked_rules
 

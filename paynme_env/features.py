@@ -12,15 +12,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from paynme_env._cardset import distinct, get
-from paynme_env._checks import flag
+from paynme_env._bits.cardset import distinct, get
+from paynme_env._compile.jit import Array, entry, named
+from paynme_env._compile.simd import lowest, overlay, scratch
+from paynme_env._engine import features as shared
+from paynme_env._engine.features import SURVEY
 from paynme_env._engine.spec import ALL_GOOD, Engine
-from paynme_env._features import pay_me, rummy, shared
-from paynme_env._features.shared import SURVEY
-from paynme_env._jit import Array, entry, named
-from paynme_env._simd import lowest, overlay, scratch
-from paynme_env._solver.rules import MAX_HAND
+from paynme_env._solver.meld_rules import MAX_HAND
+from paynme_env._support.checks import flag
 from paynme_env.cards import NUM_CARDS
+from paynme_env.games.pay_me import _features as pay_me
+from paynme_env.games.rummy import _features as rummy
 from paynme_env.rules import Rules, checked_rules
 
 __all__ = ["Parts", "SolverFeatures"]

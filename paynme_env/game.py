@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from paynme_env import cards
-from paynme_env._cardset import unpack
-from paynme_env._checks import seed_or_random, shown, whole_number
+from paynme_env._bits.cardset import unpack
 from paynme_env._engine import spec
 from paynme_env._engine.rewards import MARGIN, reward_kind
 from paynme_env._engine.state import OVER
-from paynme_env._meld_types import Meld
+from paynme_env._solver.types import Meld
+from paynme_env._support.checks import seed_or_random, shown, whole_number
 from paynme_env.rules import RoundResult, Rules, checked_rules
 
 if TYPE_CHECKING:

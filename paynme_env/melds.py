@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from paynme_env import cards
-from paynme_env._cardset import pack
-from paynme_env._checks import for_kernel, integer_array, shown
-from paynme_env._meld_types import Layout, Meld, MeldRules, load_layout, store_table
+from paynme_env._bits.cardset import pack
 from paynme_env._solver import entries
 from paynme_env._solver.layout import LAYOUT
-from paynme_env._solver.rules import MAX_HAND
+from paynme_env._solver.meld_rules import MAX_HAND
+from paynme_env._solver.types import Layout, Meld, MeldRules, load_layout, store_table
+from paynme_env._support.checks import for_kernel, integer_array, shown
 from paynme_env.cards import JOKER, NAMES, NUM_CARDS
 
 __all__ = [

@@ -1,7 +1,7 @@
 """Pay Me as a PettingZoo environment. See docs/pettingzoo.md."""
 
-from paynme_env import _aec
-from paynme_env.pay_me_rules import PayMeRules
+from paynme_env.adapters import _pettingzoo as _aec
+from paynme_env.games.pay_me._rules import PayMeRules
 
 __all__ = ["env", "raw_env"]
 

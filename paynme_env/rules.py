@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from paynme_env import cards
-from paynme_env._cardset import unpack
-from paynme_env._checks import shown, whole_number
+from paynme_env._bits.cardset import unpack
+from paynme_env._engine.observation import Decoded, ObservationLayout
 from paynme_env._engine.spec import Engine
 from paynme_env._engine.state import DRAW, DRAW_DISCARD, NOBODY, OPTIONS, OVER
-from paynme_env._meld_types import Meld, MeldRules
-from paynme_env._observation import Decoded, ObservationLayout
+from paynme_env._solver.types import Meld, MeldRules
+from paynme_env._support.checks import shown, whole_number
 
 INT16_MAX = 2**15 - 1
 

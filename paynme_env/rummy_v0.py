@@ -1,7 +1,7 @@
 """Rummy as a PettingZoo environment. See docs/pettingzoo.md."""
 
-from paynme_env import _aec
-from paynme_env.rummy_rules import RummyRules
+from paynme_env.adapters import _pettingzoo as _aec
+from paynme_env.games.rummy._rules import RummyRules
 
 __all__ = ["env", "raw_env"]
 

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paynme_agents._compiled import CompiledAgent, Policy
-from paynme_agents._expert_pay_me import TABLES, expert_pay_me, quick_pay_me, weigh_pay_me
-from paynme_agents._expert_rummy import expert_rummy, weigh_rummy
-from paynme_agents._expert_weights import WEIGHTS
-from paynme_agents._outlook import TERMS
+from paynme_agents._scripted.compiled import CompiledAgent, Policy
+from paynme_agents.games.pay_me._expert import TABLES, expert_pay_me, quick_pay_me, weigh_pay_me
+from paynme_agents.games.pay_me._expert_weights import WEIGHTS
+from paynme_agents.games.pay_me._outlook import TERMS
+from paynme_agents.games.rummy._expert import expert_rummy, weigh_rummy
 from paynme_env import Rules
-from paynme_env._checks import flag, whole_number
-from paynme_env._jit import Array, Record
+from paynme_env._compile.jit import Array, Record
+from paynme_env._support.checks import flag, whole_number
 from paynme_env.rules import INT16_MAX, checked_rules
 
 

@@ -1,11 +1,18 @@
 """`greedy`, the yardstick. docs/agents.md defines it exactly, and it is never improved."""
 
-from paynme_agents._compiled import CompiledAgent, Policy
+from paynme_agents._scripted.compiled import CompiledAgent, Policy
 from paynme_env import Rules
-from paynme_env._cardset import ACES, Cards, count, distinct, get, near, plus, ranks_with
+from paynme_env._bits.cardset import ACES, Cards, count, distinct, get, near, plus, ranks_with
+from paynme_env._compile.jit import Array, Record, kernel
+from paynme_env._compile.simd import highest, lowest, popcount, scratch
 from paynme_env._engine import state
-from paynme_env._engine.pay_me import PAY_ME, PAY_ME_DISCARDING, is_last_turn
-from paynme_env._engine.rummy_melds import (
+from paynme_env._engine.state import DISCARD, DRAW, DRAW_DISCARD, DRAW_STOCK
+from paynme_env._solver import costs
+from paynme_env._solver.answer import ANSWER, EXACT
+from paynme_env._solver.meld_rules import PIP_VALUES, WILD_CARDS, card_cost, meldable, value
+from paynme_env.cards import JOKER, NUM_CARDS
+from paynme_env.games.pay_me._engine import PAY_ME, PAY_ME_DISCARDING, is_last_turn
+from paynme_env.games.rummy._table import (
     LAY_OFF_RUN,
     LAY_OFF_SET,
     MELD,
@@ -14,13 +21,6 @@ from paynme_env._engine.rummy_melds import (
     fits_a_run,
     fits_a_set,
 )
-from paynme_env._engine.state import DISCARD, DRAW, DRAW_DISCARD, DRAW_STOCK
-from paynme_env._jit import Array, Record, kernel
-from paynme_env._simd import highest, lowest, popcount, scratch
-from paynme_env._solver import costs
-from paynme_env._solver.answer import ANSWER, EXACT
-from paynme_env._solver.rules import PIP_VALUES, WILD_CARDS, card_cost, meldable, value
-from paynme_env.cards import JOKER, NUM_CARDS
 from paynme_env.rules import checked_rules
 
 

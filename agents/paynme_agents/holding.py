@@ -1,13 +1,13 @@
 """A `greedy` that holds its melds back for a rummy: a second yardstick for Rummy."""
 
-from paynme_agents._compiled import CompiledAgent
+from paynme_agents._scripted.compiled import CompiledAgent
 from paynme_agents.greedy import _loneliest_discard, greedy_rummy
 from paynme_env import Rules, RummyRules
+from paynme_env._compile.jit import Array, Record, kernel
 from paynme_env._engine import state
-from paynme_env._engine.rummy_melds import RUMMY
 from paynme_env._engine.state import DISCARD, DRAW
-from paynme_env._jit import Array, Record, kernel
 from paynme_env.cards import JOKER
+from paynme_env.games.rummy._table import RUMMY
 from paynme_env.rules import checked_rules
 
 

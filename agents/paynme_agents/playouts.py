@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from paynme_agents._simulator import simulator_of
+from paynme_agents._planning.simulator import simulator_of
 from paynme_agents.expert import _SCRIPTS
 from paynme_env import Game, Rules
-from paynme_env._checks import flag, seed_or_random, shown, whole_number
+from paynme_env._support.checks import flag, seed_or_random, shown, whole_number
 from paynme_env.rules import checked_rules
 
 MOST_PLAY_OUTS = 10_000_000  # deals times actions

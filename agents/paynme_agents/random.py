@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from paynme_agents.base import checked_mask
 from paynme_env import Rules
-from paynme_env._checks import seed_or_random
+from paynme_env._bits.generator import derive
+from paynme_env._compile.jit import Array, Record, entry, kernel, named
 from paynme_env._engine import masks
 from paynme_env._engine.spec import ALL_GOOD, Engine
-from paynme_env._jit import Array, Record, entry, kernel, named
-from paynme_env._random import derive
+from paynme_env._support.checks import seed_or_random
 from paynme_env.rules import checked_rules
 
 

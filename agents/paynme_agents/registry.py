@@ -7,7 +7,7 @@ import re
 from paynme_agents.base import AGENT_KINDS, Agent, Factory
 from paynme_agents.trained import TrainedPolicy
 from paynme_env import Rules
-from paynme_env._checks import seed_or_random, shown
+from paynme_env._support.checks import seed_or_random, shown
 from paynme_env.rules import checked_rules
 
 AgentSpec = str | os.PathLike[str] | Factory

@@ -7,19 +7,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from paynme_agents._compiled import CompiledAgent, Policy
-from paynme_agents._moves import MOVES
-from paynme_agents._simulator import QUICK, WORLD, Simulator, simulator_of
+from paynme_agents._planning.simulator import QUICK, WORLD, Simulator, simulator_of
+from paynme_agents._scripted.compiled import CompiledAgent, Policy
+from paynme_agents._scripted.moves import MOVES
 from paynme_agents.base import checked_mask
 from paynme_agents.expert import _SCRIPTS
 from paynme_env import Rules
-from paynme_env._checks import flag, whole_number
+from paynme_env._bits.generator import derive
+from paynme_env._compile.jit import Array, Record, kernel, named
+from paynme_env._compile.simd import copy_record, scratch
 from paynme_env._engine import rewards
 from paynme_env._engine.rewards import _share_of_win
 from paynme_env._engine.state import DRAW_DISCARD, DRAW_STOCK
-from paynme_env._jit import Array, Record, kernel, named
-from paynme_env._random import derive
-from paynme_env._simd import copy_record, scratch
+from paynme_env._support.checks import flag, whole_number
 from paynme_env.rules import checked_rules
 
 MOST_PLAY_OUTS = 1_000_000

@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from paynme_agents._network import NUMPY, Architecture, Moves
-from paynme_agents._tensors import read_tensors, write_tensors
 from paynme_agents.base import checked_mask
+from paynme_agents.network._layers import NUMPY, Architecture, Moves
 from paynme_env import Rules, rules_from_dict
+from paynme_env._support.tensors import read_tensors, write_tensors
 from paynme_env.rules import checked_rules
 
 LATEST = "latest.safetensors"

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from paynme_env._cardset import CARDS, Cards, add, copies, count, get, minus, plus, put
-from paynme_env._jit import Record, kernel
-from paynme_env._random import below, shuffle, uniform
+from paynme_env._bits.cardset import CARDS, Cards, add, copies, count, get, minus, plus, put
+from paynme_env._bits.generator import below, shuffle, uniform
+from paynme_env._compile.jit import Record, kernel
 from paynme_env._solver import costs
 from paynme_env.cards import JOKER, NUM_CARDS
 

@@ -1,9 +1,9 @@
 """A game's legal actions as a row of bytes, and back, and a random one of them."""
 
+from paynme_env._bits.generator import below
+from paynme_env._compile.jit import Array, Record, inline, kernel
+from paynme_env._compile.simd import LANES, gather, lowest, popcount, spread
 from paynme_env._engine.state import legal_bits
-from paynme_env._jit import Array, Record, inline, kernel
-from paynme_env._random import below
-from paynme_env._simd import LANES, gather, lowest, popcount, spread
 
 
 @inline

@@ -1,9 +1,9 @@
 """What each seat is paid for the step just made."""
 
-from paynme_env._checks import shown
+from paynme_env._compile.jit import Array, Record, kernel
+from paynme_env._compile.simd import popcount
 from paynme_env._engine.state import OVER
-from paynme_env._jit import Array, Record, kernel
-from paynme_env._simd import popcount
+from paynme_env._support.checks import shown
 
 REWARDS = ("margin", "points", "win")
 MARGIN, POINTS, WIN = range(len(REWARDS))

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from paynme_env._bits.generator import RNG, derive
+from paynme_env._compile.jit import Array, Record, entry, kernel, named
+from paynme_env._compile.simd import prefetch, scratch
 from paynme_env._engine import hidden, masks, rewards, state
 from paynme_env._engine.hidden import UNSEEN
 from paynme_env._engine.state import OVER
 from paynme_env._engine.view import Field
-from paynme_env._jit import Array, Record, entry, kernel, named
-from paynme_env._random import RNG, derive
-from paynme_env._simd import prefetch, scratch
 
 ALL_GOOD = WAIT = -1  # no game is at fault; the action that leaves a game as it is
 

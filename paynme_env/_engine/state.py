@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from paynme_env._cardset import CARDS, add, copies, get, put, remove
-from paynme_env._jit import Record, kernel
-from paynme_env._random import below, derive, shuffle
+from paynme_env._bits.cardset import CARDS, add, copies, get, put, remove
+from paynme_env._bits.generator import below, derive, shuffle
+from paynme_env._compile.jit import Record, kernel
 from paynme_env.cards import JOKER
 
 NOBODY = NO_CARD = -1

@@ -8,10 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paynme_env._cardset import count, get, put, read_counts, read_mask, write_counts, write_mask
+from paynme_env._bits.cardset import (
+    count,
+    get,
+    put,
+    read_counts,
+    read_mask,
+    write_counts,
+    write_mask,
+)
+from paynme_env._compile.jit import Record, inline, kernel
 from paynme_env._engine.state import NO_CARD, NOBODY, OVER, top_card
-from paynme_env._jit import Record, inline, kernel
-from paynme_env._solver.rules import MAX_HAND
+from paynme_env._solver.meld_rules import MAX_HAND
 from paynme_env.cards import NUM_CARDS
 
 

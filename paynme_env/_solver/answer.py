@@ -8,9 +8,9 @@ it, since the other wild cards may take its place.
 
 import numpy as np
 
-from paynme_env._jit import Record, inline, kernel
-from paynme_env._simd import lowest
-from paynme_env._solver.rules import DEAREST_NATURAL, MAX_HAND, WILD_WEIGHT, unit, value
+from paynme_env._compile.jit import Record, inline, kernel
+from paynme_env._compile.simd import lowest
+from paynme_env._solver.meld_rules import DEAREST_NATURAL, MAX_HAND, WILD_WEIGHT, unit, value
 from paynme_env.cards import NUM_CARDS
 
 EXACT = 1000  # more than any hand can cost

@@ -7,10 +7,10 @@ place, as those are drawn from the same supply.
 
 import numpy as np
 
-from paynme_env._cardset import ACES, SUIT, Cards, count, distinct, ranks_with
-from paynme_env._jit import Record, inline, kernel
-from paynme_env._simd import highest, lowest, popcount
-from paynme_env._solver.rules import (
+from paynme_env._bits.cardset import ACES, SUIT, Cards, count, distinct, ranks_with
+from paynme_env._compile.jit import Record, inline, kernel
+from paynme_env._compile.simd import highest, lowest, popcount
+from paynme_env._solver.meld_rules import (
     ACE_HIGH,
     HIGH_ACE,
     LONGEST_RUN,

@@ -1,12 +1,12 @@
 """The questions that other kernels put to the solver."""
 
-from paynme_env._cardset import SUITED, Cards, count, distinct, near
-from paynme_env._jit import Record, inline, kernel
-from paynme_env._simd import lowest, scratch
+from paynme_env._bits.cardset import SUITED, Cards, count, distinct, near
+from paynme_env._compile.jit import Record, inline, kernel
+from paynme_env._compile.simd import lowest, scratch
 from paynme_env._solver import candidates
 from paynme_env._solver.answer import ANSWER, EXACT
 from paynme_env._solver.candidates import CANDIDATES
-from paynme_env._solver.rules import (
+from paynme_env._solver.meld_rules import (
     ACE_HIGH,
     WILD_CARDS,
     in_runs,

@@ -1,11 +1,11 @@
 """The solver's loops over hands, for Python to call."""
 
-from paynme_env._cardset import SUITED, count, distinct, read_counts, read_mask
-from paynme_env._jit import Array, entry, kernel
-from paynme_env._simd import lowest, scratch
+from paynme_env._bits.cardset import SUITED, count, distinct, read_counts, read_mask
+from paynme_env._compile.jit import Array, entry, kernel
+from paynme_env._compile.simd import lowest, scratch
 from paynme_env._solver import costs, layout
 from paynme_env._solver.answer import ANSWER, EXACT
-from paynme_env._solver.rules import MAX_HAND
+from paynme_env._solver.meld_rules import MAX_HAND
 from paynme_env.cards import JOKER, NUM_CARDS
 
 MAX_COPIES, MAX_JOKERS = 3, 12

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from paynme_env._cardset import CARDS, Cards, distinct, get, minus, put, remove
-from paynme_env._jit import Record, kernel
-from paynme_env._simd import copy_record, highest, lowest, popcount, scratch
+from paynme_env._bits.cardset import CARDS, Cards, distinct, get, minus, put, remove
+from paynme_env._compile.jit import Record, kernel
+from paynme_env._compile.simd import copy_record, highest, lowest, popcount, scratch
 from paynme_env._solver import costs
 from paynme_env._solver.answer import ANSWER, EXACT
 from paynme_env._solver.candidates import CANDIDATES, OWN
-from paynme_env._solver.rules import (
+from paynme_env._solver.meld_rules import (
     ACE_HIGH,
     HIGH_ACE,
     MELD,

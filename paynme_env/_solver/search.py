@@ -10,13 +10,13 @@ choice, so the order of the search is part of the rules.
 
 import numpy as np
 
-from paynme_env._cardset import SUITED, Cards, distinct, minus
-from paynme_env._jit import Record, inline, kernel
-from paynme_env._random import derive
-from paynme_env._simd import lowest, scratch
+from paynme_env._bits.cardset import SUITED, Cards, distinct, minus
+from paynme_env._bits.generator import derive
+from paynme_env._compile.jit import Record, inline, kernel
+from paynme_env._compile.simd import lowest, scratch
 from paynme_env._solver.answer import conclude, stranded
 from paynme_env._solver.candidates import OWN
-from paynme_env._solver.rules import (
+from paynme_env._solver.meld_rules import (
     DEAREST_NATURAL,
     MAX_HAND,
     meldable,

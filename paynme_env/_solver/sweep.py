@@ -6,12 +6,12 @@ and no decision, which beats any pruning. `search` takes the other hands.
 
 import numpy as np
 
-from paynme_env._cardset import ACES, SUITED, Cards, distinct, ranks_with
-from paynme_env._jit import Record, inline, kernel
-from paynme_env._simd import gather, lowest, scratch
+from paynme_env._bits.cardset import ACES, SUITED, Cards, distinct, ranks_with
+from paynme_env._compile.jit import Record, inline, kernel
+from paynme_env._compile.simd import gather, lowest, scratch
 from paynme_env._solver.answer import conclude, stranded
 from paynme_env._solver.candidates import OWN
-from paynme_env._solver.rules import MAX_HAND, unit, weight, weight_of_copies
+from paynme_env._solver.meld_rules import MAX_HAND, unit, weight, weight_of_copies
 
 MOST_CANDIDATES = 48
 

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from paynme_env._checks import whole_number
 from paynme_env._engine.rewards import reward_kind
+from paynme_env._support.checks import whole_number
 from paynme_env.batch import MAX_ENVS, BatchEnv
 from paynme_env.game import Game
 from paynme_env.records._record import Record

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from paynme_env import cards
-from paynme_env._checks import MAX_SEED, shown, whole_number
+from paynme_env._registry import rules_from_dict
+from paynme_env._support.checks import MAX_SEED, shown, whole_number
 from paynme_env.game import Deal, Game, IllegalActionError
-from paynme_env.games import rules_from_dict
 from paynme_env.rules import INT16_MAX, Rules, checked_rules
 
 VERSION = 1

@@ -4,9 +4,9 @@ import contextlib
 import os
 from collections.abc import Iterable, Iterator
 
-from paynme_env._checks import shown
-from paynme_env._files import replacing
-from paynme_env._lines import LineError, numbered_lines
+from paynme_env._support.checks import shown
+from paynme_env._support.files import replacing
+from paynme_env._support.lines import LineError, numbered_lines
 from paynme_env.records._record import Record
 
 FilePath = str | os.PathLike[str]

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from paynme_env import cards
-from paynme_env._checks import whole_number
-from paynme_env._extras import require
+from paynme_env._support.checks import whole_number
+from paynme_env._support.extras import require
 from paynme_env.game import Game
 from paynme_env.records._record import Record
 from paynme_env.records._storage import FilePath, blaming, unplayed

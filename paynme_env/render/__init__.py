@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from paynme_env._files import replacing
+from paynme_env._support.files import replacing
 from paynme_env.game import Game
 from paynme_env.records import Record
 from paynme_env.render import _scene, _story, _text

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
 from paynme_env import cards, melds
-from paynme_env._checks import shown, whole_number
 from paynme_env._engine.state import DRAW, NOBODY
-from paynme_env._meld_types import Layout, Meld, MeldRules
+from paynme_env._solver.types import Layout, Meld, MeldRules
+from paynme_env._support.checks import shown, whole_number
 from paynme_env.game import Game
 from paynme_env.records._record import checked_names
 from paynme_env.rules import RoundResult, Rules

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from paynme_env import cards
-from paynme_env._checks import shown
+from paynme_env._support.checks import shown
 from paynme_env.game import Game
 from paynme_env.records import Record
 from paynme_env.render import _text

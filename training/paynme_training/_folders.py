@@ -7,8 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from paynme_agents._tensors import FORMAT_VERSION, check_format
-from paynme_env._files import write_atomically
+from paynme_env._support.files import write_atomically
+from paynme_env._support.tensors import FORMAT_VERSION, check_format
 from paynme_training.settings import Settings
 
 

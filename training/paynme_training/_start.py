@@ -8,7 +8,7 @@ from typing import Any
 from paynme_agents import make_agent
 from paynme_agents.registry import is_code
 from paynme_agents.trained import TrainedAgent
-from paynme_env._extras import require
+from paynme_env._support.extras import require
 from paynme_training._folders import check_is_new
 from paynme_training.runs import Run
 from paynme_training.settings import SELF, Settings

@@ -13,8 +13,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from paynme_agents._tensors import read_tensors, write_tensors
 from paynme_agents.trained import LATEST, TrainedPolicy
+from paynme_env._support.tensors import read_tensors, write_tensors
 from paynme_training._folders import create_folder, read_json, stored_settings, write_json
 from paynme_training.settings import Settings
 

@@ -10,10 +10,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from paynme_agents._network import MAX_WIDTH, Architecture
+from paynme_agents.network._layers import MAX_WIDTH, Architecture
 from paynme_env import PayMeRules, Rules, rules_from_dict
-from paynme_env._checks import MAX_SEED, flag, shown, whole_number
 from paynme_env._engine.rewards import reward_kind
+from paynme_env._support.checks import MAX_SEED, flag, shown, whole_number
 from paynme_env.games import game_name
 from paynme_env.rules import checked_rules
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from paynme_agents._luck.meter import Meter
 from paynme_agents.arena._entrant import Entrant, Fault
 from paynme_agents.arena._errors import AgentError
-from paynme_agents.arena._luck.meter import Meter
 from paynme_agents.arena._plan import Plan
 from paynme_agents.base import Factory
 from paynme_env import BatchEnv, Step, cards

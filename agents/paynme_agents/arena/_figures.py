@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from paynme_agents.arena._adjust import adjusted
 from paynme_agents.arena._block import Block
 from paynme_agents.arena._intervals import mean_interval, rate_interval
-from paynme_agents.arena._luck.adjust import adjusted
 from paynme_agents.arena._plan import Plan
 from paynme_agents.arena._ratings import ratings
 

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from paynme_agents._luck.meter import KINDS
 from paynme_agents.arena._block import Block
-from paynme_agents.arena._luck.meter import KINDS
 from paynme_agents.arena._plan import Plan
 from paynme_env import rules_from_dict
-from paynme_env._checks import shown
+from paynme_env._support.checks import shown
 from paynme_env.rules import INT16_MAX
 
 FORMAT, VERSION = "paynme-arena", 1

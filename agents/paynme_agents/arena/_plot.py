@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from paynme_agents.arena._text import Summary, cross_table_title, labels, title
-from paynme_env._extras import require
-from paynme_env._files import replacing
+from paynme_env._support.extras import require
+from paynme_env._support.files import replacing
 
 _KINDS = ("png", "svg", "pdf")
 _RAW, _ADJUSTED, _FAINT = "#1f5fa8", "#d9730d", "#999999"

@@ -9,7 +9,7 @@ from typing import Any
 from paynme_agents.arena._plan import BLOCK, MAX_MATCHES, Plan
 from paynme_agents.arena._run import Run, Running
 from paynme_agents.base import Factory
-from paynme_env._checks import shown
+from paynme_env._support.checks import shown
 
 PILOT_DEALS = 3 * BLOCK
 FIGURES = ("win_rate", "margin", "adjusted_margin")

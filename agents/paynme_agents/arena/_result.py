@@ -13,7 +13,7 @@ from paynme_agents.arena._block import Block
 from paynme_agents.arena._figures import Figures
 from paynme_agents.arena._plan import Plan
 from paynme_env import Rules
-from paynme_env._files import write_atomically
+from paynme_env._support.files import write_atomically
 
 
 class Result:

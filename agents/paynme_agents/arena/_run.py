@@ -8,14 +8,14 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import BinaryIO
 
-from paynme_agents._workers import ATTEMPTS, WorkerLostError, check_workers, run_tasks
 from paynme_agents.arena._block import Block, play_block
 from paynme_agents.arena._errors import AgentError, Interrupted
 from paynme_agents.arena._plan import Plan
 from paynme_agents.arena._result import Result
 from paynme_agents.base import Factory
-from paynme_env._checks import shown
-from paynme_env._files import replacing
+from paynme_env._support.checks import shown
+from paynme_env._support.files import replacing
+from paynme_env._support.workers import ATTEMPTS, WorkerLostError, check_workers, run_tasks
 from paynme_env.records import Record
 
 FilePath = str | os.PathLike[str]

@@ -1,0 +1,1 @@
+"""Looking ahead: guessing hidden hands, playing rounds out, and searching over them."""

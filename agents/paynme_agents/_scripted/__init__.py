@@ -1,0 +1,1 @@
+"""What the scripted players of every game are made of."""

@@ -1,0 +1,1 @@
+"""Pay Me's players."""

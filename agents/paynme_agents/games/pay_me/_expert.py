@@ -1,0 +1,165 @@
+"""`expert` at Pay Me. docs/agents.md has its strategy in words.
+
+A move's score is a weighted sum of the terms in `_outlook`, in points of the round's margin.
+"""
+
+from paynme_agents._scripted.moves import MOVES, OBVIOUS, offer, own_turns
+from paynme_agents._scripted.partners import partners
+from paynme_agents.games.pay_me._outlook import (
+    NUM_TERMS,
+    OUTLOOK,
+    judge_gift,
+    judge_hand,
+    loose_cards,
+    openings,
+    pressure,
+    survey,
+)
+from paynme_agents.greedy import _plain_discards, greedy_pay_me
+from paynme_env._bits.cardset import Cards, distinct, get, minus, plus
+from paynme_env._compile.jit import Array, Record, kernel
+from paynme_env._compile.simd import lowest, popcount, scratch
+from paynme_env._engine import state
+from paynme_env._engine.state import DISCARD, DRAW, DRAW_DISCARD, DRAW_STOCK
+from paynme_env._solver import costs
+from paynme_env._solver.answer import ANSWER, EXACT
+from paynme_env.cards import NUM_CARDS
+from paynme_env.games.pay_me._engine import PAY_ME, PAY_ME_DISCARDING, is_last_turn
+
+SAVE_WILDS, WATCH, WAIT, WEIGHTS = range(4)  # places in `settings`
+# The weights: a table for each of these, a row for each term, a column for each of `context`.
+TABLES = ("keeping", "drawing", "last_turn")
+KEEPING, DRAWING, LAST_TURN = range(len(TABLES))
+CONTEXTS = 4
+_WIDTH, _WIDTH_IF_TAKEN = 5, 3  # how many discards get the look-ahead
+
+
+@kernel
+def context(game: Record, outlook: Record) -> tuple[float, float, float, float]:
+    """What a weight depends on: 1, the size of the deal, the turn, and the rival's progress."""
+    return 1.0, (game.round - 6) / 5, min(own_turns(game), 6) / 3 - 1, pressure(outlook)
+
+
+@kernel
+def _score(game: Record, outlook: Record, settings: Array, table: int) -> float:
+    score, factors = 0.0, context(game, outlook)
+    for term in range(NUM_TERMS):
+        first, weight = WEIGHTS + CONTEXTS * (table * NUM_TERMS + term), 0.0
+        for column in range(CONTEXTS):
+            weight += settings[first + column] * factors[column]
+        score += weight * outlook.values[term]
+    return score
+
+
+@kernel
+def _shortlist(game: Record, hand: Cards, among: int, width: int, cards: Record) -> None:
+    """The discards worth a closer look: those that leave little deadwood and break up little."""
+    rules, answer = game.meld_rules, scratch(ANSWER)
+    costs.after_discards(hand, rules, distinct(hand), EXACT, EXACT, answer)
+    loose = loose_cards(answer, distinct(hand), rules) & ~rules
+    cards.count = 0
+    while among:
+        card = lowest(among)
+        among &= among - 1
+        broken = 0 if is_last_turn(game) else min(2, popcount(partners(1 << card) & loose))
+        offer(cards, card, -answer.after[card] - 3.0 * broken)
+    cards.count = min(cards.count, width)
+    while cards.count and cards.score[cards.count - 1] < cards.score[0] - 15:
+        cards.count -= 1
+
+
+@kernel
+def _allowed_discards(game: Record, hand: Cards, settings: Array) -> int:
+    rules = game.meld_rules
+    if is_last_turn(game):
+        return distinct(hand)
+    if not settings[SAVE_WILDS]:
+        answer, wilds = scratch(ANSWER), distinct(hand) & rules
+        costs.after_discards(hand, rules, wilds, EXACT, EXACT, answer)
+        if loose_cards(answer, wilds, rules):
+            return loose_cards(answer, wilds, rules)
+    return _plain_discards(hand, rules)
+
+
+@kernel
+def weigh_discards(
+    game: Record, taken: int, outlook: Record, settings: Array, moves: Record
+) -> None:
+    """List the best discards from the hand, or from the hand and the card in the mask `taken`."""
+    hand, cards = plus(get(game.seats[game.player].hand), taken), scratch(MOVES)
+    among = _allowed_discards(game, hand, settings) & ~taken
+    _shortlist(game, hand, among, _WIDTH_IF_TAKEN if taken else _WIDTH, cards)
+    table, moves.count = LAST_TURN if is_last_turn(game) else KEEPING, 0
+    for i in range(cards.count):
+        card = cards.action[i]
+        judge_hand(game, minus(hand, 1 << card), outlook)
+        judge_gift(game, card, outlook)
+        offer(moves, DISCARD + card, _score(game, outlook, settings, table))
+
+
+@kernel
+def _gain_by_taking(game: Record, options: Record, settings: Array) -> float:
+    """How much better the face-up card is than a card from the stock."""
+    rules, hand = game.meld_rules, get(game.seats[game.player].hand)
+    top = 1 << state.top_card(game)
+    no_deadwood, declaring = costs.ways_to_zero(plus(hand, top), rules)
+    if no_deadwood or declaring:
+        return OBVIOUS
+    if top & rules:
+        wastes = not settings[SAVE_WILDS] and top & _allowed_discards(
+            game, plus(hand, top), settings
+        )
+        return -OBVIOUS if wastes else OBVIOUS
+    if not partners(top) & distinct(hand):
+        return -OBVIOUS
+    outlook, discards = scratch(OUTLOOK), scratch(MOVES)
+    survey(game, options, settings[WATCH] != 0, outlook)
+    weigh_discards(game, top, outlook, settings, discards)
+    if discards.count == 0:
+        return -OBVIOUS
+    judge_hand(game, hand, outlook)
+    return discards.score[0] - _score(game, outlook, settings, DRAWING)
+
+
+@kernel
+def _weigh_declarations(game: Record, outlook: Record, moves: Record) -> None:
+    hand = get(game.seats[game.player].hand)
+    if state.is_legal(game, PAY_ME):
+        offer(moves, PAY_ME, -openings(game, hand, outlook))
+    cards = state.legal_bits(game, PAY_ME_DISCARDING, NUM_CARDS)
+    while cards:
+        kept = minus(hand, cards & -cards)
+        offer(moves, PAY_ME_DISCARDING + lowest(cards), -openings(game, kept, outlook))
+        cards &= cards - 1
+
+
+@kernel
+def weigh_pay_me(game: Record, options: Record, settings: Array, moves: Record) -> None:
+    """List the moves worth making, best first."""
+    moves.count = 0
+    if game.phase == DRAW:
+        offer(moves, DRAW_STOCK, 0.0)
+        if not is_last_turn(game):
+            offer(moves, DRAW_DISCARD, _gain_by_taking(game, options, settings))
+        return
+    outlook = scratch(OUTLOOK)
+    survey(game, options, settings[WATCH] != 0, outlook)
+    if is_last_turn(game) or own_turns(game) >= settings[WAIT]:
+        _weigh_declarations(game, outlook, moves)
+    if moves.count == 0:
+        weigh_discards(game, 0, outlook, settings, moves)
+
+
+@kernel
+def expert_pay_me(game: Record, options: Record, settings: Array) -> int:
+    moves = scratch(MOVES)
+    weigh_pay_me(game, options, settings, moves)
+    return moves.action[0]
+
+
+@kernel
+def quick_pay_me(game: Record, options: Record, settings: Array) -> int:
+    """For play-outs: `greedy`, but seat 0 makes its last turn as `expert` does."""
+    if game.player == 0 and is_last_turn(game):
+        return expert_pay_me(game, options, settings)
+    return greedy_pay_me(game, options, settings)

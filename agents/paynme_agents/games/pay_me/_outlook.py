@@ -1,0 +1,291 @@
+"""The terms by which `expert` judges a move in Pay Me: what the hand that it keeps can hope for
+from the next draw, and what its discard gives away."""
+
+import numpy as np
+
+from paynme_agents._scripted.partners import completing, melds_with, neighbours, partners, same_rank
+from paynme_agents.greedy import _plain_discards
+from paynme_env._bits.cardset import (
+    ACES,
+    SUIT,
+    SUITED,
+    Cards,
+    copies,
+    count,
+    distinct,
+    get,
+    near,
+    plus,
+    ranks_with,
+)
+from paynme_env._compile.jit import Record, kernel
+from paynme_env._compile.simd import highest, lowest, popcount, scratch
+from paynme_env._engine.state import NOBODY, seat_after
+from paynme_env._solver import costs
+from paynme_env._solver.answer import ANSWER, EXACT
+from paynme_env._solver.layout import LAYOUT, arrange
+from paynme_env._solver.meld_rules import (
+    LONGEST_SET,
+    MAX_HAND,
+    MELDS,
+    NO_SUIT,
+    WILD_CARDS,
+    WILD_WEIGHT,
+    card_cost,
+    meldable,
+    naturals_in,
+    unit,
+    value,
+)
+from paynme_env.cards import JOKER, NUM_CARDS
+
+TERMS = (
+    "one",
+    # The hand as it is:
+    "deadwood",
+    "loose",  # how many cards are in no meld
+    "loose_wild",  # whether a wild card is
+    "outs",  # how many unseen cards would meld two loose ones
+    "lay_offs",  # the points that it might lay off on the rival's melds
+    # The same after one more draw and discard, as expectations:
+    "next_deadwood",
+    "next_loose",
+    "next_loose_wild",
+    "next_outs",
+    "best_of_two",  # the deadwood after the better of two draws, as when the pile offers one
+    "goes_out",  # the chance of no deadwood
+    "nearly_out",  # the chance of at most 10
+    "melds",  # the chance that the draw is of use in a meld
+    "high_gain",  # the points that draws would save, the more the higher their rank
+    # The discard:
+    "gift_height",  # its rank
+    "gift_above",  # whether the rival has thrown a lower card, and so keeps no such loose one
+    "gift_fits",  # the chance that it fits a meld that the rival took a card for
+    "gift_rank_taken",  # whether the rival took its rank
+    "gift_suit_taken",  # how many of its neighbours the rival took
+    "gift_rank_refused",  # likewise for what the rival discarded or passed over
+    "gift_suit_refused",
+    "gift_rank_unseen",
+    "gift_suit_unseen",
+    "gift_half_melds",  # its melds with a card that the rival took and an unseen one
+    "gift_melds",  # its melds with two unseen cards
+    "gift_likely_melds",  # with two that go with nothing that the rival refused
+    "gift_likely_partners",
+)
+NUM_TERMS = len(TERMS)
+TERM_VALUES = np.dtype([(name, "f8") for name in TERMS])
+
+OUTLOOK = np.dtype(
+    {
+        "names": ["terms", "values", "chance", "fits", "unseen", "taken", "refused", "thrown"],
+        "formats": [TERM_VALUES, ("f8", NUM_TERMS), ("f8", NUM_CARDS), ("f8", NUM_CARDS)]
+        + ["i8"] * 4,
+        # `values` is `terms` again, by number.
+        "offsets": 8 * np.cumsum([0, 0, NUM_TERMS, NUM_CARDS, NUM_CARDS, 1, 1, 1]),
+    }
+)
+_SPREAD = np.dtype([("chance", "f8", WILD_WEIGHT * MAX_HAND + 1)])  # of each weight of deadwood
+
+
+@kernel
+def loose_cards(answer: Record, among: int, rules: int) -> int:
+    """The cards that some best layout leaves out of its melds."""
+    loose = 0
+    while among:
+        card = lowest(among)
+        among &= among - 1
+        loose |= int(answer.after[card] + card_cost(card, rules) == answer.deadwood) << card
+    return loose
+
+
+@kernel
+def _count_cards(game: Record, options: Record, watches: bool, outlook: Record) -> None:
+    """Every card that the player has not seen is as likely a draw as another.
+
+    In `chance` and `unseen` the joker stands for all the wild cards.
+    """
+    outlook.unseen = total = 0
+    outlook.chance[JOKER] = 0
+    for card in range(NUM_CARDS):
+        left = options.jokers if card == JOKER else options.decks
+        left -= copies(get(game.in_pile), card) + copies(get(game.seats[game.player].hand), card)
+        for seat in range(game.players if watches else 0):
+            left -= copies(get(game.seats[seat].known), card) if seat != game.player else 0
+        if left > 0:
+            draw = JOKER if game.meld_rules >> card & 1 else card
+            outlook.chance[draw] = left + (outlook.chance[JOKER] if draw == JOKER else 0)
+            outlook.unseen |= 1 << draw
+            total += left
+    for card in range(NUM_CARDS):
+        outlook.chance[card] = outlook.chance[card] / total if outlook.unseen >> card & 1 else 0
+
+
+@kernel
+def _fitting_pair(first: int, second: int) -> int:
+    """The mask of the cards that would join a meld of two partners and a wild card."""
+    pair = 1 << first | 1 << second
+    if first % 13 == second % 13:
+        return ACES << first % 13 & ~pair
+    return near(pair, 1) & ~pair
+
+
+@kernel
+def _likelihood(card: int, partner: int, outlook: Record) -> float:
+    """How likely it is, beside others, that the rival took a card for this partner."""
+    fitting = _fitting_pair(card, partner)
+    seen = 6.0 if outlook.taken >> partner & 1 else 1.0
+    seen *= 0.3 ** popcount(fitting & outlook.refused)
+    return seen * (0.5 + popcount(fitting & (outlook.unseen | outlook.taken)))
+
+
+@kernel
+def _guess_melds(outlook: Record) -> None:
+    """Set `fits`: each card that the rival took has a partner, and the two want a third."""
+    for card in range(NUM_CARDS):
+        outlook.fits[card] = 0
+    taken = outlook.taken
+    while taken:
+        card = lowest(taken)
+        taken &= taken - 1
+        possible = rest = partners(1 << card) & (outlook.unseen | outlook.taken)
+        total = 0.3  # or it took the card for no meld
+        while rest:
+            total += _likelihood(card, lowest(rest), outlook)
+            rest &= rest - 1
+        while possible:
+            share = _likelihood(card, lowest(possible), outlook) / total
+            fitting = _fitting_pair(card, lowest(possible))
+            possible &= possible - 1
+            while fitting:
+                outlook.fits[lowest(fitting)] += share * (1 - outlook.fits[lowest(fitting)])
+                fitting &= fitting - 1
+
+
+@kernel
+def survey(game: Record, options: Record, watches: bool, outlook: Record) -> None:
+    """Begin an outlook. The *rival* is the declarer if there is one, else the next player."""
+    _count_cards(game, options, watches, outlook)
+    rival = game.seats[seat_after(game, game.player) if game.declarer == NOBODY else game.declarer]
+    plain = SUITED & ~game.meld_rules if watches else 0
+    outlook.taken, outlook.thrown = distinct(get(rival.known)) & plain, rival.discarded & plain
+    outlook.refused = (rival.discarded | rival.passed) & plain
+    _guess_melds(outlook)
+
+
+@kernel
+def pressure(outlook: Record) -> float:
+    """From -0.7 to 1.3: the lower the rival's discards have come, the nearer it is to going out."""
+    return (12 - min(12, lowest(ranks_with(outlook.thrown, 1)))) / 6 - 0.7
+
+
+@kernel
+def _less_the_worst(loose: int) -> int:
+    """Loose cards after a plain discard: the highest that has no partner, else the highest."""
+    among = loose & ~partners(loose) if loose & ~partners(loose) else loose
+    among &= ACES << highest(ranks_with(among, 1) | 1)
+    return loose ^ among & -among
+
+
+@kernel
+def _look_ahead(hand: Cards, rules: int, loose: int, answer: Record, outlook: Record) -> None:
+    """Try every unseen card as the next draw. `answer` comes in as that of the hand."""
+    terms, spread, wilds = outlook.terms, scratch(_SPREAD), count(hand, rules & WILD_CARDS)
+    now, less_one = answer.deadwood, costs.least_after(answer, _plain_discards(hand, rules))
+    for weight in range(now // unit(rules) + 1):
+        spread.chance[weight] = 0
+    draws = outlook.unseen
+    while draws:
+        card = lowest(draws)
+        draws &= draws - 1
+        after = if_loose = min(now, less_one + card_cost(card, rules))
+        left, chance = loose | 1 << card, outlook.chance[card]
+        if card == JOKER or meldable(distinct(hand) & SUITED | 1 << card, wilds, rules) >> card & 1:
+            drawn = plus(hand, 1 << card)
+            costs.after_discards(drawn, rules, distinct(drawn), EXACT, EXACT, answer)
+            after = (
+                min(now, costs.least_after(answer, _plain_discards(drawn, rules)))
+                if answer.deadwood
+                else 0
+            )
+            left = loose_cards(answer, distinct(drawn), rules)
+        terms.next_loose_wild += chance * (left & rules != 0)
+        left = _less_the_worst(left & ~rules) if after else 0
+        terms.next_deadwood += chance * after
+        terms.next_loose += chance * popcount(left)
+        terms.next_outs += chance * popcount(completing(left) & outlook.unseen)
+        terms.goes_out += chance * (after == 0)
+        terms.nearly_out += chance * (after <= 10)
+        terms.melds += chance * (after < if_loose)
+        terms.high_gain += chance * (if_loose - after) * (card % 13) / 12
+        spread.chance[after // unit(rules)] += chance
+    above = 1.0
+    for weight in range(now // unit(rules)):
+        above -= spread.chance[weight]
+        terms.best_of_two += unit(rules) * above * above
+
+
+@kernel
+def judge_hand(game: Record, hand: Cards, outlook: Record) -> None:
+    """Set the terms of a hand that is kept, and clear those of the discard."""
+    rules, terms, answer = game.meld_rules, outlook.terms, scratch(ANSWER)
+    costs.after_discards(hand, rules, distinct(hand), EXACT, EXACT, answer)
+    loose = loose_cards(answer, distinct(hand), rules)
+    for term in range(NUM_TERMS):
+        outlook.values[term] = 0
+    plain = loose & ~rules
+    terms.one, terms.deadwood = 1, answer.deadwood
+    terms.loose, terms.loose_wild = popcount(plain), loose != plain
+    terms.outs = popcount(completing(plain) & outlook.unseen)
+    while plain:
+        terms.lay_offs += card_cost(lowest(plain), rules) * outlook.fits[lowest(plain)]
+        plain &= plain - 1
+    if game.declarer == NOBODY:
+        _look_ahead(hand, rules, loose, answer, outlook)
+
+
+@kernel
+def judge_gift(game: Record, card: int, outlook: Record) -> None:
+    """Set the terms of a discard.
+
+    The rival, one opponent of several, may take it. In a last turn it might have been laid off.
+    """
+    terms, gift = outlook.terms, 1 << card & SUITED
+    share = 1 / (game.players - 1) if game.declarer == NOBODY else value(gift, game.meld_rules) / 10
+    rank, suit = same_rank(gift), neighbours(gift)
+    taken, refused, unseen = outlook.taken, outlook.refused, outlook.unseen
+    likely = unseen & ~(same_rank(refused) | near(refused, 1))
+    lowest_thrown = lowest(ranks_with(outlook.thrown, 1))
+    terms.gift_height = share * (card % 13)
+    terms.gift_above = share * (card % 13 > lowest_thrown)
+    terms.gift_fits = share * outlook.fits[card]
+    terms.gift_rank_taken = share * (rank & taken != 0)
+    terms.gift_suit_taken = share * popcount(suit & taken)
+    terms.gift_rank_refused = share * (rank & refused != 0)
+    terms.gift_suit_refused = share * popcount(suit & refused)
+    terms.gift_rank_unseen = share * popcount(rank & unseen)
+    terms.gift_suit_unseen = share * popcount(suit & unseen)
+    terms.gift_half_melds = share * melds_with(gift, taken, unseen)
+    terms.gift_melds = share * melds_with(gift, unseen, unseen)
+    terms.gift_likely_melds = share * melds_with(gift, likely, likely)
+    terms.gift_likely_partners = share * popcount((rank | suit) & likely)
+
+
+@kernel
+def openings(game: Record, hand: Cards, outlook: Record) -> float:
+    """About how many points an opponent can lay off on a declarer's hand."""
+    rules, table, layout = game.meld_rules, scratch(MELDS), scratch(LAYOUT)
+    table.count = 0
+    arrange(hand, rules, table, 0, layout)
+    fitting, takes_a_wild = 0, False
+    for index in range(layout.own.count):
+        meld = layout.own.melds[index]
+        naturals = naturals_in(meld, rules)
+        if meld.suit != NO_SUIT:
+            run = ((1 << meld.size) - 1 << meld.low & SUIT) << 13 * meld.suit
+            fitting |= near(run, 1) & ~run
+        elif meld.size == LONGEST_SET:
+            continue
+        else:
+            fitting |= ACES << meld.low & ~naturals
+        takes_a_wild |= 2 * popcount(naturals) > meld.size
+    return 0.07 * value(fitting & outlook.unseen, rules) + 1.0 * takes_a_wild

@@ -1,0 +1,183 @@
+"""`expert` at Rummy. docs/agents.md has its strategy in words.
+
+Everything here is a few operations on masks: `search` plays this policy in its play-outs.
+"""
+
+from paynme_agents._scripted.moves import MOVES, offer, own_turns
+from paynme_agents._scripted.partners import completing
+from paynme_agents.greedy import richest_lay_off, richest_meld
+from paynme_env._bits.cardset import ACES, SUITED, near, ranks_with
+from paynme_env._compile.jit import Array, Record, kernel
+from paynme_env._compile.simd import lowest, popcount, scratch
+from paynme_env._engine import state
+from paynme_env._engine.state import DISCARD, DRAW, DRAW_DISCARD, DRAW_STOCK
+from paynme_env._solver.meld_rules import PIP_VALUES, in_runs, in_sets, value
+from paynme_env.cards import JOKER
+from paynme_env.games.rummy._table import MELD, MELD_MASKS, RUMMY, fits_a_run, fits_a_set
+
+WATCH, WAIT, HOLD = range(3)  # places in `settings`
+
+# What a hand is worth, in points:
+_PLAYABLE, _PLAYABLE_PIP = 10.0, 1.0  # for each card that could go on the table, and each pip
+_OUT, _OUT_PIP = 1.0, 0.42  # for each live card that would make a new meld, and each pip
+_LOOSE_PIP = 0.35  # high cards make rich melds,
+_RISK_PIP = 0.6  # but cost this, over the size of the shortest other hand
+_GIFT, _GIFT_LAY_OFF = 1.8, 2.0  # a discard that goes with what the next player took, or the table
+_STOCK = 6.0  # an unseen card
+# Holding back for a rummy:
+_HOLD_ABOVE = 3  # only while every other hand is larger
+_HOLD_RIVALLED = 0.6  # the share of the turns that it holds while another player does too
+_HOLD_LOOSE = 1.5  # the loose cards that it hopes to be rid of in each turn left
+_OTHER_PLAN = -4.0  # the score of a move that breaks with the plan, for `search` to try
+
+
+@kernel
+def _with_lay_offs(game: Record, hand: int, runs: int, sets: int) -> int:
+    """These melds of a hand, with every other card of it that could go on the table."""
+    loose = hand & ~(runs | sets)
+    fitting = loose & fits_a_run(game.runs)
+    while fitting:
+        runs, loose = runs | fitting, loose ^ fitting
+        fitting = loose & fits_a_run(runs)
+    return runs | sets | loose & fits_a_set(game.sets)
+
+
+@kernel
+def playable(game: Record, hand: int) -> int:
+    """The cards that could go on the table: runs first or sets first, whichever lays more."""
+    runs, sets = in_runs(hand), in_sets(hand)
+    runs_first = _with_lay_offs(game, hand, runs, in_sets(hand & ~runs))
+    if runs & sets == 0:
+        return runs_first
+    sets_first = _with_lay_offs(game, hand, in_runs(hand & ~sets), sets)
+    more = value(sets_first, PIP_VALUES) > value(runs_first, PIP_VALUES)
+    return sets_first if more else runs_first
+
+
+@kernel
+def _live_cards(game: Record, settings: Array) -> int:
+    """The cards that may yet be drawn. A short stock will soon give way to the pile."""
+    gone = game.runs | game.sets | game.seats[game.player].hand.ones
+    for i in range(game.pile_size if game.stock_size > game.players else 0):
+        gone |= 1 << game.pile[i]
+    for seat in range(game.players if settings[WATCH] else 0):
+        gone |= game.seats[seat].known.ones
+    return SUITED & ~gone
+
+
+@kernel
+def _shortest_other_hand(game: Record) -> int:
+    least = JOKER
+    for seat in range(game.players):
+        if seat != game.player:
+            least = min(least, game.seats[seat].size)
+    return least
+
+
+@kernel
+def _worth(game: Record, hand: int, live: int) -> float:
+    """What a hand is worth keeping: its melds, the draws that would make more, less the risk."""
+    ready = playable(game, hand)
+    loose = hand ^ ready
+    outs = completing(loose) & live if popcount(loose) > 1 else 0
+    loose_pip = _LOOSE_PIP - _RISK_PIP / _shortest_other_hand(game)
+    return (
+        _PLAYABLE * popcount(ready)
+        + _PLAYABLE_PIP * value(ready, PIP_VALUES)
+        + _OUT * popcount(outs)
+        + _OUT_PIP * value(outs, PIP_VALUES)
+        + loose_pip * value(loose, PIP_VALUES)
+    )
+
+
+@kernel
+def _weigh_discards(
+    game: Record, hand: int, among: int, live: int, settings: Array, moves: Record
+) -> None:
+    """Offer each discard at what it leaves, less what the next player might make of it."""
+    known = game.seats[state.seat_after(game, game.player)].known.ones if settings[WATCH] else 0
+    wanted = near(known, 1) | ranks_with(known, 1) * ACES
+    layable = fits_a_run(game.runs) | fits_a_set(game.sets)
+    loose = among & ~playable(game, hand)
+    among = loose if loose else among
+    while among:
+        card = among & -among
+        among ^= card
+        gift = _GIFT * (card & wanted != 0) + _GIFT_LAY_OFF * (card & layable != 0)
+        offer(moves, DISCARD + lowest(card), _worth(game, hand ^ card, live) - gift)
+
+
+@kernel
+def _gain_by_taking(game: Record, settings: Array) -> float:
+    hand, top = game.seats[game.player].hand.ones, 1 << state.top_card(game)
+    live, discards = _live_cards(game, settings), scratch(MOVES)
+    if playable(game, hand | top) & top:
+        return _PLAYABLE + _PLAYABLE_PIP * value(top, PIP_VALUES)
+    discards.count = 0
+    _weigh_discards(game, hand | top, hand, live, settings, discards)
+    return discards.score[0] - _worth(game, hand, live) - _STOCK
+
+
+@kernel
+def _holds_back(game: Record, settings: Array) -> bool:
+    """Whether to keep every meld in hand, for a rummy."""
+    seat, rivals = game.seats[game.player], False
+    for other in range(game.players):
+        rivals |= other != game.player and game.seats[other].laid == 0
+    turns_left = settings[HOLD] * (_HOLD_RIVALLED if rivals else 1) - own_turns(game)
+    if seat.laid or turns_left <= 0:
+        return False
+    loose = popcount(seat.hand.ones & ~playable(game, seat.hand.ones))
+    in_reach = loose <= _HOLD_LOOSE * turns_left + 1
+    return in_reach and _shortest_other_hand(game) > _HOLD_ABOVE
+
+
+@kernel
+def _next_to_lay(game: Record, settings: Array) -> int:
+    """The richest meld, else the richest lay-off, else -1. While it waits, it keeps two cards."""
+    spare = game.seats[game.player].size - (2 if own_turns(game) < settings[WAIT] else 0)
+    meld = richest_meld(game)
+    if meld >= 0 and popcount(MELD_MASKS[meld - MELD]) <= spare:
+        return meld
+    return richest_lay_off(game) if spare > 0 else -1
+
+
+@kernel
+def _weigh_plays(game: Record, settings: Array, both_plans: bool, moves: Record) -> None:
+    if state.is_legal(game, RUMMY) and own_turns(game) >= settings[WAIT]:
+        offer(moves, RUMMY, 0.0)
+        return
+    laying, among = _next_to_lay(game, settings), state.legal_bits(game, DISCARD, JOKER)
+    lays = laying >= 0 and not _holds_back(game, settings)
+    if not lays or both_plans:
+        hand = game.seats[game.player].hand.ones
+        _weigh_discards(game, hand, among, _live_cards(game, settings), settings, moves)
+        for i in range(moves.count - 1, -1, -1):
+            moves.score[i] += (_OTHER_PLAN if lays else 0.0) - moves.score[0]
+    if lays or (laying >= 0 and both_plans):
+        offer(moves, laying, 0.0 if lays else _OTHER_PLAN)
+    if moves.count == 0:  # only the card just taken is left
+        offer(moves, richest_lay_off(game), 0.0)
+
+
+@kernel
+def _weigh(game: Record, settings: Array, both_plans: bool, moves: Record) -> None:
+    moves.count = 0
+    if game.phase == DRAW:
+        offer(moves, DRAW_STOCK, 0.0)
+        offer(moves, DRAW_DISCARD, _gain_by_taking(game, settings))
+    else:
+        _weigh_plays(game, settings, both_plans, moves)
+
+
+@kernel
+def weigh_rummy(game: Record, options: Record, settings: Array, moves: Record) -> None:
+    """List the moves worth making, best first: of both plans while a rummy is possible."""
+    _weigh(game, settings, game.seats[game.player].laid == 0, moves)
+
+
+@kernel
+def expert_rummy(game: Record, options: Record, settings: Array) -> int:
+    moves = scratch(MOVES)
+    _weigh(game, settings, False, moves)
+    return moves.action[0]

@@ -1,0 +1,1 @@
+"""Sets of cards as bits, and a random generator in one word."""

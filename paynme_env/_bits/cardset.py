@@ -1,0 +1,160 @@
+"""Cards as bits.
+
+A *mask* has bit `id` set for each card in it. `Cards` can hold copies: it is two masks, `ones` and
+`twos`, that give each suited card's count (0-3) in binary. The jokers' count sits above the suited
+cards in `ones`.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from paynme_env._compile.jit import Array, Record, inline, kernel
+from paynme_env._compile.simd import gather, lowest, popcount, spread
+from paynme_env.cards import JOKER
+
+Cards = tuple[int, int]
+CARDS = np.dtype([("ones", "i8"), ("twos", "i8")])
+
+SUIT = (1 << 13) - 1  # the spades; shift by 13 for each further suit
+SUITED = (1 << JOKER) - 1
+ACES = 1 | 1 << 13 | 1 << 26 | 1 << 39  # multiply a mask of ranks by this for all four suits
+KINGS = ACES << 12
+
+
+def mask_of(cards: Iterable[int]) -> int:
+    return sum(1 << card for card in set(cards))
+
+
+def pack(cards: Iterable[int]) -> Cards:
+    """`Cards` from ids, outside a kernel. The caller has checked the copies."""
+    held = list(cards)
+    suited = {card: held.count(card) for card in held if card != JOKER}
+    ones = mask_of(card for card, count in suited.items() if count & 1)
+    twos = mask_of(card for card, count in suited.items() if count & 2)
+    return ones + (held.count(JOKER) << JOKER), twos
+
+
+def unpack(stored: Any) -> tuple[int, ...]:
+    """Ascending ids from a stored `Cards`, outside a kernel."""
+    ones, twos = stored.item()
+    suited = (c for c in range(JOKER) for _ in range((ones >> c & 1) + 2 * (twos >> c & 1)))
+    return (*suited, *[JOKER] * (ones >> JOKER))
+
+
+@kernel
+def get(stored: Record) -> Cards:
+    return stored.ones, stored.twos
+
+
+@kernel
+def put(stored: Record, cards: Cards) -> None:
+    stored.ones, stored.twos = cards
+
+
+@kernel
+def plus(cards: Cards, mask: int) -> Cards:
+    """With one more copy of each card in the mask."""
+    ones, twos = cards
+    carry = ones & mask & SUITED
+    return ones + mask - 2 * carry, twos + carry
+
+
+@kernel
+def minus(cards: Cards, mask: int) -> Cards:
+    """With one copy fewer of each card in the mask."""
+    ones, twos = cards
+    borrow = ~ones & mask & SUITED
+    return ones - mask + 2 * borrow, twos - borrow
+
+
+@kernel
+def add(stored: Record, card: int) -> None:
+    put(stored, plus(get(stored), 1 << card))
+
+
+@kernel
+def remove(stored: Record, card: int) -> None:
+    put(stored, minus(get(stored), 1 << card))
+
+
+@kernel
+def distinct(cards: Cards) -> int:
+    """The mask of the cards that have at least one copy."""
+    ones, twos = cards
+    return (ones | twos) & SUITED | int(ones > SUITED) << JOKER
+
+
+@kernel
+def copies(cards: Cards, card: int) -> int:
+    ones, twos = cards
+    return ones >> JOKER if card == JOKER else (ones >> card & 1) + 2 * (twos >> card & 1)
+
+
+@kernel
+def count(cards: Cards, among: int) -> int:
+    """How many copies there are of the cards in a mask; -1 counts them all."""
+    ones, twos = cards
+    jokers = (ones >> JOKER) * (among >> JOKER & 1)
+    return popcount(ones & among & SUITED) + 2 * popcount(twos & among) + jokers
+
+
+@kernel
+def ranks_with(mask: int, least: int) -> int:
+    """The 13-bit mask of the ranks that have at least 1, 2 or 3 suits in a mask."""
+    spades, hearts, diamonds, clubs = mask, mask >> 13, mask >> 26, mask >> 39
+    major, minor = spades | hearts, diamonds | clubs
+    if least == 1:
+        return (major | minor) & SUIT
+    if least == 2:
+        return (spades & hearts | diamonds & clubs | major & minor) & SUIT
+    return (spades & hearts & minor | diamonds & clubs & major) & SUIT
+
+
+@kernel
+def near(mask: int, distance: int) -> int:
+    """The suited cards exactly `distance` ranks from a card of their suit in the mask."""
+    low = (SUIT >> distance) * ACES
+    return (mask & low) << distance | (mask >> distance) & low
+
+
+@inline
+def write_counts(counts: Array, cards: Cards) -> None:
+    """Fill 53 counts, 16 at a time. The last 16 overlap the ones before."""
+    ones, twos = cards
+    spread(counts, 0, ones, twos)
+    spread(counts, 16, ones >> 16, twos >> 16)
+    spread(counts, 32, ones >> 32, twos >> 32)
+    spread(counts, 36, ones >> 36, twos >> 36)
+    counts[JOKER] = ones >> JOKER
+
+
+@inline
+def write_mask(counts: Array, mask: int) -> None:
+    write_counts(counts, (mask, 0))
+
+
+@inline
+def read_mask(counts: Array, test: int) -> int:
+    """The mask of the cards whose count has a bit in common with `test`."""
+    low = gather(counts, 0, test) | gather(counts, 16, test) << 16
+    return low | gather(counts, 32, test) << 32 | gather(counts, 37, test) << 37
+
+
+@kernel
+def read_counts(counts: Array) -> Cards:
+    ones = read_mask(counts, 1) & SUITED | int(np.int64(counts[JOKER])) << JOKER
+    return ones, read_mask(counts, 2) & SUITED
+
+
+@kernel
+def append_to(cards: Array, size: int, more: Cards) -> int:
+    """List cards after the first `size` in an array. Returns the new size."""
+    while more != (0, 0):
+        mask = distinct(more)
+        more = minus(more, mask)
+        while mask:
+            cards[size] = lowest(mask)
+            size, mask = size + 1, mask & (mask - 1)
+    return size

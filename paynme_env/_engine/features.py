@@ -1,0 +1,216 @@
+"""The features that every game has, for the observer as seat 0.
+
+Before the draw, the *hand* here includes the face-up card, so that taking it is judged like any
+other choice of discard. The *rival* is the seat whose cards matter most to that choice.
+"""
+
+import numpy as np
+
+from paynme_env._bits.cardset import (
+    ACES,
+    CARDS,
+    Cards,
+    copies,
+    count,
+    distinct,
+    get,
+    near,
+    plus,
+    put,
+)
+from paynme_env._compile.jit import Array, Record, inline, kernel
+from paynme_env._compile.simd import lowest, popcount
+from paynme_env._engine.state import DRAW, NO_CARD, top_card
+from paynme_env._solver import costs
+from paynme_env._solver.answer import ANSWER, EXACT
+from paynme_env._solver.meld_rules import card_cost
+from paynme_env.cards import JOKER, NUM_CARDS
+
+TABLE_FEATURES = (
+    "to_draw",
+    "hand_size",
+    "deadwood",
+    "best_after",
+    "loose_cards",
+    "turns",
+    "first_turn",
+    "turns_used",
+    "stock_size",
+    "stock_low",
+    "rival_size",
+    "rival_known",
+    "lead",
+)
+CARD_FEATURES = (
+    "held",
+    "is_new",
+    "cost",
+    "after",
+    "regret",
+    "is_best",
+    "is_loose",
+    "edge",
+    "mates",
+    "neighbours",
+    "gapped",
+    "loose_mates",
+    "loose_neighbours",
+    "loose_gapped",
+    "live_mates",
+    "live_neighbours",
+    "outs",
+    "loose_outs",
+    "rival_mates",
+    "rival_neighbours",
+    "rival_pairs",
+    "rival_took_mates",
+    "rival_took_neighbours",
+    "rival_refused_mates",
+    "rival_refused_neighbours",
+)
+
+SURVEY = np.dtype(
+    [
+        ("hand", CARDS),
+        ("new", "i8"),  # the card just taken or on offer, or NO_CARD
+        ("rival", "i8"),
+        ("loose", "i8"),  # the cards that some best layout leaves loose
+        ("best_after", "i8"),
+        ("answer", ANSWER),
+        ("chance", "f4", 56),  # of each card being the observer's next from the stock
+        ("theirs", "f4", 56),  # the expected copies in the rival's hand
+    ]
+)
+
+
+@inline
+def total(chances: Array, mask: int) -> float:
+    found = np.float32(0)
+    while mask:
+        found += chances[lowest(mask) & 63]
+        mask &= mask - 1
+    return float(found)
+
+
+@inline
+def _add_counts(counts: Array, cards: Cards, factor: float) -> None:
+    mask = distinct(cards)
+    while mask:
+        counts[lowest(mask)] += factor * copies(cards, lowest(mask))
+        mask &= mask - 1
+
+
+@kernel
+def count_cards(game: Record, options: Record, shown: Cards, rival: int, survey: Record) -> None:
+    """Every card that is not `shown` or known to be in a hand is as likely as any other."""
+    unseen = survey.chance
+    for card in range(NUM_CARDS):
+        unseen[card] = options.decks
+    unseen[JOKER] = options.jokers
+    _add_counts(unseen, shown, -1.0)
+    hidden = JOKER * options.decks + options.jokers - count(shown, -1)
+    for seat in range(game.players):
+        _add_counts(unseen, get(game.seats[seat].hand), -1.0)
+        hidden -= count(get(game.seats[seat].hand), -1)
+    known, each = get(game.seats[rival].known), np.float32(1 / max(1, hidden))
+    unknown = np.float32(max(0, game.seats[rival].size - count(known, -1)))
+    for card in range(NUM_CARDS):
+        survey.chance[card] = max(np.float32(0), unseen[card]) * each
+        survey.theirs[card] = survey.chance[card] * unknown
+    _add_counts(survey.theirs, known, 1.0)
+    survey.rival = rival
+
+
+@kernel
+def solve_hand(game: Record, may_take: bool, taken: int, survey: Record) -> None:
+    hand, rules, survey.new = get(game.seats[0].hand), game.meld_rules, taken
+    if game.phase == DRAW and game.player == 0 and may_take and top_card(game) != NO_CARD:
+        survey.new = top_card(game)
+        if copies(hand, survey.new) < (12 if survey.new == JOKER else 3):
+            hand = plus(hand, 1 << survey.new)
+    put(survey.hand, hand)
+    held, answer = distinct(hand), survey.answer
+    costs.after_discards(hand, rules, held, EXACT, EXACT, answer)
+    survey.loose, survey.best_after = 0, answer.deadwood
+    while held:
+        card = lowest(held)
+        held &= held - 1
+        survey.loose |= int(answer.after[card] + card_cost(card, rules) == answer.deadwood) << card
+        survey.best_after = min(survey.best_after, answer.after[card])
+
+
+@kernel
+def write_table(game: Record, options: Record, survey: Record, out: Record) -> None:
+    rival, own = game.seats[survey.rival], game.seats[0]
+    out.to_draw, out.hand_size = game.phase == DRAW, own.size / 7
+    out.deadwood, out.best_after = survey.answer.deadwood / 40, survey.best_after / 40
+    out.loose_cards = popcount(survey.loose) / 5
+    out.turns, out.first_turn = min(game.turns / game.players, 20) / 6, game.turns < game.players
+    out.turns_used = game.turns / (game.players * options.max_turns)
+    out.stock_size = min(game.stock_size, 40) / 20
+    out.stock_low = max(0, 1 - game.stock_size / (4 * game.players))
+    out.rival_size, out.rival_known = rival.size / 7, count(get(rival.known), -1) / 3
+    lead = options.sign * (own.total - game.seats[1].total)
+    for seat in range(2, game.players):
+        lead = min(lead, options.sign * (own.total - game.seats[seat].total))
+    out.lead = max(-2, min(2, lead / 200))
+
+
+@inline
+def _outs(card: int, partners: int) -> int:
+    """The cards that would make a meld of three with this card and one of its partners."""
+    own, rank = 1 << card, ACES << card % 13
+    next_to = partners & near(own, 1)
+    runs = near(own | next_to, 1) & -int(next_to != 0) | near(partners, 1) & near(own, 1)
+    return (runs | rank & -int(partners & rank != 0)) & ~(own | partners)
+
+
+@inline
+def _pairs(theirs: Array, card: int) -> float:
+    """About how many pairs that would meld with this card the rival holds."""
+    rank, suit = card % 13, card - card % 13
+    first, second, third = (
+        theirs[(card + 13) % 52],
+        theirs[(card + 26) % 52],
+        theirs[(card + 39) % 52],
+    )
+    found = first * second + first * third + second * third
+    for low in range(max(0, rank - 2), min(rank, 10) + 1):
+        product = np.float32(1)
+        for other in range(suit + low, suit + low + 3):
+            product *= np.float32(1) if other == card else theirs[other]
+        found += product
+    return float(found)
+
+
+@kernel
+def write_card(game: Record, survey: Record, card: int, out: Record) -> None:
+    rules, after = game.meld_rules, survey.answer.after[card]
+    out.held, out.is_new, out.cost = 1, card == survey.new, card_cost(card, rules) / 10
+    out.after, out.regret = after / 40, min(after - survey.best_after, 40) / 15
+    out.is_best, out.is_loose = after == survey.best_after, survey.loose >> card & 1
+    if card == JOKER:
+        return
+    own, rival = 1 << card, game.seats[survey.rival]
+    mates, neighbours, gapped = ACES << card % 13 & ~own, near(own, 1), near(own, 2)
+    others = distinct(get(survey.hand)) & ~own & ~rules
+    loose = others & survey.loose
+    out.edge = max(0, abs(card % 13 - 6) - 4) / 2
+    out.mates, out.loose_mates = popcount(others & mates), popcount(loose & mates)
+    out.neighbours, out.gapped = popcount(others & neighbours), popcount(others & gapped)
+    out.loose_neighbours, out.loose_gapped = popcount(loose & neighbours), popcount(loose & gapped)
+    out.live_mates = min(3, 12 * total(survey.chance, mates))
+    out.live_neighbours = min(3, 12 * total(survey.chance, neighbours | gapped))
+    out.outs = min(3, 12 * total(survey.chance, _outs(card, others)))
+    out.loose_outs = min(3, 12 * total(survey.chance, _outs(card, loose)))
+    out.rival_mates = total(survey.theirs, mates)
+    out.rival_neighbours = total(survey.theirs, neighbours) + total(survey.theirs, gapped) / 2
+    out.rival_pairs = _pairs(survey.theirs, card)
+    took = distinct(get(rival.known)) & ~rules
+    refused = (rival.discarded | rival.passed) & ~took
+    out.rival_took_mates = popcount(took & mates)
+    out.rival_took_neighbours = popcount(took & neighbours) + popcount(took & gapped) / 2
+    out.rival_refused_mates = popcount(refused & (mates | own)) / 2
+    out.rival_refused_neighbours = (
+        popcount(refused & neighbours) / 2 + popcount(refused & gapped) / 4
+    )

@@ -1,1 +1,0 @@
-"""The kernels behind `paynme_env.features`. Trained weights depend on every number made here."""

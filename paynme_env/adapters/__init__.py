@@ -1,0 +1,1 @@
+"""`Game` behind other libraries' interfaces. They hold no rule."""

@@ -1,0 +1,184 @@
+"""The rules of Pay Me. docs/rules.md has them in words."""
+
+import numpy as np
+
+from paynme_env._bits.cardset import CARDS, add, copies, distinct, get, put, remove
+from paynme_env._bits.generator import shuffle
+from paynme_env._compile.jit import Array, Record, entry, kernel
+from paynme_env._compile.simd import copy_record, scratch
+from paynme_env._engine import state
+from paynme_env._engine.state import DISCARD, DRAW, DRAW_DISCARD, DRAW_STOCK, NOBODY, OVER, PLAY
+from paynme_env._solver import costs
+from paynme_env._solver.answer import ANSWER, EXACT
+from paynme_env._solver.candidates import CANDIDATES
+from paynme_env._solver.layout import LAYOUT, arrange
+from paynme_env._solver.meld_rules import MELDS
+from paynme_env.cards import NUM_CARDS
+
+MAX_PLAYERS, MAX_CARDS = 8, 3 * (52 + 4)
+PAY_ME_DISCARDING = DISCARD + NUM_CARDS  # the action `pay me AS`
+PAY_ME = PAY_ME_DISCARDING + NUM_CARDS
+NUM_ACTIONS = PAY_ME + 1
+
+STATE = state.state_dtype(
+    [("in_pile", CARDS), ("reshuffles", "i2"), ("declarer", "i1")],
+    # `may_be_in_stock`: after a reshuffle, the cards that went in, less this seat's own draws
+    [("said_pay_me", "i1"), ("may_be_in_stock", CARDS)],
+    NUM_ACTIONS,
+    MAX_PLAYERS,
+    MAX_CARDS,
+)
+_LAYOUTS = np.dtype([("layouts", LAYOUT, MAX_PLAYERS)])
+
+
+@kernel
+def start_round(game: Record, options: Record) -> None:
+    """Deal from the stock as it lies."""
+    game.round = options.rounds[game.rounds_played]
+    game.meld_rules = options.meld_rules[game.round]
+    game.declarer, game.reshuffles = NOBODY, 0
+    for seat in range(game.players):
+        game.seats[seat].said_pay_me = False
+        put(game.seats[seat].may_be_in_stock, (0, 0))
+    state.deal(game, game.round + 2)
+    put(game.in_pile, (1 << state.top_card(game), 0))
+    allow_draws(game)
+
+
+@kernel
+def is_last_turn(game: Record) -> bool:
+    return game.declarer != NOBODY
+
+
+@kernel
+def allow_draws(game: Record) -> None:
+    """Last turns draw from the stock only."""
+    state.forbid_all(game)
+    state.allow(game, DRAW_STOCK)
+    if not is_last_turn(game):
+        state.allow(game, DRAW_DISCARD)
+
+
+@kernel
+def allow_plays(game: Record) -> None:
+    hand = get(game.seats[game.player].hand)
+    no_deadwood, discards_leaving_none = costs.ways_to_zero(hand, game.meld_rules)
+    state.forbid_all(game)
+    state.allow_cards(game, DISCARD, distinct(hand))
+    if no_deadwood:
+        state.allow(game, PAY_ME)
+    if not is_last_turn(game):
+        state.allow_cards(game, PAY_ME_DISCARDING, discards_leaving_none)
+
+
+@kernel
+def update_legal(game: Record) -> None:
+    if game.phase == DRAW:
+        allow_draws(game)
+    elif game.phase == PLAY:
+        allow_plays(game)
+    else:
+        state.forbid_all(game)
+
+
+@kernel
+def show_cards(
+    hands: Array, options: Record, number: int, declarer: int, in_full: bool, layouts: Array
+) -> None:
+    """Lay out every hand: the declarer's first, then the others in turn, laying off on it.
+
+    Unless `in_full`, a layout on which no later one depends gets only its cost.
+    """
+    table, found, answer = scratch(MELDS), scratch(CANDIDATES), scratch(ANSWER)
+    table.count, rules = 0, options.meld_rules[number]
+    for turn in range(options.players):
+        seat = (max(declarer, 0) + turn) % options.players
+        hand, layout = get(hands[seat]), layouts[seat]
+        layout.cost = 0
+        if seat != declarer:
+            costs.with_lay_offs(hand, rules, table, 0, EXACT, found, answer)
+            layout.cost = answer.deadwood
+        builds_on = declarer != NOBODY and options.lay_offs and turn < options.players - 1
+        if builds_on or in_full:
+            arrange(hand, rules, table, layout.cost, layout)
+        if builds_on:
+            copy_record(table, layout.own if seat == declarer else layout.table)
+
+
+@kernel
+def end_round(game: Record, options: Record) -> None:
+    layouts = scratch(_LAYOUTS).layouts
+    state.keep_hands(game)
+    show_cards(game.last_hands, options, game.round, game.declarer, False, layouts)
+    for seat in range(game.players):
+        game.seats[seat].score = layouts[seat].cost
+    state.close_round(game, game.declarer)
+    if game.rounds_played == options.max_rounds:
+        game.phase = OVER
+
+
+@kernel
+def reshuffle(game: Record) -> None:
+    """The pile under its top card becomes the stock."""
+    top = state.top_card(game)
+    game.stock_size, game.pile_size = game.pile_size - 1, 0
+    for i in range(game.stock_size):
+        game.stock[i] = game.pile[i]
+    shuffle(game, game.stock, game.stock_size)
+    remove(game.in_pile, top)
+    for seat in range(game.players):
+        put(game.seats[seat].may_be_in_stock, get(game.in_pile))
+    state.push_pile(game, top)
+    put(game.in_pile, (1 << top, 0))
+
+
+@kernel
+def end_turn(game: Record, options: Record) -> None:
+    state.next_player(game)
+    if is_last_turn(game):
+        over = game.player == game.declarer
+    else:
+        game.turns += 1
+        no_stock = game.stock_size == 0 and game.reshuffles >= options.reshuffles
+        over = no_stock or state.out_of_turns(game, options)
+    if over:
+        end_round(game, options)
+    elif game.stock_size == 0:
+        game.reshuffles += not is_last_turn(game)
+        reshuffle(game)
+
+
+@kernel
+def draw_stock(game: Record) -> None:
+    if not is_last_turn(game):
+        state.pass_top(game)
+    card, may_be_in_stock = state.pop_stock(game), game.seats[game.player].may_be_in_stock
+    if copies(get(may_be_in_stock), card):
+        remove(may_be_in_stock, card)
+    state.receive(game, card, False)
+
+
+@kernel
+def play(game: Record, options: Record, action: int) -> None:
+    """Play a legal action. If it ends the round, the next one is not dealt yet."""
+    if action == DRAW_STOCK:
+        draw_stock(game)
+    elif action == DRAW_DISCARD:
+        remove(game.in_pile, state.take_top(game))
+    else:
+        if action != PAY_ME:
+            card = action - (DISCARD if action < PAY_ME_DISCARDING else PAY_ME_DISCARDING)
+            state.discard(game, card)
+            add(game.in_pile, card)
+        if action >= PAY_ME_DISCARDING:
+            game.seats[game.player].said_pay_me = True
+            if not is_last_turn(game):
+                game.declarer = game.player
+        end_turn(game, options)
+    update_legal(game)
+
+
+@entry
+def show_last_round(games: Array, options: Array, layouts: Array) -> None:
+    game = games[0]
+    show_cards(game.last_hands, options[0], game.last_round, game.went_out, True, layouts)

@@ -1,0 +1,253 @@
+"""The rules of Rummy. docs/rules.md has them in words.
+
+There is one deck, so the `ones` of a hand are all of it.
+"""
+
+from paynme_env._bits.cardset import ACES, ranks_with
+from paynme_env._compile.jit import Record, kernel
+from paynme_env._compile.simd import lowest, popcount, scratch
+from paynme_env._engine import state
+from paynme_env._engine.state import (
+    DISCARD,
+    DRAW,
+    DRAW_DISCARD,
+    DRAW_STOCK,
+    NO_CARD,
+    NOBODY,
+    OVER,
+    PLAY,
+)
+from paynme_env._solver import costs
+from paynme_env._solver.answer import ANSWER
+from paynme_env._solver.candidates import CANDIDATES
+from paynme_env._solver.layout import LAYOUT, arrange
+from paynme_env._solver.meld_rules import MAX_TABLE, MELDS, PIP_VALUES, in_runs, meldable, value
+from paynme_env.games.rummy import _table as rummy_melds
+from paynme_env.games.rummy._table import (
+    LAY_OFF_RUN,
+    LAY_OFF_SET,
+    MELD,
+    MELD_MASKS,
+    NUM_ACTIONS,
+    RUMMY,
+    SETS_OF_RANK,
+    SHORTEST_RUN_FROM,
+    fits_a_run,
+    fits_a_set,
+)
+
+MAX_PLAYERS = 6
+
+STATE = state.state_dtype(
+    [
+        ("runs", "i8"),
+        ("run_starts", "i8"),
+        ("sets", "i8"),
+        ("taken", "i1"),  # from the pile, this turn
+        ("melded", "i1"),  # this turn
+        ("stock_is_public", "i1"),
+        ("was_rummy", "i1"),  # the last finished round
+        ("meld_count", "i1"),
+        ("meld_order", "i1", MAX_TABLE),  # one card of each meld
+    ],
+    [("opened", "i1"), ("laid", "i8")],  # `opened`: it laid a card before this turn
+    NUM_ACTIONS,
+    MAX_PLAYERS,
+    52,
+)
+
+
+@kernel
+def start_round(game: Record, options: Record) -> None:
+    """Deal from the stock as it lies."""
+    game.round, game.meld_rules = game.rounds_played + 1, PIP_VALUES
+    game.taken, game.melded, game.stock_is_public = NO_CARD, False, False
+    rummy_melds.clear_table(game)
+    for seat in range(game.players):
+        game.seats[seat].laid = game.seats[seat].opened = 0
+    state.deal(game, options.hand_size)
+    allow_draws(game)
+
+
+@kernel
+def allow_draws(game: Record) -> None:
+    state.forbid_all(game)
+    state.allow(game, DRAW_STOCK)
+    state.allow(game, DRAW_DISCARD)
+
+
+@kernel
+def taken_mask(game: Record) -> int:
+    return 0 if game.taken == NO_CARD else 1 << game.taken
+
+
+@kernel
+def strands_taken_card(game: Record, runs: int, sets: int) -> bool:
+    """Whether laying these cards would leave only the card just taken, with nowhere to go."""
+    left = game.seats[game.player].hand.ones & ~(runs | sets)
+    if left == 0 or left != taken_mask(game):
+        return False
+    return left & (fits_a_run(game.runs | runs) | fits_a_set(game.sets | sets)) == 0
+
+
+@kernel
+def allow_melds(game: Record, hand: int) -> None:
+    starts = in_runs(hand)
+    while starts:
+        low = lowest(starts)
+        starts &= starts - 1
+        size = 3
+        while low % 13 + size <= 13 and ~hand >> low & (1 << size) - 1 == 0:
+            if not strands_taken_card(game, (1 << size) - 1 << low, 0):
+                state.allow(game, MELD + SHORTEST_RUN_FROM[low] + size - 3)
+            size += 1
+    ranks = ranks_with(hand, 3)
+    while ranks:
+        for meld in SETS_OF_RANK[lowest(ranks)]:
+            if MELD_MASKS[meld] & ~hand == 0 and not strands_taken_card(game, 0, MELD_MASKS[meld]):
+                state.allow(game, MELD + meld)
+        ranks &= ranks - 1
+
+
+@kernel
+def allow_lay_offs(game: Record, hand: int) -> None:
+    on_runs, on_sets = hand & fits_a_run(game.runs), hand & fits_a_set(game.sets)
+    if popcount(hand) == 2:
+        other = hand & ~taken_mask(game)
+        on_runs &= ~other if strands_taken_card(game, other, 0) else -1
+        on_sets &= ~other if strands_taken_card(game, 0, other) else -1
+    state.allow_cards(game, LAY_OFF_RUN, on_runs)
+    state.allow_cards(game, LAY_OFF_SET, on_sets)
+
+
+@kernel
+def way_out(game: Record, hand: int, keep: int) -> tuple[bool, int]:
+    """Whether a hand can be played at once, and the mask of its discard, which is not in `keep`."""
+    dead = hand & ~meldable(hand | game.runs | game.sets, 0, PIP_VALUES)
+    if dead & (dead - 1) or dead & keep:
+        return False, 0
+    table, found, answer = scratch(MELDS), scratch(CANDIDATES), scratch(ANSWER)
+    rummy_melds.list_table(game, table)
+    wanted = dead if dead else hand & ~keep
+    costs.with_lay_offs((hand, 0), PIP_VALUES, table, wanted, 0, found, answer)
+    if answer.deadwood == 0:
+        return True, 0
+    discards = costs.discards_within(answer, wanted, 0)
+    for rank in range(10):  # the least value, then the lowest id; tens to kings are worth the same
+        cheapest = discards & (ACES << rank if rank < 9 else -1)
+        if cheapest:
+            return True, cheapest & -cheapest
+    return False, 0
+
+
+@kernel
+def allow_plays(game: Record) -> None:
+    seat = game.seats[game.player]
+    hand = seat.hand.ones
+    state.forbid_all(game)
+    state.allow_cards(game, DISCARD, hand & ~taken_mask(game))
+    allow_lay_offs(game, hand)
+    if not game.melded:
+        allow_melds(game, hand)
+    if seat.laid == 0 and way_out(game, hand, taken_mask(game))[0]:
+        state.allow(game, RUMMY)
+
+
+@kernel
+def update_legal(game: Record) -> None:
+    if game.phase == DRAW:
+        allow_draws(game)
+    elif game.phase == PLAY:
+        allow_plays(game)
+    else:
+        state.forbid_all(game)
+
+
+@kernel
+def end_round(game: Record, options: Record, went_out: int) -> None:
+    game.was_rummy = went_out != NOBODY and not game.seats[went_out].opened
+    for index in range(game.players):
+        seat = game.seats[index]
+        held = value(seat.hand.ones, PIP_VALUES) * (2 if game.was_rummy else 1)
+        seat.score = value(seat.laid, PIP_VALUES) - held
+    state.keep_hands(game)
+    state.close_round(game, went_out)
+    for index in range(game.players):
+        if game.seats[index].total >= options.target or game.rounds_played == options.max_rounds:
+            game.phase = OVER
+
+
+@kernel
+def draw_stock(game: Record) -> None:
+    """An empty stock is first refilled by turning the whole pile over."""
+    state.pass_top(game)
+    if game.stock_size == 0:
+        game.stock_size, game.pile_size, game.stock_is_public = game.pile_size, 0, True
+        for i in range(game.stock_size):
+            game.stock[i] = game.pile[game.stock_size - 1 - i]
+    state.receive(game, state.pop_stock(game), game.stock_is_public != 0)
+
+
+@kernel
+def lay(game: Record, cards: int) -> None:
+    """The player parts with cards that have gone on the table."""
+    seat = game.seats[game.player]
+    seat.hand.ones &= ~cards
+    seat.known.ones &= ~cards
+    seat.laid |= cards
+    seat.size -= popcount(cards)
+
+
+@kernel
+def play_rummy(game: Record) -> None:
+    hand = game.seats[game.player].hand.ones
+    discarded = way_out(game, hand, taken_mask(game))[1]
+    table, layout = scratch(MELDS), scratch(LAYOUT)
+    rummy_melds.list_table(game, table)
+    arrange((hand ^ discarded, 0), PIP_VALUES, table, 0, layout)
+    rummy_melds.clear_table(game)
+    rummy_melds.add_melds(game, layout.table)
+    rummy_melds.add_melds(game, layout.own)
+    lay(game, hand ^ discarded)
+    if discarded:
+        state.discard(game, lowest(discarded))
+
+
+@kernel
+def end_turn(game: Record, options: Record) -> None:
+    seat = game.seats[game.player]
+    seat.opened = seat.laid != 0
+    game.taken, game.melded = NO_CARD, False
+    game.turns += 1
+    state.next_player(game)
+    if state.out_of_turns(game, options):
+        end_round(game, options, NOBODY)
+
+
+@kernel
+def play(game: Record, options: Record, action: int) -> None:
+    """Play a legal action. If it ends the round, the next one is not dealt yet."""
+    if action == DRAW_STOCK:
+        draw_stock(game)
+    elif action == DRAW_DISCARD:
+        game.taken = state.take_top(game)
+    elif action < LAY_OFF_RUN:
+        state.discard(game, action - DISCARD)
+    elif action < LAY_OFF_SET:
+        rummy_melds.add_to_run(game, action - LAY_OFF_RUN)
+        lay(game, 1 << action - LAY_OFF_RUN)
+    elif action < RUMMY:
+        game.sets |= 1 << action - LAY_OFF_SET
+        lay(game, 1 << action - LAY_OFF_SET)
+    elif action == RUMMY:
+        play_rummy(game)
+    else:
+        rummy_melds.add_meld(game, MELD_MASKS[action - MELD])
+        lay(game, MELD_MASKS[action - MELD])
+        game.melded = True
+
+    if game.seats[game.player].size == 0:
+        end_round(game, options, game.player)
+    elif DISCARD <= action < LAY_OFF_RUN:
+        end_turn(game, options)
+    update_legal(game)

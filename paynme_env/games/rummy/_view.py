@@ -1,0 +1,130 @@
+"""Rummy's observation, written from a state and read back. See docs/observations.md."""
+
+from paynme_env._bits.cardset import ACES, SUITED, read_mask, write_counts, write_mask
+from paynme_env._compile.jit import Array, Record, inline, kernel
+from paynme_env._compile.simd import lowest, overlay, popcount
+from paynme_env._engine import hidden, view
+from paynme_env._engine.state import DRAW, NO_CARD, OVER, PLAY, seat_after
+from paynme_env._engine.view import Field
+from paynme_env._solver.meld_rules import MAX_TABLE, PIP_VALUES, SHORTEST
+from paynme_env.games.rummy import _table as rummy_melds
+
+HEAD_FIELDS = view.head_fields(
+    52,
+    52,
+    Field("runs", 0, 2, per_card=True),
+    Field("sets", 0, 1, per_card=True),
+    Field("taken", NO_CARD, 51),
+    Field("melded", 0, 1),
+    Field("stock_is_public", 0, 1),
+)
+SEAT_FIELDS = view.seat_fields(Field("laid", 0, 1, per_card=True), Field("opened", 0, 1))
+HEAD, SEAT = view.dtype_of(HEAD_FIELDS), view.dtype_of(SEAT_FIELDS)
+_HEAD_SIZE, _SEAT_SIZE = HEAD.itemsize // 2, SEAT.itemsize // 2
+
+
+@inline
+def _write_depths(depths: Array, cards: Array, size: int) -> None:
+    """1 for the top card, 2 for the one under it, and 0 for a card that is not there."""
+    write_mask(depths, 0)
+    for i in range(size):
+        depths[cards[i] & 63] = size - i
+
+
+@kernel
+def _read_depths(depths: Array, cards: Array, size: int) -> int:
+    """Returns the mask of the cards, or -1 unless each depth up to `size` is there once."""
+    present = rest = read_mask(depths, -1) & SUITED
+    filled = 0
+    while rest:
+        card = lowest(rest)
+        rest &= rest - 1
+        if depths[card] > size:
+            return -1
+        cards[size - depths[card]] = card
+        filled |= 1 << depths[card]
+    return present if popcount(filled) == popcount(present) == size else -1
+
+
+@kernel
+def observe(game: Record, observer: int, row: Array) -> None:
+    head = overlay(row, 0, HEAD)
+    view.write_head(game, observer, head)
+    _write_depths(head.pile, game.pile, game.pile_size)
+    _write_depths(head.stock, game.stock, game.stock_size if game.stock_is_public else 0)
+    write_counts(head.runs, (game.runs & ~game.run_starts, game.run_starts))
+    write_mask(head.sets, game.sets)
+    head.taken, head.melded, head.stock_is_public = game.taken, game.melded, game.stock_is_public
+    index = observer
+    for place in range(game.players):
+        seat, seen = game.seats[index], overlay(row, _HEAD_SIZE + place * _SEAT_SIZE, SEAT)
+        view.write_seat(seat, seen)
+        write_mask(seen.laid, seat.laid)
+        seen.opened = seat.opened
+        index = seat_after(game, index)
+
+
+@kernel
+def _read_table(game: Record, head: Record) -> bool:
+    """The order in which the melds were made is lost: they are listed by lowest card."""
+    game.runs, game.sets = read_mask(head.runs, 3) & SUITED, read_mask(head.sets, 1) & SUITED
+    game.run_starts, game.meld_count = read_mask(head.runs, 2) & SUITED, 0
+    goes_on = game.runs & ~game.run_starts
+    if goes_on & ~(game.runs << 1 & ~ACES) or game.runs & game.sets:
+        return False
+    rest = game.runs | game.sets
+    while rest:
+        meld = rummy_melds.meld_with(game, lowest(rest))
+        if popcount(meld) < SHORTEST or game.meld_count == MAX_TABLE:
+            return False
+        game.meld_order[game.meld_count] = lowest(rest)
+        game.meld_count += 1
+        rest &= ~meld
+    return True
+
+
+@kernel
+def read(game: Record, options: Record, row: Array) -> bool:
+    """Make a state of what an observation within its bounds shows, the observer as seat 0.
+
+    Returns whether a policy can use it.
+    """
+    head, sizes_fit = overlay(row, 0, HEAD), True
+    for index in range(options.players):
+        seat, seen = game.seats[index], overlay(row, _HEAD_SIZE + index * _SEAT_SIZE, SEAT)
+        view.read_seat(seat, seen)
+        seat.laid, seat.opened = read_mask(seen.laid, 1) & SUITED, seen.opened
+        drew = index == head.player and head.phase == PLAY
+        sizes_fit &= (head.phase != OVER) <= seat.size <= options.hand_size + drew
+    if not (view.read_head(game, options, head) and sizes_fit and _read_table(game, head)):
+        return False
+    game.meld_rules, game.was_rummy = PIP_VALUES, False
+    game.taken, game.melded, game.stock_is_public = head.taken, head.melded, head.stock_is_public
+    if game.seats[0].hand.ones & (game.runs | game.sets):
+        return False
+    if _read_depths(head.stock, game.stock, game.stock_size * game.stock_is_public) < 0:
+        return False
+    if _read_depths(head.pile, game.pile, game.pile_size) < 0:
+        return False
+    if game.phase == DRAW and (game.pile_size == 0 or game.taken != NO_CARD):
+        return False
+    in_time = game.rounds_played < options.max_rounds and game.round == game.rounds_played + 1
+    return game.phase == OVER or in_time
+
+
+@kernel
+def list_unseen(game: Record, options: Record, unseen: Record) -> bool:
+    """After `read`: list the hidden cards. Returns whether it all adds up."""
+    public_stock = game.stock_size * game.stock_is_public
+    shown = table = game.runs | game.sets
+    for i in range(game.pile_size):
+        shown |= 1 << game.pile[i]
+    for i in range(public_stock):
+        shown |= 1 << game.stock[i]
+    laid = laid_count = 0
+    for seat in range(game.players):
+        laid |= game.seats[seat].laid
+        laid_count += popcount(game.seats[seat].laid)
+    if laid != table or popcount(shown) != laid_count + game.pile_size + public_stock:
+        return False
+    return hidden.list_unseen(game, options, (shown, 0), game.stock_size - public_stock, unseen)

@@ -1,0 +1,160 @@
+"""Intervals, ratings and the luck adjustment, on samples whose truth is known."""
+
+import itertools
+
+import numpy as np
+import pytest
+from scipy import special
+
+from paynme_agents import arena, make_agent
+from paynme_agents._luck.meter import DEALT, DRAWN, Meter
+from paynme_agents.arena._adjust import adjusted
+from paynme_agents.arena._intervals import Z, mean_interval, rate_interval
+from paynme_agents.arena._ratings import ratings
+from paynme_env import BatchEnv, PayMeRules, RummyRules
+from support.entrants import QUICK, Careless, both_games
+
+
+def test_wins_and_losses_alone_get_agresti_and_coulls_interval():
+    centre = (30 + Z**2 / 2) / (40 + Z**2)
+    half = Z * np.sqrt(centre * (1 - centre) / (40 + Z**2))
+    assert rate_interval(np.repeat([1.0, 0], [30, 10])) == pytest.approx(
+        [centre - half, centre + half]
+    )
+
+
+@pytest.mark.parametrize("deals", [20, 300])
+@pytest.mark.parametrize("chances", [(0.1, 0.8, 0.1), (0.05, 0.7, 0.25), (0, 0.02, 0.98)])
+def test_win_rate_intervals_hold_the_truth(deals, chances):
+    truth = chances[1] / 2 + chances[2]
+    samples = np.random.default_rng(0).choice([0, 0.5, 1], (1000, deals), p=chances)
+    assert np.mean([low <= truth <= high for low, high in map(rate_interval, samples)]) > 0.935
+
+
+def test_margin_intervals_hold_the_truth_even_if_few_deals_differ():
+    rng = np.random.default_rng(0)
+    for share, least, most in ((1, 0.935, 0.97), (0.02, 0.935, 1)):
+        samples = rng.normal(10, 30, (1000, 100)) * (rng.random((1000, 100)) < share)
+        intervals = [mean_interval(sample, 50, 1000) for sample in samples]
+        assert least < np.mean([low <= 10 * share <= high for low, high in intervals]) <= most
+
+
+@pytest.mark.parametrize("deals", [1, 2, 60])
+@pytest.mark.parametrize("opponent", ["random", "greedy"])
+def test_no_interval_has_zero_width(deals, opponent):
+    result = arena.play(["greedy", opponent], PayMeRules(rounds=(3, 5, 7, 9, 11)), deals)
+    assert (result.wins[:, 0] == (1 if opponent == "random" else 0.5)).all()
+    for agent, name in itertools.product(
+        result.to_dict()["agents"], ["win_rate", "margin", "adjusted_margin"]
+    ):
+        low, high = agent[f"{name}_ci"]
+        assert -np.inf < low <= agent[name] <= high < np.inf
+        assert low < high
+    low, high = result.to_dict()["agents"][1]["rating_ci"]
+    assert -np.inf < low < high < np.inf
+
+
+def test_rating_intervals_hold_the_truth_though_a_deals_matches_are_dependent():
+    rng, strength = np.random.default_rng(0), np.array([0, 0.4, -1])
+    held = []
+    for _ in range(200):
+        deal = rng.random(200)  # the same luck at every table, and half of it cancels in duplicate
+        ahead = {
+            (i, j): np.mean(
+                [draw < special.expit(strength[i] - strength[j]) for draw in (deal, 1 - deal)],
+                axis=0,
+            )
+            for i, j in itertools.combinations(range(3), 2)
+        }
+        rated, halves = ratings(ahead, 3, anchor=0)
+        held.append(abs(rated - 400 / np.log(10) * strength)[1:] <= halves[1:])
+    assert 0.92 < np.mean(held) < 0.99
+
+
+def test_a_deals_own_result_has_no_say_in_how_its_luck_is_weighed():
+    rng = np.random.default_rng(0)
+    luck, margins = rng.normal(size=(1100, 3, 3)), rng.normal(size=(1100, 3))
+    for deal in (0, 1099):
+
+        def taken_out(margin, times, deal=deal):
+            margins[deal], luck[deal] = margin, times * np.arange(9).reshape(3, 3)
+            return margins[deal] - adjusted(margins, luck)[deal]
+
+        assert taken_out(500, -3) == pytest.approx(-3 * taken_out(0, 1))
+
+
+def test_the_weights_of_luck_are_learnt_from_the_other_deals():
+    luck = np.random.default_rng(0).normal(size=(2000, 2, 3))
+    margins = np.outer(5 + 3 * luck[:, 1, 1], [1, -1])
+    assert adjusted(margins, luck)[:, 0] == pytest.approx(5, abs=0.4)
+
+
+def luck_of(rules, states, actions, starting):
+    env, meter = BatchEnv(rules, len(states)), Meter(rules, len(states))
+    env._states, meter._starting = states, starting
+    meter.add(env, np.arange(len(states)), np.array(actions, np.int64))
+    return meter.totals
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        PayMeRules(rounds=(11, 1, 6)),
+        PayMeRules(8, (11, 10), jokers_per_deck=4, ace_high=True, reshuffles=1),
+        PayMeRules(3, (9,), wild_as_natural=False, lay_offs=False),
+        RummyRules(max_rounds=2),
+        RummyRules(6, max_rounds=2, max_turns=10),
+    ],
+    ids=lambda rules: f"{rules.game}-{rules.players}",
+)
+def test_luck_adds_up_to_nothing_over_all_that_could_have_come(rules):
+    """Each card of the stock is put on top in turn, and each deal's hands are moved round."""
+    env, greedy, spreads = BatchEnv(rules, 1), make_agent("greedy", rules), []
+    step, dealt = env.reset(seed=4), True
+    while not step.done[0]:
+        actions, size = greedy.act(step.observation, step.action_mask), env._states["stock_size"][0]
+        if dealt:
+            states = env._states.repeat(rules.players)
+            for turn in range(rules.players):
+                hands = states["seats"]["hand"][turn, : rules.players]
+                hands[:] = np.roll(hands, turn)
+            luck = luck_of(rules, states, [1] * len(states), True)[..., DEALT]
+            assert luck.any()
+            assert luck.sum(axis=0) == pytest.approx(0, abs=1e-6)
+        if actions[0] == 0 and size:
+            states = env._states.repeat(size)
+            states["round_done"] = False
+            for turn in range(size):
+                states["stock"][turn, :size] = np.roll(states["stock"][turn, :size], turn)
+            luck = luck_of(rules, states, [0] * size, False)
+            assert luck.sum(axis=0) == pytest.approx(0, abs=1e-6)
+            spreads.append(luck[..., DRAWN].std())
+        step = env.step(actions)
+        dealt = step.round_done[0]
+    assert np.mean(spreads) > 0.05
+
+
+def test_a_stock_whose_order_is_known_brings_no_luck():
+    rules = RummyRules()
+    env = BatchEnv(rules, 1)
+    step = env.reset(seed=0)
+    while not rules.decode(step.observation[0]).stock_is_public or not step.action_mask[0, 0]:
+        step = env.step(step.action_mask.argmax(axis=1))
+    assert not luck_of(rules, env._states, [0], False).any()
+
+
+@both_games
+@pytest.mark.parametrize("players", [2, 4])
+def test_the_adjusted_margin_agrees_with_the_raw_one_and_is_steadier(short, players):
+    result = arena.play([Careless, *["greedy"] * (players - 1)], short(players), 600)
+    raw, fair = result.margins[:, 0], result.adjusted_margins[:, 0]
+    assert abs((raw - fair).mean()) < 3 * (raw - fair).std() / np.sqrt(600)
+    assert fair.var() < (0.75 if players == 2 else 0.95) * raw.var()
+
+
+def test_without_luck_there_are_no_adjusted_figures():
+    result = arena.play(["random", "greedy"], QUICK, 5, luck=False)
+    assert result.to_dict()["agents"][0]["adjusted_margin"] is None
+    assert "adjusted" not in str(result)
+    with pytest.raises(ValueError, match="luck=False"):
+        _ = result.adjusted_margins

@@ -1,0 +1,49 @@
+import dataclasses
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import paynme_agents
+from paynme_agents import arena, make_agent
+from support.small import both_games, positions
+
+WITHOUT_EXTRAS = """
+import sys
+class Absent:
+    def find_spec(self, name, *rest):
+        if name in ("torch", "stable_baselines3", "sb3_contrib", "matplotlib"):
+            raise ModuleNotFoundError(name, name=name)
+sys.meta_path.insert(0, Absent())
+from paynme_cli.main import main
+assert main(["arena", "champion", "random", "--deals", "2", "--rule", "rounds=1", "--no-luck"]) == 0
+assert main(["train", "--out", "never"]) == 2
+"""
+
+
+@both_games
+def test_it_plays_legally_at_every_table_size(rules):
+    for players in range(2, 9 if rules.game == "pay-me" else 7):
+        table = dataclasses.replace(rules, players=players)
+        observations, masks = positions(table, "random", games=4)
+        actions = make_agent("champion", table).act(observations, masks)
+        assert masks[np.arange(len(masks)), actions].all()
+
+
+@both_games
+def test_the_weights_still_mean_what_they_did(rules):
+    """A changed feature would leave them loadable, and worthless."""
+    assert arena.play(["champion", "random"], type(rules)(), 8, luck=False).wins[:, 0].all()
+
+
+def test_it_plays_without_torch_and_training_names_its_extra(tmp_path):
+    command = [sys.executable, "-c", WITHOUT_EXTRAS]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert 'pip install ".[train]"' in done.stderr and not list(tmp_path.iterdir())
+
+
+def test_the_weights_take_under_five_megabytes():
+    files = list(Path(paynme_agents.__file__).with_name("champions").iterdir())
+    assert len(files) == 2 and sum(file.stat().st_size for file in files) < 5_000_000

@@ -1,0 +1,135 @@
+import json
+import shlex
+
+import pytest
+
+from paynme_agents.advice import Position
+from paynme_cli.main import main
+from paynme_env import Game, PayMeRules, RummyRules
+from support.positions import every_table, named, positions
+
+RUMMY = "--game rummy"
+
+
+def hint(capsys, line):
+    status = main(["hint", *shlex.split(line), "--deals", "128"])
+    return status, *capsys.readouterr()
+
+
+def ranked(capsys, line):
+    status, out, err = hint(capsys, f"{line} --json")
+    assert status == 0, err
+    return [move["name"] for move in json.loads(out)["moves"]]
+
+
+def test_it_prints_the_moves_best_first(capsys):
+    status, out, _ = hint(capsys, "9h,9♠ kd --face-up 9d")
+    assert status == 0
+    heading, _, columns, first, second = out.splitlines()
+    assert heading == "Pay Me, round 1, before the draw."
+    assert "95% interval" in columns
+    assert first.startswith("draw discard") and second.startswith("draw stock")
+
+
+def test_json_holds_the_figures_and_repeats(capsys):
+    line = "'9h 9s joker TD' --round 1 --gone 4c 5c --gone 6c --seed 4 --json"
+    answer = json.loads(hint(capsys, line)[1])
+    assert (answer["version"], answer["round"], answer["drawn"]) == (1, 1, True)
+    best = answer["moves"][0]
+    assert set(best) == {"action", "name", "points", "interval", "own_points", "behind"}
+    assert best["name"] == "pay me 10D"
+    assert json.loads(hint(capsys, line)[1]) == answer
+
+
+def test_a_last_turn_draws_from_the_stock(capsys):
+    assert ranked(capsys, "9h 9s kd --declarer 2 --players 3") == ["draw stock"]
+
+
+def test_it_minds_what_an_opponent_took(capsys):
+    line = "4s 4h 4d qc kh as --round 3 --up 8c --thrown 8c --deals 2000 --json --taken"
+    for taken, safe in (("qd", "discard KH"), ("kd", "discard QC")):
+        main(["hint", *line.split(), taken])
+        assert json.loads(capsys.readouterr().out)["moves"][0]["name"] == safe
+
+
+def test_rummy_knows_the_table_and_the_card_just_taken(capsys):
+    table = "--table '7h 8h 9h / qs qd qc' --table 2c 3c 4c --mine qs qd qc 2c 3c 4c"
+    names = ranked(capsys, f"{RUMMY} 10h qh 5s 5d 5h {table} --took 10h")
+    assert {"lay off 10H run", "lay off QH set", "meld 5S 5H 5D", "discard QH"} <= set(names)
+    assert "discard 10H" not in names
+    assert "meld 5S 5H 5D" not in ranked(capsys, f"{RUMMY} 10h qh 5s 5d 5h {table} --melded")
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("9h 9s 1x --up 4c", "unknown card '1x'"),
+        ("9h 9h kd --up 4c", "1 of 9H, but there is 2 in your hand"),
+        ("9h 9s kd --up 9h", "1 of 9H, but there is 1 in your hand and 1 face up"),
+        ("9h 9s kd --up 4c --gone kd", "of KD"),
+        ("9h 9s kd --up 4c --taken 9s", "of 9S"),
+        ("9h 9s kd --up 4c --thrown 9s", "of 9S"),
+        ("jk jk 9s --up joker", "2 of JK"),
+        ("9h 9s kd", "needs its face-up card"),
+        ("9h 9s kd --up 4c 5c", "one card, not 4C 5C"),
+        ("9h 9s kd --up 4c --round 5", "you hold 7 cards, or 8 after the draw, not 3"),
+        ("9h 9s kd --up 4c --round 12", "round must be from 1 to 11"),
+        ("9h 9s kd --up 4c --round 1 --rule rounds=2", "no round 1"),
+        ("9h 9s kd --up 4c --taken as 2s 3s 4s", "cannot hold AS 2S 3S 4S"),
+        ("9h 9s kd --up 4c --taken as --taken 2s", "room for 1"),
+        ("9h 9s kd --up 4c --turns -1", "turns must be from 0"),
+        ("9h 9s kd --declarer 0", "declarer must be from 1 to 1"),
+        ("9h 9s kd --declarer 1 --taken as 6d qc", "no deal fits"),
+        ("9h 9s kd --up 4c --table 2c 3c 4c", "table has no meaning in Pay Me"),
+        (f"{RUMMY} 9h --up 4c --declarer 1", "declarer has no meaning in Rummy"),
+        (f"{RUMMY} 9h jk --up 4c", "none of JK"),
+        (f"{RUMMY} 9h 9s --up 4c", "you hold 2 cards and have laid 0"),
+        (f"{RUMMY} 9h --up 4c --table qs ks as", "[AS QS KS] on the table is no set"),
+        (f"{RUMMY} 9h --up 4c --table 7h 8h 9h", "of 9H"),
+        (f"{RUMMY} 9h --up 4c --mine 7h", "you laid 7H"),
+        (f"{RUMMY} 9h --up 4c --took 7h", "you took 7H"),
+        (f"{RUMMY} as 2s 3s 4s 5s 6s 7s --up 4c --players 3 --sizes 7 6", "add up to 14"),
+        (f"{RUMMY} as 2s 3s 4s 5s 6s 7s --up 4c --players 3 --melded", "after the draw"),
+    ],
+)
+def test_an_impossible_position_gets_one_line(capsys, line, words):
+    status, out, err = hint(capsys, line)
+    assert (status, out) == (2, "")
+    assert words in err.splitlines()[-1]
+
+
+def test_too_many_cards_gone():
+    with pytest.raises(ValueError, match="too many cards are gone"):
+        Position(hand=[0, 1, 2], face_up=3, gone=range(4, 51)).observation(PayMeRules())
+
+
+@pytest.mark.parametrize("field", ["taken", "thrown", "table", "sizes"])
+def test_a_list_is_not_text(field):
+    with pytest.raises(ValueError, match=f"{field} must be a list"):
+        position = Position(hand=range(10), face_up="KC", **{field: "7H 8H 9H"})
+        position.observation(RummyRules())
+
+
+def as_told(game):
+    """The position as the player to act would type it."""
+    seen, shown = game.rules.decode(game.observe(game.player)), game.snapshot()
+    told = {"hand": named(seen.hand), "face_up": shown.pile[:1], "gone": shown.pile[:0:-1]}
+    told |= {"round": shown.round, "taken": [named(held) for held in seen.known[1:]]}
+    if "declarer" in seen:
+        return Position(**told, declarer=int(seen.declarer) if seen.declarer > 0 else None)
+    return Position(
+        **told,
+        table=[meld.cards for meld in shown.table],
+        mine=named(seen.laid[0]),
+        sizes=seen.hand_size[1:],
+        took=[int(seen.taken)] if seen.taken >= 0 and seen.hand[seen.taken] else [],
+        melded=bool(seen.melded),
+    )
+
+
+@every_table
+def test_a_position_as_told_has_the_moves_of_the_real_one(rules):
+    for game in positions(rules, seed=4):
+        if not game.done:
+            told = Game.from_observation(rules, as_told(game).observation(rules), seed=0)
+            assert told.legal_actions() == game.legal_actions()

@@ -1,0 +1,234 @@
+import dataclasses
+import json
+import pickle
+
+import numpy as np
+import pytest
+
+from paynme_env import Game, PayMeRules, RummyRules, cards, records
+from paynme_env.records import Record, RecordError, _storage
+from support.matches import SHORT, both_games, played
+from support.paths import DOCS, SAMPLES
+
+SAMPLE = SAMPLES / "records-v1.jsonl"
+READERS = [records.read, records.transitions, records.round_tables, records.move_tables]
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "matches.jsonl"
+
+
+def some_records(rules):
+    """Finished, unfinished, and not begun."""
+    games = played(rules, 1), played(rules, 2, moves=5), Game(rules, 3), played(rules, 4)
+    return [game.record(["Zoë", "a\nb", "c"]) for game in games]
+
+
+@both_games
+def test_records_come_back_as_they_were_written(rules, path):
+    written = some_records(rules)
+    assert records.write(path, iter(written)) == len(written)
+    assert list(records.read(path)) == written
+    assert path.read_text(encoding="ascii").count("\n") == len(written)
+    assert written[0].replay().snapshot() == played(rules, 1).snapshot()
+    assert {pickle.loads(pickle.dumps(written[0]))} == {written[0]}
+
+
+def test_a_chosen_first_deal_is_kept():
+    game = Game.from_deal(PayMeRules(), ["9H 9S KD", "4C 6D QS"], "9D", stock="JK", seed=4)
+    for action in ("draw discard", "pay me KD", "draw stock", "discard QS"):
+        game.step(action)
+    record = Record.from_json(game.record().to_json())
+    assert record == Record.from_game(game, ["player_0", "player_1"])
+    assert record.replay().snapshot() == game.snapshot()
+
+
+def test_version_1_is_still_read_and_written():
+    found = list(records.read(SAMPLE))
+    assert [record.to_json() for record in found] == SAMPLE.read_text().splitlines()
+    assert [(r.rules.game, r.replay().done, r.first_deal is None) for r in found] == [
+        ("pay-me", True, True),
+        ("rummy", True, True),
+        ("pay-me", False, False),
+    ]
+
+
+def test_the_manuals_example_is_a_true_record():
+    manual = (DOCS / "records.md").read_text(encoding="utf-8")
+    assert Record.from_json(manual.split("```json")[1].split("```")[0]).replay().done
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", "\n \n"])
+def test_a_file_is_read_however_it_was_saved(path, encoding, line_end):
+    text = (
+        SAMPLE.read_text().replace("draw stock", " Draw  STOCK").replace("discard 7H", "discard 7♥")
+    )
+    path.write_bytes(line_end.join(text.splitlines()).encode(encoding))
+    assert list(records.read(path)) == list(records.read(SAMPLE))
+
+
+def changed(name, change):
+    def damage(line):
+        fields = json.loads(line)
+        return json.dumps(fields | {name: change(fields.get(name))})
+
+    return damage
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda line: line[:-40], "cut off"),
+        (lambda line: line[:-1], "cut off"),
+        (lambda line: line + line, "damaged at character"),
+        (lambda line: "match,seed", "one whole JSON object"),
+        (lambda line: "[1]", "must be a JSON object"),
+        (lambda line: '{"a":' * 100_000, "nested too deeply"),
+        (lambda line: '{"version":' + "1" * 9000 + "}", "huge number"),
+        (lambda line: line[:50] + "\0" * 50, "not text"),
+        (lambda line: line.replace('"seed"', '"sed"'), "needs 'seed'"),
+        (changed("version", lambda _: 2), "version 1, not 2"),
+        (changed("rules", lambda rules: rules | {"jokers": 1}), "no option 'jokers'"),
+        (changed("seed", lambda _: None), "seed must be a whole number"),
+        (changed("seed", lambda seed: seed + 1), r"move \d+ \(seat \d\).*not legal"),
+        (changed("players", lambda names: names[1:]), "players must list one for each of 3"),
+        (changed("players", lambda _: [1, 2, 3]), "name must be text"),
+        (changed("actions", lambda _: "draw stock"), "actions must be a list"),
+        (changed("actions", lambda _: ["draw stock", ["x"]]), "move 2: .*must be a string"),
+        (changed("actions", lambda _: ["draw stock", "fold"]), "move 2: 'fold' is no action"),
+        (changed("actions", lambda _: ["draw stock"] * 2), "move 2 .*drawn already"),
+        (changed("actions", lambda all: [*all, "draw stock"]), "match is over"),
+        (changed("actions", lambda all: all[:3]), "stop before the match ends"),
+        (changed("scores", lambda _: [1, 2, 3]), r"scores are \[1, 2, 3\]"),
+        (changed("first_deal", lambda _: {"hands": ["AS"] * 3, "face_up": "2S"}), "must be dealt"),
+        (changed("first_deal", lambda _: {"hands": [None], "face_up": "2S"}), "cards must be"),
+    ],
+)
+@both_games
+def test_a_wrong_record_gives_its_line_and_cause(rules, path, damage, cause):
+    line = played(rules).record().to_json()
+    path.write_text(f"{line}\n\n{damage(line)}\n{line}\n")
+    assert next(records.read(path)).to_json() == line
+    for reader in READERS[:2]:
+        with pytest.raises(RecordError, match=rf"matches\.jsonl, line 3: .*{cause}") as caught:
+            list(reader(path))
+        assert pickle.loads(pickle.dumps(caught.value)).line == 3
+
+
+def test_a_record_cut_off_anywhere_is_refused():
+    line = SAMPLE.read_text().splitlines()[-1]
+    for length in range(2, len(line)):
+        with pytest.raises(ValueError, match="cut off"):
+            Record.from_json(line[:length])
+
+
+def test_bytes_that_are_not_text_and_endless_lines_are_refused(path, monkeypatch):
+    path.write_bytes(SAMPLE.read_bytes() + b'{"\xe9"}')
+    with pytest.raises(RecordError, match="line 4: this is not text"):
+        list(records.read(path))
+    monkeypatch.setattr(_storage, "LONGEST_LINE", 100)
+    with pytest.raises(RecordError, match="line 1: the line has over 100"):
+        list(records.read(path))
+
+
+def test_a_failed_write_leaves_the_old_file(path):
+    records.write(path, records.read(SAMPLE))
+    with pytest.raises(ValueError, match="item 1 must be a Record"):
+        records.write(path, [next(records.read(path)), "text"])
+    assert records.write(path, records.read(path)) == 3
+    assert path.read_bytes() == SAMPLE.read_bytes()
+    assert list(path.parent.iterdir()) == [path]
+
+
+@both_games
+def test_a_record_is_frozen_and_needs_the_whole_match(rules):
+    game = played(rules, moves=4)
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        game.record().seed = 1
+    with pytest.raises(ValueError, match="middle of a match"):
+        Game.from_observation(rules, game.observe(0), 0).record()
+    with pytest.raises(ValueError, match="players must be a list"):
+        game.record("abc")
+
+
+def naive_transitions(written, reward):
+    rows = []
+    for match, record in enumerate(written, 1):
+        game, latest, early = record.start(), {}, np.zeros(record.rules.players)
+        for name in record.actions:
+            seat = game.player
+            seen = {"observation": game.observe(seat), "action_mask": game.action_mask()}
+            chosen = {"action": record.rules.action_id(name), "seat": seat, "match": match}
+            earned = 0 if seat in latest else early[seat]
+            latest[seat] = seen | chosen | {"reward": earned, "done": False}
+            rows.append(latest[seat])
+            game.step(name)
+            early += game.rewards(reward)
+            for other, row in latest.items():
+                row["reward"] += game.rewards(reward)[other]
+                row["done"] = game.done
+    return {name: np.array([row[name] for row in rows]) for name in rows[0]}
+
+
+@both_games
+@pytest.mark.parametrize(("reward", "rows"), [("margin", 7), ("points", 150), ("win", 10_000)])
+def test_transitions_agree_with_a_game_played_move_by_move(rules, path, reward, rows):
+    written = some_records(rules)
+    records.write(path, written)
+    batches = list(records.transitions(path, reward, rows))
+    assert max(len(batch.action) for batch in batches) <= rows
+    for name, expected in naive_transitions(written, reward).items():
+        found = np.concatenate([getattr(batch, name) for batch in batches])
+        np.testing.assert_allclose(found, expected, atol=1e-5, err_msg=name)
+
+
+def test_what_a_seat_loses_before_it_first_acts_goes_to_its_first_action(path):
+    hands = ["AS 2S 3S 4S 5S 6S 7S 8S 9S 10S", "AH 3H 5H 7H 9H AD 3D 5D 7D 9D"]
+    game = Game.from_deal(RummyRules(), hands, "JS")
+    for action in ("draw discard", "rummy", "draw stock"):
+        game.step(action)
+    records.write(path, [game.record()])
+    (batch,) = records.transitions(path, "points")
+    assert batch.seat.tolist() == [0, 0, 1]
+    assert batch.reward.tolist() == [0, 65, -100]
+
+
+def test_a_change_of_rules_starts_a_new_batch(path):
+    records.write(path, [played(rules).record() for rules in SHORT])
+    assert [batch.rules for batch in records.transitions(path)] == SHORT
+
+
+@both_games
+def test_the_tables_hold_every_round_and_move(rules, path):
+    pandas = pytest.importorskip("pandas")
+    written = some_records(rules)
+    records.write(path, written)
+    moves = pandas.concat(records.move_tables(path, rows=50))
+    assert moves.index.tolist() == list(range(len(moves)))
+    assert moves.action.tolist() == [action for record in written for action in record.actions]
+    assert moves.seat.tolist() == next(records.transitions(path)).seat.tolist()
+    rounds = pandas.concat(records.round_tables(path, rows=4)).query("match == 4")
+    game, last = written[3].replay(), rounds.query("deal == 2")
+    assert tuple(rounds.groupby("seat").score.sum()) == tuple(last.total) == game.scores
+    assert tuple(last.seat[last.won]) == game.winners
+    assert tuple(last.player) == written[3].players
+    assert set(last["round"]) == {game.last_round.number}
+    assert list(last.went_out) == [seat == game.last_round.went_out for seat in range(3)]
+    assert list(last.held) == [cards.text(hand) for hand in game.last_round.hands]
+    own = moves.query("match == 4").groupby(["deal", "round", "seat"]).size()
+    assert own.to_dict() == rounds.set_index(["deal", "round", "seat"]).moves.to_dict()
+    assert rounds.seat[rounds["first"]].iloc[0] == Game(rules, 4).player
+
+
+@pytest.mark.parametrize("reader", READERS[2:])
+def test_tables_stream_and_name_a_bad_line(path, reader):
+    pytest.importorskip("pandas")
+    path.write_text("")
+    assert [table.empty for table in reader(path)] == [True]
+    path.write_text(SAMPLE.read_text() + "{\n")
+    tables = reader(path, rows=2)
+    assert len(next(tables)) == 2
+    with pytest.raises(RecordError, match="line 4"):
+        list(tables)

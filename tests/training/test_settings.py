@@ -1,0 +1,69 @@
+import dataclasses
+
+import pytest
+
+from paynme_env import RummyRules
+from paynme_training import Settings
+from support.paths import DOCS
+from support.small import RUMMY
+
+TOML = 'game = "rummy"\nopponent = ["self", "greedy"]\nsteps = 1e6\n\n[rules]\ntarget = 200\n'
+
+
+def test_defaults_are_tuned_for_each_game_and_survive_a_round_trip():
+    pay_me, rummy = Settings(), Settings(rules=RUMMY, opponent="Self", minutes=1)
+    assert pay_me.reward_scale != rummy.reward_scale
+    assert pay_me.steps and rummy.steps is None and rummy.opponent == ("self",)
+    assert Settings.from_dict(rummy.to_dict()) == rummy
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        TOML.encode(),
+        TOML.replace("\n", "\r\n").encode("utf-8-sig"),
+        TOML.replace("\n", "\r").encode(),
+        TOML.encode("utf-16"),
+        TOML.upper().replace("GREEDY", "greedy").encode(),
+    ],
+)
+def test_a_file_is_read_however_it_was_saved(saved, tmp_path):
+    (tmp_path / "run.toml").write_bytes(saved)
+    expected = Settings(rules=RummyRules(target=200), opponent=("self", "greedy"), steps=10**6)
+    assert Settings.from_file(tmp_path / "run.toml") == expected
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"learning_rat": 1}, "'learning_rat': did you mean learning_rate"),
+        ({"ace_high": True}, r"'ace_high'.*\[rules\]"),
+        ({"rules": {"target": 5}}, "no option 'target'"),
+        ({"rules": 5}, "rules must be a table"),
+        ({"steps": "many"}, "steps must be a whole number"),
+        ({"steps": 1.5}, "steps must be a whole number"),
+        ({"steps": 1, "STEPS": 2}, "twice"),
+        ({"gamma": float("nan")}, "gamma must be a number"),
+        ({"entropy": True}, "entropy must be a number"),
+        ({"lookahead": "yes"}, "lookahead must be True or False"),
+        ({"opponent": []}, "opponent must be a name"),
+        ({"policy": "cnn"}, "policy must be one of"),
+        ({"reward": "glory"}, "reward must be one of"),
+        ({"num_envs": 2**16, "rollout_steps": 2**16}, "at most"),
+    ],
+)
+def test_a_wrong_setting_is_named(given, message):
+    with pytest.raises(ValueError, match=message):
+        Settings.from_dict(given)
+
+
+def test_a_file_that_is_not_toml_gives_its_line(tmp_path):
+    (tmp_path / "run.toml").write_text("steps = 5\nwidth: 3\n")
+    with pytest.raises(ValueError, match=r"run\.toml.*line 2"):
+        Settings.from_file(tmp_path / "run.toml")
+
+
+def test_the_manual_lists_every_setting():
+    page = (DOCS / "training.md").read_text(encoding="utf-8")
+    listed = " ".join(line.split("|")[1] for line in page.splitlines() if line.startswith("| `"))
+    assert all(f"`{field.name}`" in listed for field in dataclasses.fields(Settings))

@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.evaluation import evaluate_policy
+from stable_baselines3 import DQN, PPO
+from stable_baselines3.common import env_util
+from stable_baselines3.common.env_checker import check_env
+from stable_baselines3.common.vec_env import SubprocVecEnv, VecMonitor, VecNormalize
+
+from paynme_agents import make_agent
+from paynme_training import make_vec_env
+from support.gym import IDS, make
+from support.small import both_games
+
+SMALL = {"policy_kwargs": {"net_arch": [8]}, "seed": 0, "batch_size": 32}
+pytestmark = pytest.mark.filterwarnings("ignore:an illegal action")
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    torch.set_num_threads(1)
+
+
+def in_subprocesses(rules):
+    options = rules.to_dict()
+    name = IDS[options.pop("game")]
+    return env_util.make_vec_env(
+        name, 2, env_kwargs=options | {"on_illegal": "raise"}, vec_env_cls=SubprocVecEnv
+    )
+
+
+def native(rules):
+    return VecMonitor(make_vec_env(rules, num_envs=4, on_illegal="raise"))
+
+
+@both_games
+def test_its_checker_passes(rules):
+    check_env(make(rules).unwrapped)
+
+
+@both_games
+@pytest.mark.parametrize("build", [native, lambda r: VecNormalize(native(r)), in_subprocesses])
+def test_maskable_ppo_never_loses_the_masks(rules, build):
+    """An illegal action would raise."""
+    venv = build(rules)
+    try:
+        model = MaskablePPO("MlpPolicy", venv, n_steps=32, n_epochs=1, **SMALL).learn(128)
+        returns, _ = evaluate_policy(model, venv, 4, return_episode_rewards=True)
+    finally:
+        venv.close()
+    assert model.num_timesteps == 128 and len(returns) == 4
+
+
+@both_games
+def test_learners_that_ignore_masks_run(rules):
+    ppo = PPO("MlpPolicy", make_vec_env(rules, 4), n_steps=32, n_epochs=1, **SMALL).learn(256)
+    dqn = DQN("MlpPolicy", make(rules), buffer_size=256, learning_starts=64, **SMALL).learn(128)
+    assert ppo.ep_info_buffer and dqn.ep_info_buffer
+
+
+@both_games
+def test_a_finished_match_restarts_within_the_step(rules):
+    venv, agent = make_vec_env(rules, 16, reward="points"), make_agent("greedy", rules)
+    observation, earned, ended = venv.reset(), np.zeros(16), 0
+    for _ in range(100):
+        observation, rewards, dones, infos = venv.step(agent.act(observation, venv.action_masks()))
+        earned += rewards
+        assert (rules.decode(observation).phase < 2).all()
+        for game in np.flatnonzero(dones):
+            total = rules.decode(infos[game]["terminal_observation"]).total[0]
+            assert earned[game] == infos[game]["episode"]["r"] == rules._sign * total
+        earned[dones], ended = 0, ended + dones.sum()
+    assert ended > 16
+
+
+@both_games
+def test_seeds_attributes_and_bad_actions(rules):
+    venv = make_vec_env(rules, 3, seed=5)
+    first, second = venv.reset(), venv.reset()
+    venv.seed(5)
+    assert (venv.reset() == first).all() and (first != second).any()
+    assert venv.get_attr("render_mode") == [None] * 3
+    assert venv.has_attr("action_masks") and not venv.has_attr("nothing")
+    assert venv.env_method("action_masks", indices=[1]).shape == (1, rules.num_actions)
+    venv.env_method("set_opponent", "random")
+    for actions in ([0, 0], [0.0] * 3, [0, 0, rules.num_actions], [0, -1, 0]):
+        with pytest.raises(ValueError, match="action"):
+            venv.step(np.array(actions))
+    assert (venv.step(np.zeros(3, int))[0] != first).any()

@@ -1,0 +1,104 @@
+"""Fit the weights by which `search` guesses hands; print paynme_agents/_inference_weights.py.
+
+Scripted players of several kinds play matches. In each position the true hand of the opponent is
+set among hands dealt at random from the same unseen cards, and a softmax learns to pick it out.
+"""
+
+import functools
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from paynme_agents import make_agent
+from paynme_agents._planning.inference import NAMES, TRAITS, pay_me_traits, rummy_traits, turns_had
+from paynme_agents.expert import ExpertAgent
+from paynme_env import BatchEnv, PayMeRules, RummyRules
+from paynme_env._bits.cardset import get, put
+from paynme_env._compile.jit import entry, named
+from paynme_env._compile.simd import scratch
+from paynme_env._engine import hidden
+from paynme_env._engine.hidden import UNSEEN
+
+GAMES, HANDS, POSITIONS, SEED = 120, 16, 12_000, 500_000  # positions for each kind of opponent
+FITS = {
+    "PAY_ME_WEIGHTS": (PayMeRules(), pay_me_traits, ["greedy", "expert"]),
+    "RUMMY_WEIGHTS": (
+        RummyRules(),
+        rummy_traits,
+        ["greedy", "expert", functools.partial(ExpertAgent, hold=0)],
+    ),
+}
+
+
+def describer(engine, set_traits):
+    read, list_unseen = engine.read, engine.list_unseen
+
+    @entry
+    @named(engine.name)
+    def describe(games, options, row, truth, traits):
+        """The traits of seat 1's true hand, then of random ones. Returns whether it has moved."""
+        game, unseen = games[0], scratch(UNSEEN)
+        read(game, options[0], row)
+        list_unseen(game, options[0], unseen)
+        if unseen.melded_seats or turns_had(game, 1) == 0:
+            return False
+        put(game.seats[1].hand, get(truth[0].seats[1].hand))
+        for i in range(len(traits)):
+            set_traits(game, 1, traits[i])
+            hidden.deal_unseen(game, unseen)
+        return True
+
+    return describe
+
+
+def positions(rules, describe, opponent):
+    """(POSITIONS, HANDS) traits, from seat 0's turns."""
+    env, scrap = BatchEnv(rules, GAMES), np.zeros(1, rules._engine.state)
+    agents = make_agent("greedy", rules), make_agent(opponent, rules)
+    traits, count, step = np.zeros((POSITIONS, HANDS), TRAITS), 0, env.reset(SEED)
+    while True:
+        actions = np.zeros(GAMES, np.int64)
+        for seat, agent in enumerate(agents):
+            rows = step.player == seat
+            actions[rows] = agent.act(step.observation[rows], step.action_mask[rows])
+        for i in np.flatnonzero((step.player == 0) & ~step.done & (actions <= 1)):
+            truth = env._states[i : i + 1]
+            count += describe(scrap, rules._options, step.observation[i], truth, traits[count])
+            if count == POSITIONS:
+                return traits
+        step = env.step(actions)
+
+
+def fit(traits):
+    """(traits, 2): a base, and a slope by the time."""
+    values = traits["values"] - traits["values"][:, :1]
+    design = np.stack([values, values * traits["time"][..., None]], -1).reshape(traits.size, -1)
+    scale = design.std(axis=0) + 1e-9
+    design /= scale
+
+    def loss(weights):
+        logs = log_softmax((design @ weights).reshape(-1, HANDS), axis=1)
+        return weights @ weights - logs[:, 0].sum(), 2 * weights + np.exp(logs).ravel() @ design
+
+    found = minimize(loss, np.zeros(design.shape[1]), jac=True, method="L-BFGS-B", tol=1e-6)
+    return (found.x / scale).reshape(-1, 2)
+
+
+def main():
+    print('"""The weights of `_inference`, as tools/fit_inference.py prints them."""\n')
+    for name, (rules, set_traits, opponents) in FITS.items():
+        describe = describer(rules._engine, set_traits)
+        traits = np.concatenate([positions(rules, describe, agent) for agent in opponents])
+        print(f"{name} = (")
+        for table in np.unique(traits["table"]):
+            weights = fit(traits[traits["table"][:, 0] == table]).round(3) + 0.0
+            print("    {")
+            for trait, pair in zip(NAMES, weights, strict=True):
+                print(f'        "{trait}": {tuple(pair.tolist())},\n' * pair.any().item(), end="")
+            print("    },")
+        print(")")
+
+
+if __name__ == "__main__":
+    main()
