@@ -12,6 +12,7 @@ from paynme_agents import Agent, make_agent
 from paynme_cli._save_file import SaveFile
 from paynme_cli._terminal import printable, show
 from paynme_env import Game, IllegalActionError, cards
+from paynme_env._kit.text import table_lines
 from paynme_env._support.checks import shown
 from paynme_env.records import Record
 from paynme_env.render import _text
@@ -171,12 +172,13 @@ class Match:
 
         game = self._game
         moves = advise(game.rules, game.observe(self.seat), seed=self._seed(self.seat))[:_HINTS]
-        width = max(len(move.name) for move in moves)
-        show("  Expected points this round, less the others' mean. More is better.")
-        show(f"  {'Move':<{width}}  Points  95% interval")
+        rows = [("Move", "Points", "95% interval")]
         for move in moves:
             low, high = move.interval
-            show(f"  {move.name:<{width}}  {move.points:>+6.1f}  {low:+.1f} to {high:+.1f}")
+            rows.append((move.name, f"{move.points:+.1f}", f"{low:+.1f} to {high:+.1f}"))
+        show("  Expected points this round, less the others' mean. More is better.")
+        for line in table_lines(rows, "<><"):
+            show(f"  {line}")
 
 
 def _prepare_input() -> None:

@@ -7,6 +7,7 @@ import sys
 
 from paynme_agents.speed import _table as table
 from paynme_cli import _flags
+from paynme_env._kit.text import table_lines
 from paynme_env._support.checks import seed_or_random, whole_number
 
 
@@ -28,11 +29,10 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.json:
         print(json.dumps([dataclasses.asdict(row) for row in rows], indent=2))
         return
-    print(f"{'work':34}{'per second':>12}{'ratio':>9}{'target':>8}  to")
+    cells = [("work", "per second", "ratio", "target", "to")]
     for row in rows:
         ratio = "" if row.ratio is None else f"{row.ratio:.{0 if row.ratio >= 10 else 2}f}×"
         target = "" if row.target is None else f"{row.target:g}×"
-        print(
-            f"{row.work:34}{row.per_second:12,.0f}{ratio:>9}{target:>8}  {row.peer or ''}".rstrip()
-        )
+        cells.append((row.work, f"{row.per_second:,.0f}", ratio, target, row.peer or ""))
+    print("\n".join(table_lines(cells, "<>>><")))
     print("OpenSpiel and RLCard play gin rummy, a different game of the same family.")

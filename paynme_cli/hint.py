@@ -11,6 +11,7 @@ from paynme_agents import advice
 from paynme_agents.advice import Move, Position
 from paynme_cli import _flags
 from paynme_env._engine.state import DRAW
+from paynme_env._kit.text import table_lines
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -72,10 +73,7 @@ def _table(moves: Sequence[Move]) -> str:
         interval = "{:+.1f} to {:+.1f}".format(*move.interval)
         behind = "" if move is moves[0] else "{:.1f} to {:.1f}".format(*move.behind)
         rows.append((move.name, f"{move.points:+.1f}", interval, behind, f"{move.own_points:+.1f}"))
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return "\n".join(
-        "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows
-    )
+    return "\n".join(table_lines(rows, "<>>>>"))
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -12,6 +12,7 @@ from typing import Any
 
 from paynme_cli import _flags, _terminal
 from paynme_env import Layout, Rules, cards, melds
+from paynme_env._kit.text import table_lines
 from paynme_env._support.lines import LineError, numbered_lines
 from paynme_env.render._scene import groups_of, wild_words
 from paynme_env.render._text import grouped, marked
@@ -111,11 +112,12 @@ def _report(hand: list[int], rules: Rules, arguments: argparse.Namespace, **wher
         return
     heading = f"{rules.title}, round {number}. Wild (*): {wild_words(rules, number)}"
     lines = [heading if wild else rules.title, f"Best: {grouped(groups_of(best, wild), wild)}"]
-    lines += [f"Deadwood: {best.cost}", "Discard  Deadwood  Leaves"]
+    lines.append(f"Deadwood: {best.cost}")
+    rows = [("Discard", "Deadwood", "Leaves")]
     for card, layout in discards:
         left = grouped(groups_of(layout, wild), wild)
-        lines.append(f"{marked([card], wild):<7}  {layout.cost:>8}  {left}".rstrip())
-    _terminal.show("\n".join(lines))
+        rows.append((marked([card], wild), str(layout.cost), left))
+    _terminal.show("\n".join(lines + table_lines(rows, "<><")))
     if arguments.round is None and len(numbers) > 1 and not where:
         print(f"Round {number} is a guess from the hand's size; --round sets it.", file=sys.stderr)
 

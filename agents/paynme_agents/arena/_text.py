@@ -2,11 +2,11 @@
 
 import csv
 import io
-import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
 from paynme_env import rules_from_dict
+from paynme_env._kit.text import table_lines, text_width
 
 Summary = dict[str, Any]  # `Result.to_dict()`
 
@@ -44,20 +44,8 @@ def cross_table_title(summary: Summary) -> str:
     return f"How often the row {verb} the column"
 
 
-def _width(text: str) -> int:
-    wide = sum(unicodedata.east_asian_width(c) in "WF" for c in text)
-    return len(text) + wide - sum(unicodedata.combining(c) > 0 for c in text)
-
-
-def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
-    lines = []
-    for first, *others in rows:
-        cells = [
-            " " * (w - _width(cell)) + cell for cell, w in zip(others, widths[1:], strict=True)
-        ]
-        lines.append("  ".join([first + " " * (widths[0] - _width(first)), *cells]).rstrip())
-    return lines
+def _names_and_figures(rows: Sequence[Sequence[str]]) -> list[str]:
+    return table_lines(rows, "<" + ">" * (len(rows[0]) - 1))
 
 
 def _rate(row: Summary, name: str) -> str:
@@ -92,7 +80,7 @@ def _standings(summary: Summary) -> list[str]:
         if rated:
             row.append("0 (fixed)" if index == summary["anchor"] else _signed(agent, "rating", 0))
         rows.append([*row, _duration(agent["seconds_per_move"])])
-    return _aligned(rows)
+    return _names_and_figures(rows)
 
 
 def _cross_table(summary: Summary) -> list[str]:
@@ -100,11 +88,12 @@ def _cross_table(summary: Summary) -> list[str]:
     cells = [["-"] * len(names) for _ in names]
     for pair in summary["pairs"]:
         cells[pair["agent"]][pair["opponent"]] = _rate(pair, "ahead_rate")
-    lines = _aligned([["", *names], *([n, *row] for n, row in zip(names, cells, strict=True))])
-    if max(map(_width, lines)) > _WIDEST_CROSS_TABLE:
+    rows = [[name, *row] for name, row in zip(names, cells, strict=True)]
+    lines = _names_and_figures([["", *names], *rows])
+    if max(map(text_width, lines)) > _WIDEST_CROSS_TABLE:
         numbers = [str(number) for number in range(1, len(names) + 1)]
-        rows = ([f"{i}. {n}", *row] for i, n, row in zip(numbers, names, cells, strict=True))
-        lines = _aligned([["", *numbers], *rows])
+        rows = [[f"{i}. {n}", *row] for i, n, row in zip(numbers, names, cells, strict=True)]
+        lines = _names_and_figures([["", *numbers], *rows])
     return ["", f"{cross_table_title(summary)}:", *lines]
 
 
