@@ -12,8 +12,7 @@ from typing import Any
 
 from paynme_cli import _flags, _terminal
 from paynme_env import Layout, Rules, cards, melds
-from paynme_env._kit.text import table_lines
-from paynme_env._support.lines import LineError, numbered_lines
+from paynme_env._kit.text import LineError, numbered_lines, table_lines
 from paynme_env.render._scene import groups_of, wild_words
 from paynme_env.render._text import grouped, marked
 

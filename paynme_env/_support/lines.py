@@ -1,14 +1,10 @@
 """The lines of a text file, however it was saved, one at a time."""
 
-import codecs
 import io
 import itertools
 from collections.abc import Iterator
 
-_MARKS = (  # UTF-32's first, since one of them begins like one of UTF-16's
-    ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
-    ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
-)
+from paynme_env._support.encoding import encoding_of
 
 
 class LineError(ValueError):
@@ -26,9 +22,10 @@ def numbered_lines(
     file: io.BufferedReader, source: str, longest: int, fault: type[LineError] = LineError
 ) -> Iterator[tuple[int, str]]:
     """Each line that is not blank, stripped, with its number. Closes the file when it ends."""
-    start = file.peek(4)
-    wide = next((name for marks, name in _MARKS if start.startswith(marks)), None)
-    with io.TextIOWrapper(file, wide or "utf-8", "replace" if wide else "surrogateescape") as text:
+    encoding = encoding_of(file.peek(4))
+    # Bad bytes must not raise here, where their line is unknown. Only UTF-8 can escape them.
+    errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
+    with io.TextIOWrapper(file, encoding, errors) as text:
         for number in itertools.count(1):
             line = text.readline(longest + 1)
             if not line:

@@ -5,14 +5,13 @@ import difflib
 import math
 import numbers
 import os
-import tomllib
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from paynme_agents.network._layers import MAX_WIDTH, Architecture
 from paynme_env import PayMeRules, Rules, rules_from_dict
 from paynme_env._engine.rewards import reward_kind
+from paynme_env._kit import text as text_files
 from paynme_env._support.checks import MAX_SEED, flag, shown, whole_number
 from paynme_env.games import game_name
 from paynme_env.rules import checked_rules
@@ -21,7 +20,6 @@ SELF = "self"
 DEFAULT_STEPS = 2_000_000
 _MOST_STEPS = 10**12
 _MOST_SAMPLES = 2**20  # in one rollout, which is held in memory
-_LARGEST_FILE = 2**20
 
 _TUNED = {
     "pay-me": {"learning_rate": 2e-3, "gae_lambda": 0.7, "entropy": 0.003, "reward_scale": 0.05},
@@ -121,14 +119,10 @@ def setting_fields() -> list[dataclasses.Field[Any]]:
 
 
 def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
-    with Path(path).open("rb") as file:
-        data = file.read(_LARGEST_FILE + 1)
-    if len(data) > _LARGEST_FILE:
-        raise ValueError(f"{path} is too large for a settings file")
+    given = text_files.read_toml(path, "settings")
     try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-        return _by_plain_names(tomllib.loads("\n".join(text.splitlines())))
-    except (ValueError, RecursionError) as error:
+        return _by_plain_names(given)
+    except ValueError as error:
         raise ValueError(f"{path} is not a TOML file of settings: {error}") from None
 
 
