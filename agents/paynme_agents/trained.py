@@ -8,19 +8,38 @@ import functools
 import os
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from paynme_agents.base import checked_mask
 from paynme_agents.network._layers import NUMPY, Architecture, Moves
 from paynme_env import Rules, rules_from_dict
-from paynme_env._support.tensors import read_tensors, write_tensors
+from paynme_env._kit.stored import Format, read_tensors, write_tensors
 from paynme_env.rules import checked_rules
 
 LATEST = "latest.safetensors"
 _ROWS_AT_ONCE = 512  # so that the activations stay in the processor's cache
 _CHAMPIONS = Path(__file__).with_name("champions")
+
+
+class _StoredArchitecture(msgspec.Struct, forbid_unknown_fields=True):
+    """A field that is not known here would describe another network."""
+
+    policy: str
+    width: int
+    lookahead: bool
+
+
+class _StoredAgent(msgspec.Struct, kw_only=True):
+    rules: dict[str, Any]
+    steps: int | float
+    architecture: _StoredArchitecture
+
+
+_FORMAT = Format("a paynme agent", _StoredAgent, "paynme agent", strict=False)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -43,17 +62,20 @@ class TrainedPolicy:
     def load(cls, path: str | os.PathLike[str]) -> "TrainedPolicy":
         """From an agent's file, or from a run folder, which gives its latest weights."""
         file = Path(path, LATEST) if os.path.isdir(path) else Path(path)
-        facts, weights = read_tensors(file, "paynme agent")
+        stored, weights = read_tensors(file, _FORMAT)
         try:
-            architecture = Architecture(**facts["architecture"])
-            return cls(rules_from_dict(facts["rules"]), int(facts["steps"]), architecture, weights)
-        except (KeyError, TypeError, ValueError, OverflowError) as error:
+            architecture = Architecture(**msgspec.structs.asdict(stored.architecture))
+            return cls(rules_from_dict(stored.rules), int(stored.steps), architecture, weights)
+        except (ValueError, OverflowError) as error:
             raise ValueError(f"{file} is damaged: {error}") from None
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        architecture = dataclasses.asdict(self._architecture)
-        facts = {"rules": self.rules.to_dict(), "steps": self.steps, "architecture": architecture}
-        write_tensors(Path(path), "paynme agent", facts, self._weights)
+        stored = _StoredAgent(
+            rules=self.rules.to_dict(),
+            steps=self.steps,
+            architecture=_StoredArchitecture(**dataclasses.asdict(self._architecture)),
+        )
+        write_tensors(Path(path), _FORMAT, stored, self._weights)
 
     def __call__(self, rules: Rules, seed: int | None = 0) -> "TrainedAgent":
         return TrainedAgent(self, rules)

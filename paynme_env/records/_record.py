@@ -6,13 +6,34 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+import msgspec
+
 from paynme_env import cards
 from paynme_env._registry import rules_from_dict
 from paynme_env._support.checks import MAX_SEED, shown, whole_number
+from paynme_env._support.stored import Format
 from paynme_env.game import Deal, Game, IllegalActionError
 from paynme_env.rules import INT16_MAX, Rules, checked_rules
 
-VERSION = 1
+_Cards = Any  # text, or a list of names or ids: `cards.ids` checks them
+
+
+class _StoredDeal(msgspec.Struct):
+    hands: list[_Cards]
+    face_up: str | int
+    stock: _Cards = ""
+
+
+class _StoredRecord(msgspec.Struct, kw_only=True, omit_defaults=True):
+    rules: dict[str, Any]
+    seed: int
+    first_deal: _StoredDeal | None = None
+    players: Sequence[str]
+    scores: Sequence[int]
+    actions: Sequence[str]
+
+
+_FORMAT = Format("a record", _StoredRecord)
 
 
 @dataclass(frozen=True)
@@ -60,28 +81,25 @@ class Record:
 
     def to_json(self) -> str:
         """One line of ASCII, with no line end."""
-        fields = {"version": VERSION, "rules": self.rules.to_dict(), "seed": self.seed}
-        if (deal := self.first_deal) is not None:
-            fields["first_deal"] = {
-                "hands": [cards.text(hand) for hand in deal.hands],
-                "face_up": cards.text([deal.face_up]),
-                "stock": cards.text(deal.stock),
-            }
-        rest = {"players": self.players, "scores": self.scores, "actions": self.actions}
-        return json.dumps(fields | rest, separators=(",", ":"))
+        stored = _StoredRecord(
+            rules=self.rules.to_dict(),
+            seed=self.seed,
+            first_deal=None if self.first_deal is None else _stored_deal(self.first_deal),
+            players=self.players,
+            scores=self.scores,
+            actions=self.actions,
+        )
+        return json.dumps(_FORMAT.to_dict(stored), separators=(",", ":"))
 
     @classmethod
     def from_json(cls, line: str) -> Self:
         """The way back from `to_json`. Fields that the format does not name are passed over."""
-        fields = _object("a record", _decoded(line), ("version",))
-        if type(fields["version"]) is not int or fields["version"] != VERSION:
-            version = shown(fields["version"])
-            raise ValueError(f"this paynme reads records of version {VERSION}, not {version}")
-        needed = "rules", "seed", "players", "actions", "scores"
-        _object("a record", fields, needed)
-        rules = _shared(rules_from_dict(fields["rules"]))
-        rest = {name: fields[name] for name in needed[1:]}
-        return cls(rules, **rest, first_deal=_deal(fields.get("first_deal")))
+        if not isinstance(line, str):
+            raise ValueError(f"a record's line must be text, not {shown(line)}")
+        stored = _FORMAT.from_json(line.strip(), "the line")
+        rules = _shared(rules_from_dict(stored.rules))
+        deal = None if stored.first_deal is None else _deal(stored.first_deal)
+        return cls(rules, stored.seed, stored.players, stored.actions, stored.scores, deal)
 
     def start(self) -> Game:
         """The game before its first action."""
@@ -160,35 +178,11 @@ def _shared(rules: Rules) -> Rules:
     return rules
 
 
-def _decoded(line: str) -> Any:
-    if not isinstance(line, str):
-        raise ValueError(f"a record's line must be text, not {shown(line)}")
-    line = line.strip()
-    try:
-        return json.loads(line)
-    except json.JSONDecodeError as error:
-        if not line.startswith("{") or line == "{":
-            cause = f"{shown(line)} is no record: each line holds one whole JSON object"
-        elif error.pos >= len(line) or error.msg.startswith("Unterminated"):
-            cause = f"the record is cut off after {len(line)} characters"
-        else:
-            cause = f"the record is cut off or damaged at character {error.pos + 1}: {error.msg}"
-    except (RecursionError, ValueError):
-        cause = "this is no record: it is nested too deeply, or holds a huge number"
-    raise ValueError(cause)
+def _stored_deal(deal: Deal) -> _StoredDeal:
+    hands = [cards.text(hand) for hand in deal.hands]
+    return _StoredDeal(hands, cards.text([deal.face_up]), cards.text(deal.stock))
 
 
-def _object(name: str, value: Any, needed: tuple[str, ...]) -> dict[str, Any]:
-    if not isinstance(value, dict):
-        raise ValueError(f"{name} must be a JSON object, not {shown(value)}")
-    if missing := [field for field in needed if field not in value]:
-        raise ValueError(f"{name} needs {', '.join(map(repr, missing))}")
-    return value
-
-
-def _deal(value: Any) -> Deal | None:
-    if value is None:
-        return None
-    fields = _object("first_deal", value, ("hands", "face_up"))
-    hands = tuple(tuple(cards.ids(hand)) for hand in _listed("hands", fields["hands"]))
-    return Deal(hands, cards.ids([fields["face_up"]])[0], tuple(cards.ids(fields.get("stock", ""))))
+def _deal(stored: _StoredDeal) -> Deal:
+    hands = tuple(tuple(cards.ids(hand)) for hand in stored.hands)
+    return Deal(hands, cards.ids([stored.face_up])[0], tuple(cards.ids(stored.stock)))

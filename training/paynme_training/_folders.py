@@ -7,31 +7,25 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from paynme_env._kit.stored import Format, Schema
 from paynme_env._support.files import write_atomically
-from paynme_env._support.tensors import FORMAT_VERSION, check_format
 from paynme_training.settings import Settings
 
 
-def read_json(path: Path, kind: str) -> dict[str, Any]:
+def read_json(path: Path, kind: Format[Schema]) -> Schema:
     if not path.is_file():
         raise ValueError(f"{path} is missing: this is no run folder, or a damaged one")
+    return kind.from_json(path.read_bytes(), path)
+
+
+def write_json(path: Path, kind: Format[Schema], stored: Schema) -> None:
+    write_atomically(path, json.dumps(kind.to_dict(stored), indent=2) + "\n")
+
+
+def stored_settings(path: Path, settings: dict[str, Any]) -> Settings:
     try:
-        facts = json.loads(path.read_bytes())
-    except (ValueError, RecursionError) as error:
-        raise ValueError(f"{path} is damaged: {error}") from None
-    check_format(path, kind, facts)
-    return facts
-
-
-def write_json(path: Path, kind: str, facts: dict[str, Any]) -> None:
-    header = {"format": kind, "version": FORMAT_VERSION}
-    write_atomically(path, json.dumps(header | facts, indent=2) + "\n")
-
-
-def stored_settings(path: Path, facts: dict[str, Any]) -> Settings:
-    try:
-        return Settings.from_dict(facts["settings"])
-    except (KeyError, AttributeError, ValueError) as error:
+        return Settings.from_dict(settings)
+    except ValueError as error:
         raise ValueError(f"{path} is damaged: {error}") from None
 
 

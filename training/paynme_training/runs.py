@@ -11,17 +11,17 @@ import platform
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from numpy.typing import NDArray
 
 from paynme_agents.trained import LATEST, TrainedPolicy
-from paynme_env._support.tensors import read_tensors, write_tensors
+from paynme_env._kit.stored import Format, read_tensors, write_tensors
 from paynme_training._folders import create_folder, read_json, stored_settings, write_json
 from paynme_training.settings import Settings
 
 BEST = "best.safetensors"
 CURVE = "learning_curve.png"
 _SETTINGS, _CHECKPOINT = "run.json", "checkpoint.safetensors"
-_RUN, _CHECKPOINT_KIND = "paynme run", "paynme checkpoint"
 _LIBRARIES = ("paynme", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
 Arrays = dict[str, NDArray[Any]]
 
@@ -56,7 +56,24 @@ class _Checkpoint:
         return max(self.evaluations, key=lambda evaluation: evaluation.margin, default=None)
 
 
-_COUNTERS = {"steps": int, "seconds": float, "environment_seconds": float, "pooled_at": int}
+class _StoredRun(msgspec.Struct, kw_only=True):
+    settings: dict[str, Any]
+    versions: Any = msgspec.field(default_factory=dict)  # of the libraries; nothing rests on it
+
+
+class _StoredCheckpoint(msgspec.Struct, kw_only=True):
+    steps: int
+    seconds: float
+    environment_seconds: float
+    pooled_at: int
+    pool: int  # how many sets of weights it has
+    evaluations: list[Evaluation]
+
+
+_RUN_FORMAT = Format("a paynme run", _StoredRun, "paynme run")
+_CHECKPOINT_FORMAT = Format(
+    "a paynme checkpoint", _StoredCheckpoint, "paynme checkpoint", strict=False
+)
 
 
 class Run:
@@ -64,9 +81,9 @@ class Run:
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.folder = Path(folder)
-        facts = read_json(self.folder / _SETTINGS, _RUN)
-        self.settings = stored_settings(self.folder / _SETTINGS, facts)
-        self.versions: dict[str, str] = facts.get("versions", {})
+        stored = read_json(self.folder / _SETTINGS, _RUN_FORMAT)
+        self.settings = stored_settings(self.folder / _SETTINGS, stored.settings)
+        self.versions: dict[str, str] = stored.versions
         self._checkpoint = self._read_checkpoint()
 
     @property
@@ -115,8 +132,8 @@ class Run:
     def _write_settings(self) -> None:
         versions = {name: importlib.metadata.version(name) for name in _LIBRARIES}
         self.versions = versions | {"python": platform.python_version()}
-        facts = {"settings": self.settings.to_dict(), "versions": self.versions}
-        write_json(self.folder / _SETTINGS, _RUN, facts)
+        stored = _StoredRun(settings=self.settings.to_dict(), versions=self.versions)
+        write_json(self.folder / _SETTINGS, _RUN_FORMAT, stored)
 
     def _save(self) -> None:
         """The checkpoint first: the agents' files can be made again from it."""
@@ -125,29 +142,40 @@ class Run:
         groups = {"weights": saved.weights, "optimiser": saved.optimiser, "best": saved.best}
         groups |= {f"pool{index}": weights for index, weights in enumerate(saved.pool)}
         arrays = {f"{group}/{name}": a for group, own in groups.items() for name, a in own.items()}
-        facts = {name: getattr(saved, name) for name in _COUNTERS}
-        facts |= {"pool": len(saved.pool), "evaluations": self.to_dict()["evaluations"]}
-        write_tensors(self.folder / _CHECKPOINT, _CHECKPOINT_KIND, facts, arrays)
+        stored = _StoredCheckpoint(
+            steps=saved.steps,
+            seconds=saved.seconds,
+            environment_seconds=saved.environment_seconds,
+            pooled_at=saved.pooled_at,
+            pool=len(saved.pool),
+            evaluations=saved.evaluations,
+        )
+        write_tensors(self.folder / _CHECKPOINT, _CHECKPOINT_FORMAT, stored, arrays)
         latest.save(self.folder / LATEST)
         (self._policy(saved.best, best.steps) if best else latest).save(self.folder / BEST)
 
     def _read_checkpoint(self) -> _Checkpoint:
         path = self.folder / _CHECKPOINT
-        facts, arrays = read_tensors(path, _CHECKPOINT_KIND)
+        stored, arrays = read_tensors(path, _CHECKPOINT_FORMAT)
         groups: dict[str, Arrays] = {"optimiser": {}, "best": {}}
         for key, array in arrays.items():
             group, _, name = key.partition("/")
             groups.setdefault(group, {})[name] = array
         try:
-            pool = [groups[f"pool{index}"] for index in range(facts["pool"])]
-            saved = _Checkpoint(groups["weights"], groups["optimiser"], pool, groups["best"])
-            for name, kind in _COUNTERS.items():
-                setattr(saved, name, kind(facts[name]))
-            for stored in facts["evaluations"]:
-                intervals = {name: tuple(stored[name]) for name in ("win_rate_ci", "margin_ci")}
-                saved.evaluations.append(Evaluation(**stored | intervals))
+            pool = [groups[f"pool{index}"] for index in range(stored.pool)]
+            saved = _Checkpoint(
+                weights=groups["weights"],
+                optimiser=groups["optimiser"],
+                pool=pool,
+                best=groups["best"],
+                steps=stored.steps,
+                seconds=stored.seconds,
+                environment_seconds=stored.environment_seconds,
+                pooled_at=stored.pooled_at,
+                evaluations=stored.evaluations,
+            )
             for weights in (saved.weights, *pool, *([saved.best] if saved.evaluations else [])):
                 self._policy(weights, saved.steps)
-        except (KeyError, TypeError, ValueError) as error:
+        except (KeyError, ValueError) as error:
             raise ValueError(f"{path} is damaged, or is not this run's: {error}") from None
         return saved

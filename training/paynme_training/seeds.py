@@ -3,11 +3,13 @@
 import dataclasses
 import os
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+import msgspec
 import numpy as np
 from tqdm import tqdm
 
+from paynme_env._kit.stored import Format
 from paynme_env._support.checks import MAX_SEED, whole_number
 from paynme_env._support.workers import run_tasks
 from paynme_training import _start
@@ -16,8 +18,17 @@ from paynme_training.curves import plot_runs
 from paynme_training.runs import CURVE, Run
 from paynme_training.settings import Settings
 
-_FILE, _KIND = "seeds.json", "paynme seeds"
+_FILE = "seeds.json"
 _MOST_SEEDS = 1000
+
+
+class _StoredSeeds(msgspec.Struct, kw_only=True, omit_defaults=True):
+    settings: dict[str, Any]
+    seeds: Annotated[int, msgspec.Meta(ge=2, le=_MOST_SEEDS)]
+    result: Any = None  # `SeedsResult.to_dict()` once all have finished; it is never read
+
+
+_FORMAT = Format("a paynme file of seeds", _StoredSeeds, "paynme seeds")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,8 +66,8 @@ def train_seeds(
     whole_number("jobs", jobs, 1, _MOST_SEEDS)
     _start.check_can_train(settings)
     settings, _ = _start.starting_point(settings)
-    facts = {"settings": settings.to_dict(), "seeds": count}
-    create_folder(Path(out), lambda draft: write_json(draft / _FILE, _KIND, facts))
+    stored = _StoredSeeds(settings=settings.to_dict(), seeds=count)
+    create_folder(Path(out), lambda draft: write_json(draft / _FILE, _FORMAT, stored))
     return _run_all(Path(out), settings, count, jobs, ray, progress)
 
 
@@ -69,12 +80,11 @@ def resume_seeds(
 ) -> SeedsResult:
     """Go on with each seed of a folder that `train_seeds` made."""
     path = Path(folder, _FILE)
-    facts = read_json(path, _KIND)
-    settings = _start.changed(stored_settings(path, facts), changes)
-    count = whole_number(f"the seeds in {path}", facts.get("seeds"), 2, _MOST_SEEDS)
+    stored = read_json(path, _FORMAT)
+    settings = _start.changed(stored_settings(path, stored.settings), changes)
     _start.check_can_train(settings)
-    write_json(path, _KIND, {"settings": settings.to_dict(), "seeds": count})
-    return _run_all(Path(folder), settings, count, jobs, ray, progress)
+    write_json(path, _FORMAT, _StoredSeeds(settings=settings.to_dict(), seeds=stored.seeds))
+    return _run_all(Path(folder), settings, stored.seeds, jobs, ray, progress)
 
 
 def _run_one(task: tuple[Settings, Path]) -> None:
@@ -106,7 +116,7 @@ def _run_all(
     win_rate, (low, high) = _mean_and_interval([run.evaluations[-1].win_rate for run in runs])
     margin = _mean_and_interval([run.evaluations[-1].margin for run in runs])
     result = SeedsResult(runs, win_rate, (max(0.0, low), min(1.0, high)), *margin)
-    facts = {"settings": settings.to_dict(), "seeds": count, "result": result.to_dict()}
-    write_json(folder / _FILE, _KIND, facts)
+    stored = _StoredSeeds(settings=settings.to_dict(), seeds=count, result=result.to_dict())
+    write_json(folder / _FILE, _FORMAT, stored)
     plot_runs({"seeds": runs}, folder / CURVE)
     return result

@@ -88,15 +88,15 @@ def changed(name, change):
         (lambda line: '{"a":' * 100_000, "nested too deeply"),
         (lambda line: '{"version":' + "1" * 9000 + "}", "huge number"),
         (lambda line: line[:50] + "\0" * 50, "not text"),
-        (lambda line: line.replace('"seed"', '"sed"'), "needs 'seed'"),
-        (changed("version", lambda _: 2), "version 1, not 2"),
+        (lambda line: line.replace('"seed"', '"sed"'), '"seed" is missing'),
+        (changed("version", lambda _: 2), "version 2; this paynme reads 1"),
         (changed("rules", lambda rules: rules | {"jokers": 1}), "no option 'jokers'"),
-        (changed("seed", lambda _: None), "seed must be a whole number"),
+        (changed("seed", lambda _: None), '"seed" must be a whole number'),
         (changed("seed", lambda seed: seed + 1), r"move \d+ \(seat \d\).*not legal"),
         (changed("players", lambda names: names[1:]), "players must list one for each of 3"),
-        (changed("players", lambda _: [1, 2, 3]), "name must be text"),
-        (changed("actions", lambda _: "draw stock"), "actions must be a list"),
-        (changed("actions", lambda _: ["draw stock", ["x"]]), "move 2: .*must be a string"),
+        (changed("players", lambda _: [1, 2, 3]), r'"players\[0\]" must be text'),
+        (changed("actions", lambda _: "draw stock"), '"actions" must be a list'),
+        (changed("actions", lambda _: ["draw stock", ["x"]]), r'"actions\[1\]" must be text'),
         (changed("actions", lambda _: ["draw stock", "fold"]), "move 2: 'fold' is no action"),
         (changed("actions", lambda _: ["draw stock"] * 2), "move 2 .*drawn already"),
         (changed("actions", lambda all: [*all, "draw stock"]), "match is over"),
@@ -232,3 +232,11 @@ def test_tables_stream_and_name_a_bad_line(path, reader):
     assert len(next(tables)) == 2
     with pytest.raises(RecordError, match="line 4"):
         list(tables)
+
+
+def test_a_first_deal_may_list_its_cards_and_leave_out_the_stock():
+    record = Game.from_deal(PayMeRules(), ["9H 9S KD", "4C 6D QS"], "9D", seed=4).record()
+    fields = json.loads(record.to_json())
+    names, ids = (hand.split() for hand in fields["first_deal"]["hands"])
+    fields["first_deal"] = {"hands": [names, cards.ids(ids)], "face_up": cards.ids("9D")[0]}
+    assert Record.from_json(json.dumps(fields | {"note": float("nan")})) == record
