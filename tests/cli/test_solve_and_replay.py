@@ -119,7 +119,9 @@ def test_replay_checks_and_tells_a_match(paynme, rules):
 def test_replay_names_the_mistake(paynme, rules, tmp_path):
     line = played(rules).record().to_json()
     (tmp_path / "m.jsonl").write_text(f"{line}\n{line[:-9]}")
-    assert "line 2: the record is cut off" in paynme("replay", "m.jsonl", fails=True)
+    assert "line 2: the line is damaged, or is not a record: it is cut off" in paynme(
+        "replay", "m.jsonl", fails=True
+    )
     assert "Winner" in paynme("replay", "m.jsonl", "--match", "1")
     (tmp_path / "m.jsonl").write_text(line)
     for words, message in (
