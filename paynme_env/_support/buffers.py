@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 _KEPT = 2  # a loop `step = env.step(...)` holds one array while it is given the next
-_SMALL = 2**19  # bytes; a fresh array of up to this size costs less than a loan
+_SMALL = 2**20  # bytes; a fresh array of up to this size costs less than a loan
 
 
 class _Loan:
