@@ -18,7 +18,7 @@ Schema = TypeVar("Schema", bound=msgspec.Struct)
 
 _PLAIN_WORDS = {
     "int": "a whole number",
-    "float": "a number",
+    "float": "a decimal number",
     "str": "text",
     "bool": "true or false",
     "array": "a list",

@@ -44,6 +44,7 @@ def test_unknown_fields_are_passed_over_and_optional_ones_may_be_missing():
         (written(version=2), "has format version 2; this paynme reads 1: upgrade it"),
         (written(seats=[{}]), '"name" is missing from "seats[0]"'),
         (written(seed="1"), '"seed" must be a whole number or null, not text'),
+        (written(seed=1.0), '"seed" must be a whole number or null, not a decimal number'),
         (written(seats=[{"name": 1}]), '"seats[0].name" must be text, not a whole number'),
         (written(seats=[{"name": "a", "margin": 10**400}]), '"seats[0].margin"'),
         ('{\n"a": 1,\n"b" 2}', "at line 3, character 5"),
