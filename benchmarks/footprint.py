@@ -11,6 +11,7 @@ from pathlib import Path
 from paynme_agents.speed import _table as table
 from paynme_agents.speed import _work as work
 from paynme_env import GAMES
+from paynme_env._kit.engine import compiled
 
 SEED, STEPS = 1_000_000_000, 100_000_000
 FIRST_STEP = """
@@ -36,7 +37,7 @@ def seconds_to_first_step(game, cache):
 def main():
     for game, kind in GAMES.items():
         rules = kind()
-        print(f"{rules.title}: a game's state takes {rules._engine.state.itemsize} bytes")
+        print(f"{rules.title}: a game's state takes {compiled(rules).engine.state.itemsize} bytes")
         batches = {size: work.batch_steps(rules, "random", SEED, size) for size in (4096, 65_536)}
         small, large = (1e9 / rate for rate in table.median_rates(batches, 7, 0.5).values())
         print(

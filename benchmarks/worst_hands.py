@@ -12,6 +12,7 @@ import numpy as np
 
 from paynme_env import Meld, MeldRules, cards, melds
 from paynme_env._bits.cardset import pack
+from paynme_env._kit.solver import store_rules
 from paynme_env._solver import entries
 from paynme_env._solver.layout import LAYOUT
 from paynme_env._solver.types import store_table
@@ -21,12 +22,17 @@ def seconds(question, hand, rules, table, repeats):
     """The kernel's own time: the least of several tries."""
     if question == "arrange":
         call = entries.arrange
-        arguments = (*pack(hand), rules._bits, store_table(table, rules), np.zeros(1, LAYOUT))
+        arguments = (
+            *pack(hand),
+            store_rules(rules),
+            store_table(table, rules),
+            np.zeros(1, LAYOUT),
+        )
     else:
         every = question == "deadwood_after_discard"
         call = entries.deadwoods_after_discard if every else entries.deadwoods
         out = np.empty((1, 53) if every else 1, np.int16)
-        arguments = (cards.counts(hand)[None], rules._bits, out)
+        arguments = (cards.counts(hand)[None], store_rules(rules), out)
     least = float("inf")
     for _ in range(repeats):
         start = time.perf_counter()

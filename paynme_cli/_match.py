@@ -12,12 +12,11 @@ from paynme_agents import Agent, make_agent
 from paynme_cli._save_file import SaveFile
 from paynme_cli._terminal import printable, show
 from paynme_env import Game, IllegalActionError, cards
+from paynme_env._kit.checks import shown
+from paynme_env._kit.rulebook import words_of
+from paynme_env._kit.scenes import View, sentence, table_text
 from paynme_env._kit.text import table_lines
-from paynme_env._support.checks import shown
 from paynme_env.records import Record
-from paynme_env.render import _text
-from paynme_env.render._scene import View
-from paynme_env.render._story import sentence
 
 PERSON = "you"
 _HINTS = 5
@@ -91,15 +90,15 @@ class Match:
         action = after.rules.action_id(self.record.actions[-1])
         show("  " + sentence(self._view, before, after, action))
         if after.round_done:
-            show("\n" + _text.scoring(self._view.showdown(after)))
+            show("\n" + table_text.scoring(self._view.showdown(after)))
             if not after.done and after.player != self.seat:
                 self._show_table()
 
     def _show_table(self) -> None:
-        show("\n" + _text.table(self._view.scene(self._game)))
+        show("\n" + table_text.table(self._view.scene(self._game)))
 
     def _help(self) -> None:
-        lines = _HELP.format(forms=self._game.rules._action_forms).splitlines()
+        lines = _HELP.format(forms=words_of(self._game.rules).actions.examples).splitlines()
         show("\n".join(textwrap.fill(line, 79, subsequent_indent="  ") for line in lines))
 
     def _agent_moved(self) -> Game:
@@ -148,21 +147,24 @@ class Match:
     def _meaning(self, typed: str) -> str:
         """The action's own text for a short form. Anything else is left for the game to judge."""
         typed = typed.translate(str.maketrans("*[]", "   ")).strip()
-        typed = typed.replace("payme", "pay me").replace("layoff", "lay off")
-        if typed == "draw":
-            return self._only_legal(["draw stock", "draw discard"], typed)
+        if typed in _SHORT_FORMS:
+            return _SHORT_FORMS[typed]
+        actions = words_of(self._game.rules).actions
+        for verb in actions.verbs:
+            first_two = verb.split()[:2]
+            typed = typed.replace("".join(first_two), " ".join(first_two))
         try:
-            held = cards.text(typed.removeprefix("lay off"))
+            begun, named = actions.split(typed)
         except ValueError:
-            return _SHORT_FORMS.get(typed, typed)
-        if held and typed.startswith("lay off"):
-            return self._only_legal([f"lay off {held} run", f"lay off {held} set"], typed)
-        if " " in held and "meld" in self._game.rules._action_forms:
-            return f"meld {held}"
-        return f"discard {held}" if held else typed
-
-    def _only_legal(self, ways: list[str], typed: str) -> str:
-        legal = [way for way in ways if way in self._legal()] or ways[:1]
+            return typed
+        if not begun and len(named) < 2:
+            return f"discard {cards.text(named)}" if named else typed
+        ways = [
+            name
+            for name, form, own in zip(actions.names, actions.forms, actions.cards, strict=True)
+            if own == named and form.verb.startswith(begun)
+        ]
+        legal = [way for way in ways if way in self._legal()] or ways[:1] or [typed]
         if len(legal) > 1:
             raise IllegalActionError(f"{shown(typed)} can be `{'` or `'.join(legal)}`: say which")
         return legal[0]

@@ -10,12 +10,11 @@ import time
 from typing import Any
 
 from paynme_agents import arena
-from paynme_agents.arena import _api, _plot, _precision, _run
 from paynme_agents.base import AGENT_KINDS
 from paynme_cli import _flags
 from paynme_cli._terminal import printable
 from paynme_env import Rules
-from paynme_env._support.files import write_atomically
+from paynme_env._kit.files import check_writable, write_atomically
 
 _IN_THE_FILE = ("game", "players", "rule", "seed", "deals", "precision", "no_luck", "out")
 
@@ -29,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     _flags.add_rules(parser)
     _flags.add_seed(parser, default=None)
     size = parser.add_mutually_exclusive_group()
-    size.add_argument("--deals", type=int, help=f"at each table; default: {_api.DEFAULT_DEALS}")
+    size.add_argument("--deals", type=int, help=f"at each table; default: {arena.DEFAULT_DEALS}")
     size.add_argument(
         "--precision",
         type=_number,
@@ -38,7 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--precision-of",
         type=lambda text: text.strip().lower().replace("-", "_"),
-        choices=_precision.FIGURES,
+        choices=arena.PRECISION_FIGURES,
         help="default: win_rate",
     )
     parser.add_argument("--no-luck", action="store_true", help="skip the luck adjustment: quicker")
@@ -71,9 +70,9 @@ def _check_files(arguments: argparse.Namespace) -> None:
             raise ValueError(f"--{flags[os.path.realpath(path)]} and --{flag} both name {path}")
     for path in (arguments.csv, arguments.plot):
         if path is not None:
-            _run.check_writable(path)
+            check_writable(path)
     if arguments.plot is not None:
-        _plot.check_path(arguments.plot)
+        arena.check_plot_path(arguments.plot)
 
 
 def _rules(arguments: argparse.Namespace) -> Rules:
@@ -125,7 +124,7 @@ def _show(result: arena.Result, arguments: argparse.Namespace) -> None:
 def _keep(result: arena.Result | None, arguments: argparse.Namespace) -> str:
     """Show and save a run that stopped early. Returns words that say where it is."""
     path = arguments.out or arguments.resume
-    if result is None or not (path or result._blocks):
+    if result is None or not (path or result.started):
         return ""
     if result.deals:
         _show(result, arguments)

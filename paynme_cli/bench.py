@@ -5,10 +5,10 @@ import dataclasses
 import json
 import sys
 
-from paynme_agents.speed import _table as table
+from paynme_agents import speed
 from paynme_cli import _flags
+from paynme_env._kit.checks import seed_or_random, whole_number
 from paynme_env._kit.text import table_lines
-from paynme_env._support.checks import seed_or_random, whole_number
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def run(arguments: argparse.Namespace) -> None:
     runs, seed = whole_number("--runs", arguments.runs, 1, 1000), seed_or_random(arguments.seed)
     if not 0 < arguments.seconds <= 60:
         raise ValueError(f"--seconds must be above 0 and at most 60, not {arguments.seconds}")
-    rows = table.measure(runs, arguments.seconds, seed, arguments.only, progress=True)
+    rows = speed.measure(runs, arguments.seconds, seed, arguments.only, progress=True)
     if any(row.peer and row.ratio is None for row in rows):
         print('For the ratios to OpenSpiel and RLCard: pip install ".[bench]"', file=sys.stderr)
     if arguments.json:

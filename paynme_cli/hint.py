@@ -10,7 +10,7 @@ from typing import Any
 from paynme_agents import advice
 from paynme_agents.advice import Move, Position
 from paynme_cli import _flags
-from paynme_env._engine.state import DRAW
+from paynme_env._kit.engine import PLAY
 from paynme_env._kit.text import table_lines
 
 
@@ -81,7 +81,7 @@ def run(arguments: argparse.Namespace) -> None:
     observation = _position(arguments).observation(rules)
     moves = advice.advise(rules, observation, arguments.seed, deals=arguments.deals)
     seen = rules.decode(observation)
-    number, drawn = int(seen.round), bool(seen.phase != DRAW)
+    number, drawn = int(seen.round), bool(seen.phase == PLAY)
     if arguments.json:
         head = {"version": 1, "rules": rules.to_dict(), "round": number, "drawn": drawn}
         print(json.dumps(head | {"moves": [dataclasses.asdict(move) for move in moves]}))

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from paynme_agents.registry import _BUILT_IN
+from paynme_agents.registry import is_built_in
 from paynme_cli import _flags
 from paynme_cli._match import PERSON, Match
 from paynme_cli._save_file import SaveFile, only_record
@@ -65,7 +65,7 @@ def _resumed(record: Record, arguments: argparse.Namespace) -> Match:
         raise ValueError(f"the match in {arguments.resume} is over; paynme replay shows it")
     seat = record.players.index(PERSON) if PERSON in record.players else 0
     saved = _others(record.players, seat)
-    if not arguments.agents and (unknown := [name for name in saved if not _is_built_in(name)]):
+    if not arguments.agents and (unknown := [name for name in saved if not is_built_in(name)]):
         raise ValueError(
             f"the record names {unknown[0]!r}, which is no built-in agent: "
             "name the opponents again, as in paynme play --resume FILE AGENT..."
@@ -73,10 +73,6 @@ def _resumed(record: Record, arguments: argparse.Namespace) -> Match:
     names = _one_each(arguments.agents or saved, len(saved))
     names.insert(seat, record.players[seat])
     return Match(game.record(names), seat)
-
-
-def _is_built_in(name: str) -> bool:
-    return name.strip().lower() in _BUILT_IN
 
 
 def _others(names: Sequence[str], seat: int) -> list[str]:
@@ -111,7 +107,7 @@ def _save_at_the_end(match: Match, file: SaveFile) -> None:
         print(match.record.to_json())
         raise
     opponents = _others(match.record.players, match.seat)
-    again = [] if all(map(_is_built_in, opponents)) else opponents
+    again = [] if all(map(is_built_in, opponents)) else opponents
     words = (
         ["replay", str(file.path)] if match.over else ["play", "--resume", str(file.path), *again]
     )

@@ -12,9 +12,9 @@ from typing import Any
 
 from paynme_cli import _flags, _terminal
 from paynme_env import Layout, Rules, cards, melds
+from paynme_env._kit.rulebook import words_of
+from paynme_env._kit.scenes import grouped, groups_of, marked
 from paynme_env._kit.text import LineError, numbered_lines, table_lines
-from paynme_env.render._scene import groups_of, wild_words
-from paynme_env.render._text import grouped, marked
 
 _LONGEST_LINE = 10_000
 _DECORATION = str.maketrans("\"'[]()*|", " " * 8)  # a spreadsheet's quotes, and our own marks
@@ -95,7 +95,7 @@ def _larger_tables(rules: Rules) -> Iterator[Rules]:
 
 
 def _report(hand: list[int], rules: Rules, arguments: argparse.Namespace, **where: int) -> None:
-    numbers = getattr(rules, "rounds", (1,))
+    numbers = rules.distinct_rounds
     number = arguments.round or min(numbers, key=lambda n: abs(rules.hand_size(n) - len(hand)))
     meld_rules = rules.meld_rules(number)
     wild, best = meld_rules.wild_cards, melds.arrange(hand, meld_rules)
@@ -109,7 +109,7 @@ def _report(hand: list[int], rules: Rules, arguments: argparse.Namespace, **wher
         rest = [{"card": cards.NAMES[card], **_as_dict(layout)} for card, layout in discards]
         print(json.dumps(where | head | _as_dict(best) | {"discards": rest}))
         return
-    heading = f"{rules.title}, round {number}. Wild (*): {wild_words(rules, number)}"
+    heading = f"{rules.title}, round {number}. Wild (*): {words_of(rules).wild_cards(number)}"
     lines = [heading if wild else rules.title, f"Best: {grouped(groups_of(best, wild), wild)}"]
     lines.append(f"Deadwood: {best.cost}")
     rows = [("Discard", "Deadwood", "Leaves")]

@@ -8,7 +8,8 @@ from typing import Any
 from paynme_env._support.checks import shown
 from paynme_env.rules import Rules
 
-GAMES: dict[str, type[Rules]] = {}
+GAMES: dict[str, type[Rules]] = {}  # each game's folder enters itself
+GAME_EXPORTS: list[str] = []  # and the names that it adds to `paynme_env`
 
 
 def game_name(text: str) -> str:

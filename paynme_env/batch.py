@@ -84,8 +84,10 @@ class BatchEnv:
         elif observation is not None:
             self._states = imagine(self._rules, observation, self._seeds(seed))
         else:
-            states = np.zeros(self._num_envs, self._rules._engine.state)
-            self._rules._engine.reset_all(states, self._rules._options, self._seeds(seed))
+            states = self._rules._compiled.new_states(self._num_envs)
+            self._rules._compiled.engine.reset_all(
+                states, self._rules._compiled.options, self._seeds(seed)
+            )
             self._states = states
         return self._advance(np.full(self._num_envs, spec.WAIT, np.int64))
 
@@ -108,7 +110,9 @@ class BatchEnv:
         given = integer_array("seats", seats, (self._num_envs,))
         chosen = in_range("the seat", given, 0, self._rules.players - 1)
         observation = self._observations.take()
-        self._slices.run(self._rules._engine.observe_all, (), (states, chosen, observation))
+        self._slices.run(
+            self._rules._compiled.engine.observe_all, (), (states, chosen, observation)
+        )
         return observation
 
     def random_actions(self, rng: np.random.Generator) -> NDArray[np.int64]:
@@ -147,7 +151,7 @@ class BatchEnv:
         listed = list(games) if isinstance(games, Iterable) else [games]
         if len(listed) != self._num_envs:
             raise ValueError(f"reset needs {self._num_envs} games, not {len(listed)}")
-        states = np.zeros(self._num_envs, self._rules._engine.state)
+        states = self._rules._compiled.new_states(self._num_envs)
         for index, game in enumerate(listed):
             if not isinstance(game, Game) or game.rules != self._rules:
                 raise ValueError(f"game {index} must be a Game under this environment's rules")
@@ -166,6 +170,8 @@ class BatchEnv:
             np.empty(count, np.bool_),
             np.empty(count, np.int64),
         )
-        shared = self._rules._options, self._reward
-        self._slices.run(self._rules._engine.step_all, shared, (self._states, actions, *step))
+        shared = self._rules._compiled.options, self._reward
+        self._slices.run(
+            self._rules._compiled.engine.step_all, shared, (self._states, actions, *step)
+        )
         return step

@@ -6,29 +6,23 @@ the same shape at every player count. docs/training.md describes them.
 
 import functools
 from collections.abc import Callable
-from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from paynme_env._bits.cardset import distinct, get
+from paynme_env._compile.iteration import each
 from paynme_env._compile.jit import Array, entry, named
-from paynme_env._compile.simd import lowest, overlay, scratch
+from paynme_env._compile.simd import overlay, scratch
 from paynme_env._engine import features as shared
-from paynme_env._engine.features import SURVEY
+from paynme_env._engine.features import SURVEY, OwnFeatures
 from paynme_env._engine.spec import ALL_GOOD, Engine
-from paynme_env._solver.meld_rules import MAX_HAND
 from paynme_env._support.checks import flag
 from paynme_env.cards import NUM_CARDS
-from paynme_env.games.pay_me import _features as pay_me
-from paynme_env.games.rummy import _features as rummy
 from paynme_env.rules import Rules, checked_rules
 
 __all__ = ["Parts", "SolverFeatures"]
-
-# Each game's kernels, and the most distinct cards that it puts in a hand.
-_GAMES = {"pay-me": (pay_me, MAX_HAND), "rummy": (rummy, 11)}
 
 
 class Parts(NamedTuple):
@@ -44,8 +38,8 @@ def _floats(names: tuple[str, ...]) -> np.dtype:
 
 
 @functools.cache
-def _loop(engine: Engine, own: ModuleType, row: np.dtype) -> Callable[..., int]:
-    read, survey_hand, write_own = engine.read, own.survey_hand, own.write_own
+def _loop(engine: Engine, own: OwnFeatures, row: np.dtype) -> Callable[..., int]:
+    read, survey_hand, write_own = engine.read, own.survey_hand, own.write
 
     @entry
     @named(engine.name)
@@ -57,11 +51,9 @@ def _loop(engine: Engine, own: ModuleType, row: np.dtype) -> Callable[..., int]:
             survey_hand(game, options[0], survey)
             features = overlay(out[i], 0, row)
             shared.write_table(game, options[0], survey, features.table)
-            held, slot = distinct(get(survey.hand)), 0
-            while held:
-                features.slots[lowest(held)] = slot
-                shared.write_card(game, survey, lowest(held), features.cards[slot])
-                held, slot = held & (held - 1), slot + 1
+            for slot, card in enumerate(each(distinct(get(survey.hand)))):
+                features.slots[card] = slot
+                shared.write_card(game, survey, card, features.cards[slot])
             write_own(game, survey, lookahead, features)
         return ALL_GOOD
 
@@ -71,15 +63,16 @@ def _loop(engine: Engine, own: ModuleType, row: np.dtype) -> Callable[..., int]:
 class SolverFeatures:
     """`features(observation)`: (..., observation size) -> (..., `size`) float32.
 
-    `lookahead` adds Pay Me's look one draw ahead for the likeliest discards, which takes about a
+    `lookahead` adds a look one draw ahead in a game where that is dear: in Pay Me it takes about a
     hundred more calls of the solver. Without it those features are 0.
     """
 
     def __init__(self, rules: Rules, lookahead: bool = False) -> None:
         self.rules, self.lookahead = checked_rules(rules), flag("lookahead", lookahead)
-        own, self.num_slots = _GAMES[rules.game]
-        self.table_names: tuple[str, ...] = shared.TABLE_FEATURES + own.TABLE_FEATURES
-        self.card_names: tuple[str, ...] = shared.CARD_FEATURES + own.CARD_FEATURES
+        own = rules._features
+        self.num_slots = own.num_slots
+        self.table_names: tuple[str, ...] = shared.TABLE_FEATURES + own.table_names
+        self.card_names: tuple[str, ...] = shared.CARD_FEATURES + own.card_names
         self._row = np.dtype(
             [
                 ("table", _floats(self.table_names)),
@@ -90,11 +83,11 @@ class SolverFeatures:
         self.size = self._row.itemsize // 4
 
     def __call__(self, observation: ArrayLike) -> NDArray[np.float32]:
-        rules = self.rules
-        rows = rules._layout.checked(observation)
+        engine, options, layout = self.rules._compiled
+        rows = layout.checked(observation)
         out = np.zeros((len(rows), self.size), np.float32)
-        loop = _loop(rules._engine, _GAMES[rules.game][0], self._row)
-        bad = loop(np.zeros(1, rules._engine.state), rules._options, self.lookahead, rows, out)
+        loop = _loop(engine, self.rules._features, self._row)
+        bad = loop(np.zeros(1, engine.state), options, self.lookahead, rows, out)
         if bad != ALL_GOOD:
             raise ValueError(f"observation {bad} is not from this game: its cards do not add up")
         return out.reshape(*np.shape(observation)[:-1], self.size)

@@ -1,9 +1,9 @@
 """One match, played a step at a time."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,33 +12,18 @@ from paynme_env import cards
 from paynme_env._bits.cardset import unpack
 from paynme_env._engine import spec
 from paynme_env._engine.rewards import MARGIN, reward_kind
-from paynme_env._engine.state import OVER
-from paynme_env._solver.types import Meld
+from paynme_env._engine.state import MAX_SEATS, NOBODY, OVER
+from paynme_env._rulebook.results import Snapshot
 from paynme_env._support.checks import seed_or_random, shown, whole_number
 from paynme_env.rules import RoundResult, Rules, checked_rules
 
-if TYPE_CHECKING:
-    from paynme_env.records import Record
+__all__ = ["Deal", "Game", "IllegalActionError", "Snapshot"]
 
-_SEATS = [np.array([seat], np.int64) for seat in range(8)]
+_SEATS = [np.array([seat], np.int64) for seat in range(MAX_SEATS)]
 
 
 class IllegalActionError(ValueError):
     """An action that the rules do not allow now. The game is as it was."""
-
-
-@dataclass(frozen=True)
-class Snapshot:
-    """Every card's place. `stock` and `pile` are top first; `table` is Rummy's."""
-
-    round: int
-    dealer: int
-    player: int
-    hands: tuple[tuple[int, ...], ...]
-    stock: tuple[int, ...]
-    pile: tuple[int, ...]
-    table: tuple[Meld, ...]
-    scores: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -53,14 +38,14 @@ class Deal:
 def refusal(rules: Rules, state: Any, action: int) -> str:
     if not 0 <= action < rules.num_actions:
         return f"there is no action {shown(action)}: ids run from 0 to {rules.num_actions - 1}"
-    return f"`{rules.action_name(action)}` is not legal: {rules._why_not(state, action)}"
+    return f"`{rules.action_name(action)}` is not legal: {rules._words.why_not(state, action)}"
 
 
 def imagine(rules: Rules, observation: ArrayLike, seeds: NDArray[np.int64]) -> NDArray[Any]:
     """One state for each seed, which the observer cannot tell from the real one."""
-    row = rules._layout.checked_one(observation)
-    states = np.zeros(len(seeds), rules._engine.state)
-    fits = rules._engine.imagine_all(states, rules._options, row, seeds) == spec.ALL_GOOD
+    engine, options, layout = rules._compiled
+    row, states = layout.checked_one(observation), np.zeros(len(seeds), engine.state)
+    fits = engine.imagine_all(states, options, row, seeds) == spec.ALL_GOOD
     if fits:  # fields that repeat one another must agree, and the game must be able to go on
         first = Game._from_states(rules, states[:1])
         goes_on = first.done or bool(states["legal"].any(axis=1).all())
@@ -73,9 +58,12 @@ def imagine(rules: Rules, observation: ArrayLike, seeds: NDArray[np.int64]) -> N
 class Game:
     """One match. With no seed, one is drawn from the system; `game.seed` tells it."""
 
+    _make_record: ClassVar[Callable[..., Any]]  # `records` builds on this module, and sets it
+
     def __init__(self, rules: Rules, seed: int | None = None) -> None:
-        states = np.zeros(1, checked_rules(rules)._engine.state)
-        rules._engine.reset_all(states, rules._options, np.array([seed_or_random(seed)], np.int64))
+        engine, options, _ = checked_rules(rules)._compiled
+        states = np.zeros(1, engine.state)
+        engine.reset_all(states, options, np.array([seed_or_random(seed)], np.int64))
         self._adopt(rules, states, [])
 
     def _adopt(self, rules: Rules, states: NDArray[Any], history: list[int] | None) -> None:
@@ -113,13 +101,13 @@ class Game:
         deal = Deal(held, turned_up[0], tuple(cards.ids(stock)))
         state = game._states[0]
         chosen = _in_dealing_order(deal, rules, rules.hand_size(state["round"]))
-        spec.shuffle_one(game._states, rules._options)
+        spec.shuffle_one(game._states, rules._compiled.options)
         rest = state["stock"][: len(rules.deck)].tolist()
         for card in chosen:
             rest.remove(card)
         state["stock"][: len(rules.deck)] = rest + chosen[::-1]
         state["dealer"] = rules.players - 1
-        rules._engine.deal_chosen(game._states, rules._options)
+        rules._compiled.engine.deal_chosen(game._states, rules._compiled.options)
         game._adopt(rules, game._states, [])
         game._first_deal = deal
         return game
@@ -131,7 +119,7 @@ class Game:
         """A game that the observer, now seat 0, cannot tell from the real one.
 
         What it knows is kept. The rest is dealt at random, among the deals in which every hand
-        that said `pay me` has no deadwood. Later rounds are dealt from the seed.
+        that was declared has no deadwood. Later rounds are dealt from the seed.
         """
         seeds = np.array([seed_or_random(seed)], np.int64)
         return cls._from_states(rules, imagine(checked_rules(rules), observation, seeds))
@@ -167,13 +155,24 @@ class Game:
     def winners(self) -> tuple[int, ...]:
         """The seats that share the win; none until the match is over."""
         players = self._rules.players
-        best = spec.pay_one(self._states, self._rules._options, MARGIN, np.empty(players, "f4"))
+        best = spec.pay_one(
+            self._states, self._rules._compiled.options, MARGIN, np.empty(players, "f4")
+        )
         return tuple(seat for seat in range(players) if self._done and best >> seat & 1)
 
     @property
     def last_round(self) -> RoundResult | None:
         """The last finished round, or None in the first."""
-        return self._rules._last_round(self._states)
+        state, players = self._states[0], self._rules.players
+        if not state["last_round"]:
+            return None
+        return self._rules._round_result(
+            self._states,
+            number=int(state["last_round"]),
+            went_out=None if state["went_out"] == NOBODY else int(state["went_out"]),
+            scores=tuple(state["seats"]["score"][:players].tolist()),
+            hands=tuple(unpack(hand) for hand in state["last_hands"][:players]),
+        )
 
     @property
     def history(self) -> tuple[int, ...] | None:
@@ -188,20 +187,21 @@ class Game:
     def rewards(self, reward: str = "margin") -> NDArray[np.float32]:
         """What the last step paid each seat."""
         paid = np.empty(self._rules.players, np.float32)
-        spec.pay_one(self._states, self._rules._options, reward_kind(reward), paid)
+        spec.pay_one(self._states, self._rules._compiled.options, reward_kind(reward), paid)
         return paid
 
     def observe(self, seat: int) -> NDArray[np.int16]:
         rules = self._rules
         if type(seat) is not int or not 0 <= seat < rules.players:
             seat = whole_number("the seat", seat, 0, rules.players - 1)
-        observation = np.empty((1, rules._layout.size), np.int16)
-        rules._engine.observe_all(self._states, _SEATS[seat], observation)
+        engine, _, layout = rules._compiled
+        observation = np.empty((1, layout.size), np.int16)
+        engine.observe_all(self._states, _SEATS[seat], observation)
         return observation[0]
 
     def action_mask(self) -> NDArray[np.int8]:
         """1 for each action that the player may take; all 0 once the match is over."""
-        mask = np.empty(self._rules._engine.num_actions, np.int8)
+        mask = np.empty(len(self._rules.action_names), np.int8)
         spec.mask_one(self._states, mask)
         return mask
 
@@ -212,9 +212,10 @@ class Game:
         """Play an action, given as its id or its text."""
         rules = self._rules
         chosen = action if type(action) is int else self._action_id(action)
-        if 0 <= chosen < rules._engine.num_actions:
-            legal, self._player, self._round_done, self._done = rules._engine.step_one(
-                self._states, rules._options, chosen
+        engine, options, _ = rules._compiled
+        if 0 <= chosen < engine.num_actions:
+            legal, self._player, self._round_done, self._done = engine.step_one(
+                self._states, options, chosen
             )
             if legal:
                 if self._history is not None:
@@ -246,11 +247,9 @@ class Game:
             scores=self.scores,
         )
 
-    def record(self, players: Sequence[str] | None = None) -> "Record":
-        """The match so far, with the players' names by seat. See `paynme_env.records`."""
-        from paynme_env.records import Record
-
-        return Record.from_game(self, players)
+    def record(self, players: Sequence[str] | None = None) -> Any:
+        """The match so far as a `records.Record`, with the players' names by seat."""
+        return Game._make_record(self, players)
 
     def copy(self) -> Self:
         """An independent game that goes on identically."""

@@ -12,7 +12,7 @@ from paynme_env._bits.cardset import pack
 from paynme_env._solver import entries
 from paynme_env._solver.layout import LAYOUT
 from paynme_env._solver.meld_rules import MAX_HAND
-from paynme_env._solver.types import Layout, Meld, MeldRules, load_layout, store_table
+from paynme_env._solver.types import Layout, Meld, MeldRules, load_layout, store_rules, store_table
 from paynme_env._support.checks import for_kernel, integer_array, shown
 from paynme_env.cards import JOKER, NAMES, NUM_CARDS
 
@@ -39,7 +39,7 @@ def deadwood_after_discard(counts: ArrayLike, rules: MeldRules) -> NDArray[np.in
 
 
 def card_costs(rules: MeldRules) -> NDArray[np.int16]:
-    """What each card costs when it is loose, with shape (53,). Rummy has no joker: it gets 0."""
+    """What each card costs when it is loose, with shape (53,). A joker that is not wild gets 0."""
     singles = np.eye(NUM_CARDS, dtype=np.int8)
     singles[JOKER, JOKER] = JOKER in _checked(rules).wild_cards
     return deadwood(singles, rules)
@@ -55,7 +55,7 @@ def arrange(hand: cards.CardsLike, rules: MeldRules, table: Iterable[Meld] = ())
     if not isinstance(table, Iterable):
         raise ValueError(f"the table must be a sequence of Meld objects, not {shown(table)}")
     given, stored = tuple(table), np.zeros(1, LAYOUT)
-    entries.arrange(*pack(held), rules._bits, store_table(given, rules), stored)
+    entries.arrange(*pack(held), store_rules(rules), store_table(given, rules), stored)
     layout = load_layout(stored[0], held)
     pairs = zip(given, layout.table, strict=True)
     return dataclasses.replace(
@@ -90,7 +90,7 @@ def _solve(
     if hands.itemsize > 1 and hands.size and (hands.min() < 0 or hands.max() > MAX_HAND):
         narrow = np.where((hands < 0) | (hands > MAX_HAND), MAX_HAND + 1, hands)  # must not wrap
     out = np.empty((len(hands), *shape), np.int16)
-    bad = loop(for_kernel(narrow, np.int8), _checked(rules)._bits, out)
+    bad = loop(for_kernel(narrow, np.int8), store_rules(_checked(rules)), out)
     if bad != entries.ALL_GOOD:
         _check_hand(hands[bad], rules, f"hand {bad}" if array.ndim > 1 else "the hand")
     return out.reshape(array.shape[:-1] + shape)

@@ -1,4 +1,4 @@
-"""Fit weights for Pay Me's `expert`, and print them like paynme_agents/_expert_weights.py.
+"""Fit weights for Pay Me's `expert`, and print them like its `_expert_weights.py`.
 
 `expert` plays single rounds against `greedy`. At each close decision, each of its moves is played
 out on the same few orders of the stock, and the differences between their margins are regressed on
@@ -11,12 +11,12 @@ import sys
 import numpy as np
 
 from paynme_agents._scripted.moves import MOVES
-from paynme_agents.expert import _SCRIPTS
 from paynme_agents.games.pay_me._expert import (
     CONTEXTS,
     DRAWING,
     KEEPING,
     LAST_TURN,
+    SCRIPT,
     TABLES,
     WEIGHTS,
     context,
@@ -39,6 +39,7 @@ from paynme_env._compile.jit import entry, kernel
 from paynme_env._compile.simd import copy_record, scratch
 from paynme_env._engine import rewards, state
 from paynme_env._engine.state import DISCARD, DRAW, DRAW_DISCARD, DRAW_STOCK
+from paynme_env._kit.engine import compiled
 from paynme_env.games.pay_me import _engine as pay_me
 
 STATE = pay_me.STATE
@@ -155,7 +156,7 @@ def as_module(weights):
     lines = [
         '"""The weights of `expert` at Pay Me, as tools/fit_expert.py prints them."""',
         "",
-        "WEIGHTS: dict[str, dict[str, tuple[float, float, float, float]]] = {",
+        "FITTED: dict[str, dict[str, tuple[float, float, float, float]]] = {",
     ]
     for table, rows in zip(TABLES, weights, strict=True):
         lines.append(f'    "{table}": {{')
@@ -174,11 +175,11 @@ def main():
     weights = np.zeros((len(TABLES), NUM_TERMS, CONTEXTS))
     weights[[KEEPING, DRAWING], TERMS.index("next_deadwood"), 0] = -0.5
     weights[LAST_TURN, TERMS.index("deadwood"), 0] = -1
-    settings, rows = _SCRIPTS["pay-me"].settings(), np.zeros(CHUNK, ROW)
+    settings, rows = SCRIPT.settings(), np.zeros(CHUNK, ROW)
     settings[WEIGHTS:], equations, seed = weights.ravel(), 0, 100_000
     for share, close in PASSES:
         for _ in range(max(1, round(share * chunks))):
-            count, seed = gather(PayMeRules()._options, settings, close, seed, rows)
+            count, seed = gather(compiled(PayMeRules()).options, settings, close, seed, rows)
             equations = equations + normal_equations(rows[:count])
         settings[WEIGHTS:] = solve(equations)
         print(f"fitted, up to seed {seed}", file=sys.stderr)

@@ -1,9 +1,12 @@
-"""Fit the weights by which `search` guesses hands; print paynme_agents/_inference_weights.py.
+"""Fit the weights by which `search` guesses hands, and print a game's `_inference_weights.py`.
+
+    python tools/fit_inference.py GAME
 
 Scripted players of several kinds play matches. In each position the true hand of the opponent is
 set among hands dealt at random from the same unseen cards, and a softmax learns to pick it out.
 """
 
+import argparse
 import functools
 
 import numpy as np
@@ -11,24 +14,18 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from paynme_agents import make_agent
-from paynme_agents._planning.inference import NAMES, TRAITS, pay_me_traits, rummy_traits, turns_had
+from paynme_agents._planning.inference import NAMES, TRAITS, turns_had
 from paynme_agents.expert import ExpertAgent
-from paynme_env import BatchEnv, PayMeRules, RummyRules
+from paynme_agents.games import profile_of
+from paynme_env import BatchEnv
 from paynme_env._bits.cardset import get, put
 from paynme_env._compile.jit import entry, named
 from paynme_env._compile.simd import scratch
 from paynme_env._engine import hidden
 from paynme_env._engine.hidden import UNSEEN
+from paynme_env._kit.engine import compiled
 
 GAMES, HANDS, POSITIONS, SEED = 120, 16, 12_000, 500_000  # positions for each kind of opponent
-FITS = {
-    "PAY_ME_WEIGHTS": (PayMeRules(), pay_me_traits, ["greedy", "expert"]),
-    "RUMMY_WEIGHTS": (
-        RummyRules(),
-        rummy_traits,
-        ["greedy", "expert", functools.partial(ExpertAgent, hold=0)],
-    ),
-}
 
 
 def describer(engine, set_traits):
@@ -54,7 +51,7 @@ def describer(engine, set_traits):
 
 def positions(rules, describe, opponent):
     """(POSITIONS, HANDS) traits, from seat 0's turns."""
-    env, scrap = BatchEnv(rules, GAMES), np.zeros(1, rules._engine.state)
+    env, scrap = BatchEnv(rules, GAMES), compiled(rules).new_states(1)
     agents = make_agent("greedy", rules), make_agent(opponent, rules)
     traits, count, step = np.zeros((POSITIONS, HANDS), TRAITS), 0, env.reset(SEED)
     while True:
@@ -64,7 +61,9 @@ def positions(rules, describe, opponent):
             actions[rows] = agent.act(step.observation[rows], step.action_mask[rows])
         for i in np.flatnonzero((step.player == 0) & ~step.done & (actions <= 1)):
             truth = env._states[i : i + 1]
-            count += describe(scrap, rules._options, step.observation[i], truth, traits[count])
+            count += describe(
+                scrap, compiled(rules).options, step.observation[i], truth, traits[count]
+            )
             if count == POSITIONS:
                 return traits
         step = env.step(actions)
@@ -86,18 +85,25 @@ def fit(traits):
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("game", choices=list(GAMES))
+    rules = GAMES[parser.parse_args().game]()
+    profile = profile_of(rules)
+    opponents = ["greedy", "expert"]
+    if "hold" in profile.expert.options:  # an expert that melds at once is a third kind of player
+        opponents.append(functools.partial(ExpertAgent, hold=0))
+    describe = describer(compiled(rules).engine, profile.inference.find_traits)
+    traits = np.concatenate([positions(rules, describe, agent) for agent in opponents])
     print('"""The weights of `_inference`, as tools/fit_inference.py prints them."""\n')
-    for name, (rules, set_traits, opponents) in FITS.items():
-        describe = describer(rules._engine, set_traits)
-        traits = np.concatenate([positions(rules, describe, agent) for agent in opponents])
-        print(f"{name} = (")
-        for table in np.unique(traits["table"]):
-            weights = fit(traits[traits["table"][:, 0] == table]).round(3) + 0.0
-            print("    {")
-            for trait, pair in zip(NAMES, weights, strict=True):
-                print(f'        "{trait}": {tuple(pair.tolist())},\n' * pair.any().item(), end="")
-            print("    },")
-        print(")")
+    print("INFERENCE_WEIGHTS = (")
+    for table in np.unique(traits["table"]):
+        weights = fit(traits[traits["table"][:, 0] == table]).round(3) + 0.0
+        print("    {")
+        for trait, pair in zip(NAMES, weights, strict=True):
+            if pair.any():
+                print(f'        "{trait}": {tuple(pair.tolist())},')
+        print("    },")
+    print(")")
 
 
 if __name__ == "__main__":

@@ -18,10 +18,13 @@ from safetensors import numpy as safetensors
 from paynme_agents import make_agent
 from paynme_agents._luck import features, meter, network
 from paynme_agents._luck.features import OWN_FEATURES, SCENE, SHARED_FEATURES
+from paynme_agents._profile import PROFILES
+from paynme_agents.games import profile_of
 from paynme_env import GAMES, BatchEnv
 from paynme_env._compile.jit import entry, named
 from paynme_env._compile.simd import scratch
 from paynme_env._engine.state import DRAW_STOCK
+from paynme_env._kit.engine import compiled
 from paynme_env._support.files import write_atomically
 
 SHARE_OF_TABLE = {2: 0.7, 3: 0.1, 4: 0.13, 6: 0.07}  # of the positions, by player count
@@ -29,8 +32,8 @@ GAMES_AT_ONCE = 512
 
 
 @functools.cache
-def describer(name):
-    look = features.LOOKS[name]
+def describer(profile):
+    look = profile.look
 
     @entry
     @named(look.__name__)
@@ -66,7 +69,9 @@ def play(rules, names, positions, seed, take_luck_out):
     def keep(rows, seats, dealt):
         described = np.zeros((len(rows), SHARED_FEATURES + OWN_FEATURES), np.float32)
         hidden = np.zeros(len(rows), bool)
-        describer(rules.game)(env._states, rules._options, rows, seats, dealt, described, hidden)
+        describer(profile_of(rules))(
+            env._states, compiled(rules).options, rows, seats, dealt, described, hidden
+        )
         so_far = luck_in_points(luck.totals[rows])
         kept.append([part[hidden] for part in (described, seats, rounds[rows], so_far)])
         return hidden.sum()
@@ -128,7 +133,7 @@ def save(game, model, centre, spread, scale):
         "points": last.T * scale,
     }
     stored = {name: np.ascontiguousarray(values, np.float32) for name, values in weights.items()}
-    write_atomically(network.weights_file(game), safetensors.save(stored))
+    write_atomically(network.weights_file(PROFILES[game]), safetensors.save(stored))
     network.weights_of.cache_clear()
 
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from paynme_agents._planning.position import Position
 from paynme_agents.playouts import _play_outs
 from paynme_env import Rules
-from paynme_env._support.checks import whole_number
+from paynme_env._kit.checks import whole_number
 
 __all__ = ["Move", "Position", "advise"]
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from paynme_env import Rules
-from paynme_env._support.checks import for_kernel
+from paynme_env._kit.checks import for_kernel
 
 
 class Agent(Protocol):

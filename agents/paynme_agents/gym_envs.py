@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from paynme_agents.seating._seating import Opponents, Seating
 from paynme_env import Game, IllegalActionError, Rules, render, rules_from_dict
-from paynme_env._support.checks import whole_number
+from paynme_env._kit.checks import whole_number
 
 _RENDER_MODES = ["ansi", "human", "rgb_array"]
 _FRAMES_PER_SECOND = 2

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from paynme_agents._planning.simulator import simulator_of
-from paynme_agents.expert import _SCRIPTS
+from paynme_agents._profile import profile_of
 from paynme_env import Game, Rules
-from paynme_env._support.checks import flag, seed_or_random, shown, whole_number
-from paynme_env.rules import checked_rules
+from paynme_env._kit.checks import flag, seed_or_random, shown, whole_number
+from paynme_env._kit.engine import compiled
 
 MOST_PLAY_OUTS = 10_000_000  # deals times actions
 _BLOCK = 64  # deals in one call of the kernel, between which Ctrl-C is heard
@@ -77,13 +77,13 @@ def _play_outs(
     chain: int,
 ) -> PlayOuts:
     """Each run of `chain` deals is independent of the others. `chain` divides the block."""
-    row, seed = checked_rules(rules)._layout.checked_one(observation), seed_or_random(seed)
+    row, seed = compiled(rules).layout.checked_one(observation), seed_or_random(seed)
     ids = np.array(_legal(rules, row, actions), np.int64)
     deals = whole_number("deals", deals, 1, MOST_PLAY_OUTS // len(ids))
     points = np.empty((deals, len(ids), rules.players), np.int16)
-    play_all, games = simulator_of(rules).play_all, np.zeros(2, rules._engine.state)
-    position = games, rules._options, _SCRIPTS[rules.game].settings(), row, ids
+    play_all, games = simulator_of(rules).play_all, compiled(rules).new_states(2)
+    position = games, compiled(rules).options, profile_of(rules).expert.settings(), row, ids
     for first in range(0, deals, _BLOCK):
         if not play_all(*position, infer, chain, (seed, first), points[first : first + _BLOCK]):
-            raise ValueError("no deal was found in which the hands that said `pay me` are melded")
+            raise ValueError("no deal was found in which the hands that were declared are melded")
     return PlayOuts(tuple(ids.tolist()), points)

@@ -8,11 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from paynme_agents.base import checked_mask
 from paynme_env import Rules
-from paynme_env._bits.generator import derive
-from paynme_env._compile.jit import Array, Record, entry, kernel, named
-from paynme_env._engine import masks
-from paynme_env._engine.spec import ALL_GOOD, Engine
-from paynme_env._support.checks import seed_or_random
+from paynme_env._kit.checks import seed_or_random
+from paynme_env._kit.engine import ALL_GOOD, Engine, compiled, masks
+from paynme_env._kit.kernels import Array, Record, derive, entry, kernel, named
 from paynme_env.rules import checked_rules
 
 
@@ -45,7 +43,7 @@ class RandomAgent:
 
     def __init__(self, rules: Rules, seed: int | None = 0) -> None:
         self.rules = checked_rules(rules)
-        self._states = np.zeros(1, rules._engine.state)
+        self._states = compiled(rules).new_states(1)
         self._states["rng"] = seed_or_random(seed)
 
     def act(self, observation: ArrayLike, action_mask: ArrayLike) -> NDArray[np.int64]:
@@ -53,7 +51,7 @@ class RandomAgent:
         allowed = checked_mask(self.rules, observation, action_mask)
         actions = np.empty(len(allowed), np.int64)
         states = self._states.copy()  # an unpickled array may be read-only
-        bad = _loop(self.rules._engine)(states, allowed, actions)
+        bad = _loop(compiled(self.rules).engine)(states, allowed, actions)
         if bad != ALL_GOOD:
             raise ValueError(f"the mask in row {bad} allows no action")
         self._states = states

@@ -7,7 +7,7 @@ import re
 from paynme_agents.base import AGENT_KINDS, Agent, Factory
 from paynme_agents.trained import TrainedPolicy
 from paynme_env import Rules
-from paynme_env._support.checks import seed_or_random, shown
+from paynme_env._kit.checks import seed_or_random, shown
 from paynme_env.rules import checked_rules
 
 AgentSpec = str | os.PathLike[str] | Factory
@@ -36,6 +36,10 @@ def _imported(path: str) -> Factory:
     return found
 
 
+def is_built_in(name: str) -> bool:
+    return name.strip().lower() in _BUILT_IN
+
+
 def is_code(name: str) -> bool:
     """Whether a name could make `resolve` import a module."""
     return _IMPORT_PATH.fullmatch(name.strip()) is not None
@@ -48,7 +52,7 @@ def resolve(agent: AgentSpec) -> Factory:
     if not isinstance(agent, str | os.PathLike):
         raise ValueError(f"an agent is a name or a factory(rules, seed), not {shown(agent)}")
     name = os.fspath(agent)
-    if isinstance(agent, str) and name.strip().lower() in _BUILT_IN:
+    if isinstance(agent, str) and is_built_in(name):
         return _imported(_BUILT_IN[name.strip().lower()])
     if name and (os.path.isdir(name) or name.endswith(".safetensors")):
         return TrainedPolicy.load(name)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from paynme_agents.base import Agent
 from paynme_agents.registry import AgentSpec, make_agent
 from paynme_env import BatchEnv, Rules
-from paynme_env._support.checks import seed_or_random, shown, whole_number
+from paynme_env._kit.checks import seed_or_random, shown, whole_number
 from paynme_env.rules import checked_rules
 
 __all__ = ["Comparison", "Matches", "compare", "play"]

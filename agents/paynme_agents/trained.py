@@ -14,15 +14,17 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from paynme_agents._profile import profile_of
 from paynme_agents.base import checked_mask
-from paynme_agents.network._layers import NUMPY, Architecture, Moves
+from paynme_agents.network._layers import Architecture
+from paynme_agents.network._moves import Moves
+from paynme_agents.network._operations import NUMPY
 from paynme_env import Rules, rules_from_dict
 from paynme_env._kit.stored import Format, read_tensors, write_tensors
 from paynme_env.rules import checked_rules
 
 LATEST = "latest.safetensors"
 _ROWS_AT_ONCE = 512  # so that the activations stay in the processor's cache
-_CHAMPIONS = Path(__file__).with_name("champions")
 
 
 class _StoredArchitecture(msgspec.Struct, forbid_unknown_fields=True):
@@ -48,14 +50,14 @@ class TrainedPolicy:
 
     rules: Rules
     steps: int
-    _architecture: Architecture
-    _weights: Mapping[str, NDArray[np.float32]] = dataclasses.field(repr=False)
+    architecture: Architecture
+    weights: Mapping[str, NDArray[np.float32]] = dataclasses.field(repr=False)
 
     def __post_init__(self) -> None:
-        found = {name: array.shape for name, array in self._weights.items()}
-        if found != self._architecture.build(self.rules).shapes():
+        found = {name: array.shape for name, array in self.weights.items()}
+        if found != self.architecture.build(self.rules).shapes():
             raise ValueError("its weights do not fit its network")
-        if not all(w.dtype == np.float32 and np.isfinite(w).all() for w in self._weights.values()):
+        if not all(w.dtype == np.float32 and np.isfinite(w).all() for w in self.weights.values()):
             raise ValueError("its weights are not all finite float32 numbers")
 
     @classmethod
@@ -73,9 +75,9 @@ class TrainedPolicy:
         stored = _StoredAgent(
             rules=self.rules.to_dict(),
             steps=self.steps,
-            architecture=_StoredArchitecture(**dataclasses.asdict(self._architecture)),
+            architecture=_StoredArchitecture(**dataclasses.asdict(self.architecture)),
         )
-        write_tensors(Path(path), _FORMAT, stored, self._weights)
+        write_tensors(Path(path), _FORMAT, stored, self.weights)
 
     def __call__(self, rules: Rules, seed: int | None = 0) -> "TrainedAgent":
         return TrainedAgent(self, rules)
@@ -88,7 +90,7 @@ class TrainedAgent:
         self.rules, self.policy, trained = checked_rules(rules), policy, policy.rules
         if rules.game != trained.game:
             raise ValueError(f"this agent was trained at {trained.title}, not {rules.title}")
-        self._network, self._weights = policy._architecture.build(rules), policy._weights
+        self._network, self._weights = policy.architecture.build(rules), policy.weights
         if self._network.shapes() != {name: w.shape for name, w in self._weights.items()}:
             raise ValueError(
                 f"this agent's network plays {trained.players} players only, not {rules.players}"
@@ -109,10 +111,10 @@ class TrainedAgent:
 
 
 @functools.cache
-def _champion(game: str) -> TrainedPolicy:
-    return TrainedPolicy.load(_CHAMPIONS / f"{game}.safetensors")
+def _shipped(file: Path) -> TrainedPolicy:
+    return TrainedPolicy.load(file)
 
 
 def champion(rules: Rules, seed: int | None = 0) -> TrainedAgent:
     """The trained agent that ships with the package. See docs/champion.md."""
-    return _champion(checked_rules(rules).game)(rules, seed)
+    return _shipped(profile_of(rules).folder / "champion-v0.safetensors")(rules, seed)

@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from paynme_env._compile.iteration import each
 from paynme_env._compile.jit import Array, Record, inline, kernel
-from paynme_env._compile.simd import gather, lowest, popcount, spread
+from paynme_env._compile.simd import gather, popcount, spread
 from paynme_env.cards import JOKER
 
 Cards = tuple[int, int]
@@ -19,8 +20,9 @@ CARDS = np.dtype([("ones", "i8"), ("twos", "i8")])
 
 SUIT = (1 << 13) - 1  # the spades; shift by 13 for each further suit
 SUITED = (1 << JOKER) - 1
-ACES = 1 | 1 << 13 | 1 << 26 | 1 << 39  # multiply a mask of ranks by this for all four suits
+ACES = 1 | 1 << 13 | 1 << 26 | 1 << 39
 KINGS = ACES << 12
+EVERY_CARD = -1
 
 
 def mask_of(cards: Iterable[int]) -> int:
@@ -94,10 +96,44 @@ def copies(cards: Cards, card: int) -> int:
 
 @kernel
 def count(cards: Cards, among: int) -> int:
-    """How many copies there are of the cards in a mask; -1 counts them all."""
+    """How many copies there are of the cards in a mask, such as EVERY_CARD."""
     ones, twos = cards
     jokers = (ones >> JOKER) * (among >> JOKER & 1)
     return popcount(ones & among & SUITED) + 2 * popcount(twos & among) + jokers
+
+
+@inline
+def of_rank(rank: int) -> int:
+    """That rank in all four suits."""
+    return ACES << rank
+
+
+@inline
+def of_ranks(ranks: int) -> int:
+    """The cards of a 13-bit mask of ranks, in all four suits."""
+    return ACES * ranks
+
+
+@inline
+def in_suit(ranks: int, suit: int) -> int:
+    """The cards of a mask of ranks, in one suit."""
+    return (ranks & SUIT) << 13 * suit
+
+
+@inline
+def ranks_in_suit(mask: int, suit: int) -> int:
+    return mask >> 13 * suit & SUIT
+
+
+@inline
+def one_higher(mask: int) -> int:
+    """The card above each suited card of a mask. Nothing follows a king."""
+    return (mask & ~KINGS) << 1
+
+
+@inline
+def one_lower(mask: int) -> int:
+    return (mask & ~ACES) >> 1
 
 
 @kernel
@@ -154,7 +190,7 @@ def append_to(cards: Array, size: int, more: Cards) -> int:
     while more != (0, 0):
         mask = distinct(more)
         more = minus(more, mask)
-        while mask:
-            cards[size] = lowest(mask)
-            size, mask = size + 1, mask & (mask - 1)
+        for card in each(mask):
+            cards[size] = card
+            size += 1
     return size

@@ -4,23 +4,29 @@ Before the draw, the *hand* here includes the face-up card, so that taking it is
 other choice of discard. The *rival* is the seat whose cards matter most to that choice.
 """
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import numpy as np
 
+from paynme_env._bits.bitset import has
 from paynme_env._bits.cardset import (
-    ACES,
     CARDS,
+    EVERY_CARD,
     Cards,
     copies,
     count,
     distinct,
     get,
     near,
+    of_rank,
     plus,
     put,
 )
+from paynme_env._compile.iteration import each
 from paynme_env._compile.jit import Array, Record, inline, kernel
-from paynme_env._compile.simd import lowest, popcount
-from paynme_env._engine.state import DRAW, NO_CARD, top_card
+from paynme_env._compile.simd import popcount
+from paynme_env._engine.state import NO_CARD, is_before_draw, top_card
 from paynme_env._solver import costs
 from paynme_env._solver.answer import ANSWER, EXACT
 from paynme_env._solver.meld_rules import card_cost
@@ -83,21 +89,29 @@ SURVEY = np.dtype(
 )
 
 
+@dataclass(frozen=True, eq=False)
+class OwnFeatures:
+    """What a game adds to the shared features."""
+
+    table_names: tuple[str, ...]
+    card_names: tuple[str, ...]
+    num_slots: int  # the most distinct cards that it puts in a hand
+    survey_hand: Callable[[Record, Record, Record], None]
+    write: Callable[[Record, Record, bool, Record], None]
+
+
 @inline
 def total(chances: Array, mask: int) -> float:
     found = np.float32(0)
-    while mask:
-        found += chances[lowest(mask) & 63]
-        mask &= mask - 1
+    for card in each(mask):
+        found += chances[card]
     return float(found)
 
 
 @inline
 def _add_counts(counts: Array, cards: Cards, factor: float) -> None:
-    mask = distinct(cards)
-    while mask:
-        counts[lowest(mask)] += factor * copies(cards, lowest(mask))
-        mask &= mask - 1
+    for card in each(distinct(cards)):
+        counts[card] += factor * copies(cards, card)
 
 
 @kernel
@@ -108,12 +122,12 @@ def count_cards(game: Record, options: Record, shown: Cards, rival: int, survey:
         unseen[card] = options.decks
     unseen[JOKER] = options.jokers
     _add_counts(unseen, shown, -1.0)
-    hidden = JOKER * options.decks + options.jokers - count(shown, -1)
+    hidden = JOKER * options.decks + options.jokers - count(shown, EVERY_CARD)
     for seat in range(game.players):
         _add_counts(unseen, get(game.seats[seat].hand), -1.0)
-        hidden -= count(get(game.seats[seat].hand), -1)
+        hidden -= count(get(game.seats[seat].hand), EVERY_CARD)
     known, each = get(game.seats[rival].known), np.float32(1 / max(1, hidden))
-    unknown = np.float32(max(0, game.seats[rival].size - count(known, -1)))
+    unknown = np.float32(max(0, game.seats[rival].size - count(known, EVERY_CARD)))
     for card in range(NUM_CARDS):
         survey.chance[card] = max(np.float32(0), unseen[card]) * each
         survey.theirs[card] = survey.chance[card] * unknown
@@ -123,33 +137,29 @@ def count_cards(game: Record, options: Record, shown: Cards, rival: int, survey:
 
 @kernel
 def solve_hand(game: Record, may_take: bool, taken: int, survey: Record) -> None:
-    hand, rules, survey.new = get(game.seats[0].hand), game.meld_rules, taken
-    if game.phase == DRAW and game.player == 0 and may_take and top_card(game) != NO_CARD:
+    hand, meld_rules, survey.new = get(game.seats[0].hand), game.meld_rules, taken
+    if is_before_draw(game) and game.player == 0 and may_take and top_card(game) != NO_CARD:
         survey.new = top_card(game)
         if copies(hand, survey.new) < (12 if survey.new == JOKER else 3):
             hand = plus(hand, 1 << survey.new)
     put(survey.hand, hand)
     held, answer = distinct(hand), survey.answer
-    costs.after_discards(hand, rules, held, EXACT, EXACT, answer)
-    survey.loose, survey.best_after = 0, answer.deadwood
-    while held:
-        card = lowest(held)
-        held &= held - 1
-        survey.loose |= int(answer.after[card] + card_cost(card, rules) == answer.deadwood) << card
-        survey.best_after = min(survey.best_after, answer.after[card])
+    costs.after_discards(hand, meld_rules, held, EXACT, EXACT, answer)
+    survey.loose = costs.loose_cards(answer, held, meld_rules)
+    survey.best_after = min(answer.deadwood, costs.least_after(answer, held))
 
 
 @kernel
 def write_table(game: Record, options: Record, survey: Record, out: Record) -> None:
     rival, own = game.seats[survey.rival], game.seats[0]
-    out.to_draw, out.hand_size = game.phase == DRAW, own.size / 7
+    out.to_draw, out.hand_size = is_before_draw(game), own.size / 7
     out.deadwood, out.best_after = survey.answer.deadwood / 40, survey.best_after / 40
     out.loose_cards = popcount(survey.loose) / 5
     out.turns, out.first_turn = min(game.turns / game.players, 20) / 6, game.turns < game.players
     out.turns_used = game.turns / (game.players * options.max_turns)
     out.stock_size = min(game.stock_size, 40) / 20
     out.stock_low = max(0, 1 - game.stock_size / (4 * game.players))
-    out.rival_size, out.rival_known = rival.size / 7, count(get(rival.known), -1) / 3
+    out.rival_size, out.rival_known = rival.size / 7, count(get(rival.known), EVERY_CARD) / 3
     lead = options.sign * (own.total - game.seats[1].total)
     for seat in range(2, game.players):
         lead = min(lead, options.sign * (own.total - game.seats[seat].total))
@@ -159,10 +169,11 @@ def write_table(game: Record, options: Record, survey: Record, out: Record) -> N
 @inline
 def _outs(card: int, partners: int) -> int:
     """The cards that would make a meld of three with this card and one of its partners."""
-    own, rank = 1 << card, ACES << card % 13
+    own, rank = 1 << card, of_rank(card % 13)
     next_to = partners & near(own, 1)
-    runs = near(own | next_to, 1) & -int(next_to != 0) | near(partners, 1) & near(own, 1)
-    return (runs | rank & -int(partners & rank != 0)) & ~(own | partners)
+    at_the_ends = near(own | next_to, 1) if next_to else 0
+    in_a_gap = near(partners, 1) & near(own, 1)
+    return (at_the_ends | in_a_gap | (rank if partners & rank else 0)) & ~(own | partners)
 
 
 @inline
@@ -185,15 +196,15 @@ def _pairs(theirs: Array, card: int) -> float:
 
 @kernel
 def write_card(game: Record, survey: Record, card: int, out: Record) -> None:
-    rules, after = game.meld_rules, survey.answer.after[card]
-    out.held, out.is_new, out.cost = 1, card == survey.new, card_cost(card, rules) / 10
+    meld_rules, after = game.meld_rules, survey.answer.after[card]
+    out.held, out.is_new, out.cost = 1, card == survey.new, card_cost(card, meld_rules) / 10
     out.after, out.regret = after / 40, min(after - survey.best_after, 40) / 15
-    out.is_best, out.is_loose = after == survey.best_after, survey.loose >> card & 1
+    out.is_best, out.is_loose = after == survey.best_after, has(survey.loose, card)
     if card == JOKER:
         return
     own, rival = 1 << card, game.seats[survey.rival]
-    mates, neighbours, gapped = ACES << card % 13 & ~own, near(own, 1), near(own, 2)
-    others = distinct(get(survey.hand)) & ~own & ~rules
+    mates, neighbours, gapped = of_rank(card % 13) & ~own, near(own, 1), near(own, 2)
+    others = distinct(get(survey.hand)) & ~own & ~meld_rules.wild_cards
     loose = others & survey.loose
     out.edge = max(0, abs(card % 13 - 6) - 4) / 2
     out.mates, out.loose_mates = popcount(others & mates), popcount(loose & mates)
@@ -206,7 +217,7 @@ def write_card(game: Record, survey: Record, card: int, out: Record) -> None:
     out.rival_mates = total(survey.theirs, mates)
     out.rival_neighbours = total(survey.theirs, neighbours) + total(survey.theirs, gapped) / 2
     out.rival_pairs = _pairs(survey.theirs, card)
-    took = distinct(get(rival.known)) & ~rules
+    took = distinct(get(rival.known)) & ~meld_rules.wild_cards
     refused = (rival.discarded | rival.passed) & ~took
     out.rival_took_mates = popcount(took & mates)
     out.rival_took_neighbours = popcount(took & neighbours) + popcount(took & gapped) / 2

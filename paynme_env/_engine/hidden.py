@@ -4,13 +4,25 @@ import math
 
 import numpy as np
 
-from paynme_env._bits.cardset import CARDS, Cards, add, copies, count, get, minus, plus, put
+from paynme_env._bits.bitset import has
+from paynme_env._bits.cardset import (
+    CARDS,
+    EVERY_CARD,
+    Cards,
+    add,
+    copies,
+    count,
+    get,
+    minus,
+    plus,
+    put,
+)
 from paynme_env._bits.generator import below, shuffle, uniform
 from paynme_env._compile.jit import Record, kernel
+from paynme_env._engine.state import MAX_CARDS, MAX_SEATS
 from paynme_env._solver import costs
 from paynme_env.cards import JOKER, NUM_CARDS
 
-_MOST_CARDS, _MOST_SEATS = 3 * 56, 8
 _FAIR_TRIES = 20_000
 _REPAIR_STEPS = 300_000
 _MIXING_STEPS = 20_000
@@ -21,9 +33,9 @@ UNSEEN = np.dtype(
         ("stock", "i8"),  # the first so many cards go to the stock, the others to the hands
         ("stock_from", CARDS),  # the stock is known to hold no card beyond these
         ("melded_seats", "i8"),  # a bit for each seat whose hand has no deadwood
-        ("cards", "i1", _MOST_CARDS),
-        ("holder", "i1", _MOST_CARDS),  # the seat of each card that goes to a hand
-        ("deadwood", "i8", _MOST_SEATS),
+        ("cards", "i1", MAX_CARDS),
+        ("holder", "i1", MAX_CARDS),  # the seat of each card that goes to a hand
+        ("deadwood", "i8", MAX_SEATS),
     ]
 )
 
@@ -52,7 +64,7 @@ def list_unseen(game: Record, options: Record, shown: Cards, stock: int, unseen:
             add(unseen.stock_from, card)
     place = stock
     for index in range(1, game.players):
-        missing = game.seats[index].size - count(get(game.seats[index].known), -1)
+        missing = game.seats[index].size - count(get(game.seats[index].known), EVERY_CARD)
         if missing < 0 or place + missing > unseen.count:
             return False
         for _ in range(missing):
@@ -84,7 +96,7 @@ def _deal_freely(game: Record, unseen: Record) -> bool:
 @kernel
 def _owed(game: Record, unseen: Record, seat: int, hand: Cards) -> int:
     """The deadwood of a hand that should have none."""
-    return costs.deadwood(hand, game.meld_rules) if unseen.melded_seats >> seat & 1 else 0
+    return costs.deadwood(hand, game.meld_rules) if has(unseen.melded_seats, seat) else 0
 
 
 @kernel
@@ -119,7 +131,7 @@ def _try_swap(game: Record, unseen: Record, temperature: float) -> int:
 
 @kernel
 def _repair(game: Record, unseen: Record) -> bool:
-    """Swap cards until the hands that said `pay me` have no deadwood.
+    """Swap cards until the hands of the `melded_seats` have no deadwood.
 
     Metropolis steps weigh all such deals alike, and the first steps are run only to forget the
     start. So this is close to uniform where dealing again and again would take too long.
@@ -141,7 +153,7 @@ def _repair(game: Record, unseen: Record) -> bool:
 def _is_consistent(game: Record, unseen: Record) -> bool:
     for seat in range(game.players):
         hand = get(game.seats[seat].hand)
-        if unseen.melded_seats >> seat & 1 and not costs.ways_to_zero(hand, game.meld_rules)[0]:
+        if has(unseen.melded_seats, seat) and not costs.ways_to_zero(hand, game.meld_rules)[0]:
             return False
     return True
 

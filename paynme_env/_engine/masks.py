@@ -1,5 +1,6 @@
 """A game's legal actions as a row of bytes, and back, and a random one of them."""
 
+from paynme_env._bits.bitset import without_lowest
 from paynme_env._bits.generator import below
 from paynme_env._compile.jit import Array, Record, inline, kernel
 from paynme_env._compile.simd import LANES, gather, lowest, popcount, spread
@@ -36,7 +37,7 @@ def random_action(game: Record, generator: Record) -> int:
         bits = game.legal[word]
         if skip < popcount(bits):
             for _ in range(skip):
-                bits &= bits - 1
+                bits = without_lowest(bits)
             return 64 * word + lowest(bits)
         skip -= popcount(bits)
     return -1

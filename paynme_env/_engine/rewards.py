@@ -1,5 +1,6 @@
 """What each seat is paid for the step just made."""
 
+from paynme_env._bits.bitset import has
 from paynme_env._compile.jit import Array, Record, kernel
 from paynme_env._compile.simd import popcount
 from paynme_env._engine.state import OVER
@@ -37,12 +38,12 @@ def margin(game: Record, options: Record, seat: int) -> float:
 
 
 @kernel
-def _share_of_win(game: Record, options: Record, seat: int) -> float:
+def share_of_win(game: Record, options: Record, seat: int) -> float:
     seats = winners(game, options)
     won = popcount(seats)
     if game.phase != OVER or won == game.players:
         return 0.0
-    return 1 / won if seats >> seat & 1 else -1 / (game.players - won)
+    return 1 / won if has(seats, seat) else -1 / (game.players - won)
 
 
 @kernel
@@ -55,4 +56,4 @@ def pay(game: Record, options: Record, kind: int, rewards: Array) -> None:
         elif kind == POINTS:
             rewards[seat] = options.sign * game.seats[seat].score
         else:
-            rewards[seat] = _share_of_win(game, options, seat)
+            rewards[seat] = share_of_win(game, options, seat)

@@ -23,6 +23,7 @@ class Engine:
 
     name: str
     state: np.dtype
+    options: np.dtype
     num_actions: int
     head_fields: tuple[Field, ...]
     seat_fields: tuple[Field, ...]

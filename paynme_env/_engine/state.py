@@ -7,34 +7,34 @@ import numpy as np
 from paynme_env._bits.cardset import CARDS, add, copies, get, put, remove
 from paynme_env._bits.generator import below, derive, shuffle
 from paynme_env._compile.jit import Record, kernel
+from paynme_env._solver.meld_rules import MELD_RULES
 from paynme_env.cards import JOKER
 
 NOBODY = NO_CARD = -1
-DRAW, PLAY, OVER = 0, 1, 2  # phases: before the draw, after it, and at the end of the match
+# The phases: before the draw, after it, and at the end of the match. A game may add further ways
+# for a turn to begin.
+PHASES = ("draw", "play", "over")
+DRAW, PLAY, OVER = range(len(PHASES))
+MAX_SEATS, MAX_CARDS = 8, 3 * (52 + 4)
 DRAW_STOCK, DRAW_DISCARD, DISCARD = 0, 1, 2  # action ids; the last is that of `discard AS`
 
-MAX_ROUNDS_LISTED = 728  # as many first rounds of Pay Me as an int16 total can hold
 # Uses of a match's seed. Each round's place in the match, from 0 up, is one too.
 _DEALER_STREAM, _RESTART_STREAM, HIDDEN_STREAM = -1, -2, -3
 
-OPTIONS = np.dtype(
-    [
+Fields = list[tuple[Any, ...]]
+
+
+def options_dtype(own: Fields) -> np.dtype:
+    """A game's options as its kernels read them: the shared fields and its own."""
+    shared: Fields = [
         ("players", "i8"),
         ("decks", "i8"),
         ("jokers", "i8"),  # in all
         ("max_turns", "i8"),
         ("max_rounds", "i8"),
         ("sign", "i8"),  # 1 if the highest total wins, -1 if the lowest
-        ("meld_rules", "i8", 12),  # by round number, if they differ
-        ("hand_size", "i8"),  # if it is fixed
-        ("target", "i8"),
-        ("lay_offs", "i8"),
-        ("reshuffles", "i8"),
-        ("rounds", "i1", MAX_ROUNDS_LISTED),
     ]
-)
-
-Fields = list[tuple[Any, ...]]
+    return np.dtype(shared + own, align=True)
 
 
 def state_dtype(own: Fields, own_seat: Fields, actions: int, seats: int, cards: int) -> np.dtype:
@@ -57,8 +57,8 @@ def state_dtype(own: Fields, own_seat: Fields, actions: int, seats: int, cards: 
         ("legal", "i8", (actions + 63) // 64),  # a bit for each action
         ("seed", "i8"),
         ("rng", "i8"),
-        ("meld_rules", "i8"),
         *own,
+        ("meld_rules", MELD_RULES),
         ("seats", np.dtype(seat, align=True), seats),
         ("stock", "i1", cards),  # the top is last
         ("pile", "i1", cards),  # likewise
@@ -70,6 +70,11 @@ def state_dtype(own: Fields, own_seat: Fields, actions: int, seats: int, cards: 
 @kernel
 def seat_after(game: Record, seat: int) -> int:
     return seat + 1 if seat + 1 < game.players else 0
+
+
+@kernel
+def is_before_draw(game: Record) -> bool:
+    return game.phase != PLAY and game.phase != OVER
 
 
 @kernel

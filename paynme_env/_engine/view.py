@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from paynme_env._bits.cardset import (
+    EVERY_CARD,
     count,
     get,
     put,
@@ -18,7 +19,7 @@ from paynme_env._bits.cardset import (
     write_mask,
 )
 from paynme_env._compile.jit import Record, inline, kernel
-from paynme_env._engine.state import NO_CARD, NOBODY, OVER, top_card
+from paynme_env._engine.state import NO_CARD, NOBODY, top_card
 from paynme_env._solver.meld_rules import MAX_HAND
 from paynme_env.cards import NUM_CARDS
 
@@ -41,7 +42,7 @@ def head_fields(pile: int | str, stock: int | str, *own: Field) -> tuple[Field, 
         Field("stock", 0, stock, per_card=True),
         Field("round", 1, "last_round"),
         Field("rounds_played", 0, "rounds"),
-        Field("phase", 0, OVER),
+        Field("phase", 0, "last_phase"),
         Field("player", 0, "last_seat"),
         Field("dealer", 0, "last_seat"),
         Field("turns", 0, "turns"),
@@ -111,4 +112,4 @@ def read_head(game: Record, options: Record, head: Record) -> bool:
     game.round, game.rounds_played, game.phase = head.round, head.rounds_played, head.phase
     game.turns, game.stock_size, game.pile_size = head.turns, head.stock_size, head.pile_size
     game.last_round, game.round_done, game.went_out = 0, False, NOBODY
-    return count(get(game.seats[0].hand), -1) == game.seats[0].size
+    return count(get(game.seats[0].hand), EVERY_CARD) == game.seats[0].size

@@ -2,76 +2,71 @@
 
 import numpy as np
 
+from paynme_env._bits.bitset import has, stretch, without_lowest
 from paynme_env._bits.cardset import CARDS, Cards, distinct, get, minus, put, remove
 from paynme_env._compile.jit import Record, kernel
 from paynme_env._compile.simd import copy_record, highest, lowest, popcount, scratch
 from paynme_env._solver import costs
 from paynme_env._solver.answer import ANSWER, EXACT
 from paynme_env._solver.candidates import CANDIDATES, OWN
-from paynme_env._solver.meld_rules import (
-    ACE_HIGH,
-    HIGH_ACE,
-    MELD,
-    MELDS,
-    NO_SUIT,
-    WILD_CARDS,
-    card_at,
-)
+from paynme_env._solver.meld_rules import HIGH_ACE, MELD, MELDS, NO_SUIT, card_at
 from paynme_env._solver.search import search
 
 LAYOUT = np.dtype([("cost", "i8"), ("loose", CARDS), ("own", MELDS), ("table", MELDS)])
 
 
 @kernel
-def _take_wild(layout: Record, rules: int) -> int:
-    card = lowest(distinct(get(layout.loose)) & rules & WILD_CARDS)
+def _take_wild(layout: Record, meld_rules: Record) -> int:
+    card = lowest(distinct(get(layout.loose)) & meld_rules.wild_cards)
     remove(layout.loose, card)
     return card
 
 
 @kernel
-def _grow_set(layout: Record, meld: Record, naturals: int, wilds: int, rules: int) -> None:
+def _grow_set(layout: Record, meld: Record, naturals: int, wilds: int, meld_rules: Record) -> None:
     for _ in range(popcount(naturals) + wilds):
-        meld.cards[meld.size] = lowest(naturals) if naturals else _take_wild(layout, rules)
+        meld.cards[meld.size] = lowest(naturals) if naturals else _take_wild(layout, meld_rules)
         meld.size += 1
-        naturals &= naturals - 1
+        naturals = without_lowest(naturals)
 
 
 @kernel
-def _grow_run(layout: Record, meld: Record, places: int, wilds: int, rules: int) -> None:
+def _grow_run(layout: Record, meld: Record, places: int, wilds: int, meld_rules: Record) -> None:
     """Wild cards fill the gaps, then go above the run while there is room, then below it."""
     before = scratch(MELD)
     copy_record(before, meld)
-    old = (1 << meld.size) - 1 << meld.low
+    old = stretch(meld.low, meld.size)
     meld.size = popcount(old | places) + wilds
-    top = HIGH_ACE if rules & ACE_HIGH else HIGH_ACE - 1
+    top = HIGH_ACE if meld_rules.ace_high else HIGH_ACE - 1
     meld.low = min(lowest(old | places), top + 1 - meld.size)
     for i in range(meld.size):
         place = meld.low + i
-        if old >> place & 1:
+        if has(old, place):
             meld.cards[i] = before.cards[place - before.low]
-        elif places >> place & 1:
+        elif has(places, place):
             meld.cards[i] = card_at(meld.suit, place)
         else:
-            meld.cards[i] = _take_wild(layout, rules)
+            meld.cards[i] = _take_wild(layout, meld_rules)
 
 
 @kernel
-def _grow(layout: Record, meld: Record, cards: int, places: int, wilds: int, rules: int) -> None:
+def _grow(
+    layout: Record, meld: Record, cards: int, places: int, wilds: int, meld_rules: Record
+) -> None:
     if meld.suit == NO_SUIT:
-        _grow_set(layout, meld, cards, wilds, rules)
+        _grow_set(layout, meld, cards, wilds, meld_rules)
     else:
-        _grow_run(layout, meld, places, wilds, rules)
+        _grow_run(layout, meld, places, wilds, meld_rules)
 
 
 @kernel
-def arrange(hand: Cards, rules: int, table: Record, cap: int, layout: Record) -> None:
+def arrange(hand: Cards, meld_rules: Record, table: Record, cap: int, layout: Record) -> None:
     """Fill `layout` with the cheapest melds and lay-offs. `table` is left as it is.
 
     `cap` is a cost that the hand is known to reach, or EXACT. It only saves time.
     """
     found, answer = scratch(CANDIDATES), scratch(ANSWER)
-    costs.list_candidates(hand, rules, table, found)
+    costs.list_candidates(hand, meld_rules, table, found)
     search(found, hand, 0, cap, EXACT, answer)
     layout.cost, layout.own.count = answer.deadwood, 0
     copy_record(layout.table, table)
@@ -95,10 +90,10 @@ def arrange(hand: Cards, rules: int, table: Record, cap: int, layout: Record) ->
         extra = min(spare, item.room + found.room_on[item.target] - item.need)
         spare -= extra
         found.room_on[item.target] = 0
-        wilds = item.need + extra - popcount(item.cards & rules)
-        _grow(layout, meld, item.cards, item.places, wilds, rules)
+        wilds = item.need + extra - popcount(item.cards & meld_rules.wild_cards)
+        _grow(layout, meld, item.cards, item.places, wilds, meld_rules)
 
     for target in range(table.count):
         extra = min(spare, found.room_on[target])
         spare -= extra
-        _grow(layout, layout.table.melds[target], 0, 0, extra, rules)
+        _grow(layout, layout.table.melds[target], 0, 0, extra, meld_rules)

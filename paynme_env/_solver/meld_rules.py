@@ -1,106 +1,136 @@
 """What the solver knows of a round: its wild cards, its costs, and what makes a meld.
 
-Kernels take these as one integer: the mask of the wild cards, with the flags below above it.
+Every cost is a multiple of a *unit*. The searches count in those units, as *weights*.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from paynme_env._bits.cardset import ACES, SUITED, Cards, near, ranks_with
+from paynme_env._bits.bitset import has
+from paynme_env._bits.cardset import ACES, Cards, mask_of, near, of_rank, of_ranks, ranks_with
 from paynme_env._compile.jit import Record, inline, kernel
 from paynme_env._compile.simd import popcount
 from paynme_env.cards import JOKER
 
 MAX_HAND = 14
 MAX_TABLE = 17  # melds: a whole deck in threes
-MAX_WILD_TABLE = MAX_HAND // 3  # with wild cards, the table is one declarer's melds
+MAX_WILD_TABLE = MAX_HAND // 3  # with wild cards, the table is one hand's melds
+MAX_COST = 50
 SHORTEST, LONGEST_SET, LONGEST_RUN = 3, 4, 13
 HIGH_ACE = 13  # a run's places are 0-12, and this one if the ace may follow the king
 NO_SUIT = -1
-WILD_WEIGHT = 3
-DEAREST_NATURAL = 10  # the cost of a king that is not wild, in either game
 
-WILD_CARDS = (1 << JOKER + 1) - 1
-WILD_AS_NATURAL, ACE_HIGH, PIP_VALUES = 1 << 56, 1 << 57, 1 << 58
-
+MELD_RULES = np.dtype(
+    [
+        ("wild_cards", "i8"),
+        ("natural_cards", "i8"),  # those that can fill their own place
+        ("ace_high", "i2"),
+        ("unit", "i2"),
+        ("wild_weight", "i2"),
+        ("dearest", "i2"),  # the highest cost of a card that is not wild
+        ("digits", "i8", MAX_COST.bit_length()),  # see `weight_digits`
+    ]
+)
 # A run holds `cards` at the places from `low` up. A set has NO_SUIT, and `low` is its rank.
 MELD = np.dtype([("suit", "i1"), ("low", "i1"), ("size", "i1"), ("cards", "i1", LONGEST_RUN)])
 MELDS = np.dtype([("count", "i8"), ("melds", MELD, MAX_TABLE)])
 
-_EIGHT_UP = ACES * sum(1 << rank for rank in range(7, 13))
-_PIP_BITS = tuple(
-    ACES * sum(1 << rank for rank in range(13) if min(rank + 1, 10) >> bit & 1) for bit in range(4)
-)
+
+def weight_digits(weights: Sequence[int]) -> tuple[int, ...]:
+    """From each rank's weight: the masks of the cards with a 1, a 2, a 4... in it, in binary."""
+    return tuple(
+        mask_of(card for card in range(JOKER) if weights[card % 13] >> digit & 1)
+        for digit in range(MAX_COST.bit_length())
+    )
+
+
+PIPS = (*range(1, 11), 10, 10, 10)  # by rank, the ace first
+_PIP_DIGITS = weight_digits(PIPS)
+_ACE_TO_JACK = ACES * sum(1 << rank for rank in range(11))
+_JACK_TO_KING = sum(1 << rank for rank in (10, 11, 12))
 
 
 @inline
-def unit(rules: int) -> int:
-    """Every cost is a multiple of this. The searches count in these units, as *weights*."""
-    return 1 if rules & PIP_VALUES else 5
+def pips(mask: int) -> int:
+    """The cards' face values added up: 1 for an ace, and 10 for a jack, a queen or a king."""
+    low = popcount(mask & _PIP_DIGITS[0]) + 2 * popcount(mask & _PIP_DIGITS[1])
+    return low + 4 * popcount(mask & _PIP_DIGITS[2]) + 8 * popcount(mask & _PIP_DIGITS[3])
 
 
 @inline
-def weight(mask: int, rules: int) -> int:
+def weight(mask: int, meld_rules: Record) -> int:
     """The weight of one copy of each card in the mask, wild cards left out."""
-    if rules & PIP_VALUES:
-        low = popcount(mask & _PIP_BITS[0]) + 2 * popcount(mask & _PIP_BITS[1])
-        return low + 4 * popcount(mask & _PIP_BITS[2]) + 8 * popcount(mask & _PIP_BITS[3])
-    plain = mask & ~rules & SUITED
-    return popcount(plain) + popcount(plain & _EIGHT_UP)
+    digits = meld_rules.digits
+    total = popcount(mask & digits[0]) + 2 * popcount(mask & digits[1])
+    if meld_rules.dearest >= 4 * meld_rules.unit:
+        total += 4 * popcount(mask & digits[2]) + 8 * popcount(mask & digits[3])
+        if meld_rules.dearest >= 16 * meld_rules.unit:
+            total += 16 * popcount(mask & digits[4]) + 32 * popcount(mask & digits[5])
+    return total
 
 
 @inline
-def weight_of_copies(cards: Cards, among: int, rules: int) -> int:
+def weight_of_copies(cards: Cards, among: int, meld_rules: Record) -> int:
     ones, twos = cards
-    return weight(ones & among, rules) + (2 * weight(twos & among, rules) if twos else 0)
+    return weight(ones & among, meld_rules) + (2 * weight(twos & among, meld_rules) if twos else 0)
 
 
 @inline
-def value(mask: int, rules: int) -> int:
+def value(mask: int, meld_rules: Record) -> int:
     """The cost of one copy of each card in the mask, wild cards left out."""
-    return weight(mask, rules) * unit(rules)
+    return weight(mask, meld_rules) * meld_rules.unit
 
 
 @inline
-def card_cost(card: int, rules: int) -> int:
-    return WILD_WEIGHT * unit(rules) if rules >> card & 1 else value(1 << card, rules)
+def is_wild(card: int, meld_rules: Record) -> bool:
+    return has(meld_rules.wild_cards, card)
 
 
-@kernel
-def natural_cards(rules: int) -> int:
-    """The mask of the cards that can fill their own place."""
-    return SUITED if rules & WILD_AS_NATURAL else SUITED & ~rules
+@inline
+def card_cost(card: int, meld_rules: Record) -> int:
+    if is_wild(card, meld_rules):
+        return meld_rules.wild_weight * meld_rules.unit
+    return value(1 << card, meld_rules)
 
 
 @kernel
 def in_runs(mask: int) -> int:
     """The cards that lie in a run of natural cards, ace low."""
-    starts = mask & mask >> 1 & mask >> 2 & ACES * ((1 << 11) - 1)
+    starts = mask & mask >> 1 & mask >> 2 & _ACE_TO_JACK  # with the next two cards held too
     return starts | starts << 1 | starts << 2
 
 
 @kernel
 def in_sets(mask: int) -> int:
-    return mask & ranks_with(mask, 3) * ACES
+    return mask & of_ranks(ranks_with(mask, 3))
 
 
 @inline
-def runnable(mask: int, wilds: int, rules: int) -> int:
+def _high_aces_and_courts(mask: int) -> int:
+    """Each ace of a mask, with the jack, queen and king of its suit."""
+    return (mask & ACES) * (1 | _JACK_TO_KING)
+
+
+@inline
+def runnable(mask: int, wilds: int, meld_rules: Record) -> int:
     """The cards of a mask that might make a run with so many wild cards. Errs to more."""
     if wilds > 2:
         return mask
     if wilds == 0:
         found = in_runs(mask)
     else:
-        found = near(mask, 1) | near(mask, 2) | near(mask, 3) & -int(wilds == 2)
-    if rules & ACE_HIGH:
-        found |= (mask & ACES) * (1 | 7 << 10)  # a suit's ace, with its jack, queen and king
+        found = near(mask, 1) | near(mask, 2) | (near(mask, 3) if wilds == 2 else 0)
+    if meld_rules.ace_high:
+        found |= _high_aces_and_courts(mask)
     return mask & found
 
 
 @inline
-def meldable(mask: int, wilds: int, rules: int) -> int:
+def meldable(mask: int, wilds: int, meld_rules: Record) -> int:
     """The cards of a mask that might meld with so many wild cards. Errs to more."""
-    return runnable(mask, wilds, rules) | mask & ranks_with(mask, 2 if wilds else 3) * ACES
+    for_sets = of_ranks(ranks_with(mask, 2 if wilds else 3))
+    return runnable(mask, wilds, meld_rules) | mask & for_sets
 
 
 @kernel
@@ -109,10 +139,10 @@ def card_at(suit: int, place: int) -> int:
 
 
 @kernel
-def naturals_in(meld: Record, rules: int) -> int:
+def naturals_in(meld: Record, meld_rules: Record) -> int:
     """The mask of a meld's cards that fill their own place."""
     own = 0
     for i in range(meld.size):
-        place = ACES << meld.low if meld.suit == NO_SUIT else 1 << card_at(meld.suit, meld.low + i)
+        place = of_rank(meld.low) if meld.suit == NO_SUIT else 1 << card_at(meld.suit, meld.low + i)
         own |= 1 << meld.cards[i] & place
-    return own & natural_cards(rules)
+    return own & meld_rules.natural_cards

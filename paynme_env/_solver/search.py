@@ -10,20 +10,15 @@ choice, so the order of the search is part of the rules.
 
 import numpy as np
 
+from paynme_env._bits.bitset import has
 from paynme_env._bits.cardset import SUITED, Cards, distinct, minus
 from paynme_env._bits.generator import derive
+from paynme_env._compile.iteration import each
 from paynme_env._compile.jit import Record, inline, kernel
-from paynme_env._compile.simd import lowest, scratch
+from paynme_env._compile.simd import copy_record, lowest, scratch
 from paynme_env._solver.answer import conclude, stranded
 from paynme_env._solver.candidates import OWN
-from paynme_env._solver.meld_rules import (
-    DEAREST_NATURAL,
-    MAX_HAND,
-    meldable,
-    natural_cards,
-    unit,
-    weight_of_copies,
-)
+from paynme_env._solver.meld_rules import MAX_HAND, MELD_RULES, is_wild, meldable, weight_of_copies
 
 _END = -1
 _FIELDS = ("ones", "twos", "loose", "weight", "need", "room", "targets", "card", "next", "chosen")
@@ -52,20 +47,17 @@ def _order_by_scarcity(found: Record, work: Record, usable: int) -> None:
     for card in range(52):
         work.uses[card] = 0
     for index in range(np.int64(found.count)):
-        cards = found.items[index].cards
-        while cards:
-            work.uses[lowest(cards)] += 1
-            cards &= cards - 1
+        for card in each(found.items[index].cards):
+            work.uses[card] += 1
     for card in range(52):
-        work.uses[card] += _LATE * (found.rules >> card & 1)  # a wild card need not be natural
-    while usable:
+        work.uses[card] += _LATE * is_wild(card, found.meld_rules)  # it need not be natural
+    for card in each(usable):
         place = work.ordered
-        while place and work.uses[lowest(work.order[place - 1])] > work.uses[lowest(usable)]:
+        while place and work.uses[lowest(work.order[place - 1])] > work.uses[card]:
             work.order[place] = work.order[place - 1]
             place -= 1
-        work.order[place] = usable & -usable
+        work.order[place] = 1 << card
         work.ordered += 1
-        usable &= usable - 1
 
 
 @inline
@@ -101,10 +93,16 @@ def _link(found: Record, work: Record) -> None:
         item.next, work.first[card] = work.first[card], index
 
 
+@inline
+def _choices_left(frame: Record, wilds: int) -> int:
+    """All that decides how a position can go on, but for its cards, as one number."""
+    return frame.targets << 32 | frame.next + 1 << 16 | frame.need << 8 | min(frame.room, wilds)
+
+
 @kernel
 def _is_repeat(work: Record, frame: Record, wanted: int, wilds: int) -> bool:
     """Whether this position was reached before, no heavier and with the same discards open."""
-    rest = frame.targets << 32 | frame.next + 1 << 16 | frame.need << 8 | min(frame.room, wilds)
+    rest = _choices_left(frame, wilds)
     visit = work.visits[derive(frame.ones ^ frame.twos << 7, rest) % _VISITS]
     same = visit.rest == rest and visit.ones == frame.ones and visit.twos == frame.twos
     if same and visit.weight <= frame.weight and frame.loose & wanted & ~visit.loose == 0:
@@ -126,14 +124,15 @@ def _mark(answer: Record, cards: int, level: int, ceiling: int) -> None:
 def search(found: Record, hand: Cards, wanted: int, cap: int, slack: int, answer: Record) -> None:
     """Fill in the answer. `costs.after_discards` describes `wanted`, `cap` and `slack`."""
     work = scratch(_WORK)
-    rules, wilds = found.rules, found.wilds
+    meld_rules, wilds = scratch(MELD_RULES), found.wilds
+    copy_record(meld_rules, found.meld_rules)  # a copy, which no write to the answer can change
     _link(found, work)
-    ones, twos = hand[0] & natural_cards(rules), hand[1] & natural_cards(rules)
-    loose = distinct(hand) & ~natural_cards(rules)
-    heaviest = weight_of_copies(hand, SUITED, rules) + stranded(wilds, 0)
-    least = min(heaviest, cap // unit(rules)) + 1
-    ceiling = min(heaviest, (cap + DEAREST_NATURAL) // unit(rules)) + 1 if wanted else 0
-    margin = (slack + DEAREST_NATURAL) // unit(rules) + 1
+    ones, twos = hand[0] & meld_rules.natural_cards, hand[1] & meld_rules.natural_cards
+    loose = distinct(hand) & ~meld_rules.natural_cards
+    heaviest = weight_of_copies(hand, SUITED, meld_rules) + stranded(wilds, 0, meld_rules)
+    least = min(heaviest, cap // meld_rules.unit) + 1
+    ceiling = min(heaviest, (cap + meld_rules.dearest) // meld_rules.unit) + 1 if wanted else 0
+    margin = (slack + meld_rules.dearest) // meld_rules.unit + 1
     for level in range(ceiling):
         answer.loose_at[level] = 0
 
@@ -141,10 +140,12 @@ def search(found: Record, hand: Cards, wanted: int, cap: int, slack: int, answer
     room, given_up, card, index = found.table_room, 0, -1, _END
     while True:
         held = (ones | twos) & ~given_up & work.usable[wilds - need]
-        held &= meldable(held, wilds - need, rules) | work.layable[wilds - need]
-        weight += weight_of_copies((ones, twos), ~held, rules)
+        held &= meldable(held, wilds - need, meld_rules) | work.layable[wilds - need]
+        weight += weight_of_copies((ones, twos), ~held, meld_rules)
         loose |= (ones | twos) & ~held
-        spare = wanted & (loose | held) & (-1 if need < wilds else ~rules)  # possible discards
+        spare = (
+            wanted & (loose | held) & (-1 if need < wilds else ~meld_rules.wild_cards)
+        )  # possible discards
         if weight < least or (weight < ceiling and spare & ~answer.loose_at[weight]):
             if held:
                 frame = work.frames[depth]
@@ -157,15 +158,20 @@ def search(found: Record, hand: Cards, wanted: int, cap: int, slack: int, answer
                 if work.ordered and _is_repeat(work, frame, wanted, wilds):
                     depth -= 1
             else:
-                total = weight + stranded(wilds, room)
+                total = weight + stranded(wilds, room, meld_rules)
                 if total < least:
                     least, answer.chosen_count = total, depth
                     for level in range(depth):
                         answer.chosen[level] = work.frames[level].chosen
                 if spare:
                     ceiling = min(ceiling, total + margin)
-                    _mark(answer, spare & ~rules, total, ceiling)
-                    _mark(answer, spare & rules, weight + stranded(wilds - 1, room), ceiling)
+                    _mark(answer, spare & ~meld_rules.wild_cards, total, ceiling)
+                    _mark(
+                        answer,
+                        spare & meld_rules.wild_cards,
+                        weight + stranded(wilds - 1, room, meld_rules),
+                        ceiling,
+                    )
 
         while depth:
             weight = work.frames[depth - 1].weight
@@ -173,7 +179,7 @@ def search(found: Record, hand: Cards, wanted: int, cap: int, slack: int, answer
                 break
             depth -= 1
         if depth == 0:
-            conclude(answer, least, ceiling, wanted, rules)
+            conclude(answer, least, ceiling, wanted, meld_rules)
             return
         frame = work.frames[depth - 1]
         ones, twos, loose, index = frame.ones, frame.twos, frame.loose, frame.next
@@ -181,7 +187,7 @@ def search(found: Record, hand: Cards, wanted: int, cap: int, slack: int, answer
         card = frame.card
         while index != _END:
             item = found.items[np.uint64(index)]
-            missing = item.cards & ~(ones | twos) | targets >> item.target & 1
+            missing = item.cards & ~(ones | twos) | has(targets, item.target)
             if (missing == 0) & (need + item.need <= wilds):
                 break
             index = item.next
@@ -193,4 +199,4 @@ def search(found: Record, hand: Cards, wanted: int, cap: int, slack: int, answer
             given_up, frame.chosen, frame.next = 0, index, item.next
             ones, twos = minus((ones, twos), item.cards)
             need, room = need + item.need, room + item.room
-            targets |= 1 << item.target & ~(1 << OWN)
+            targets |= 0 if item.target == OWN else 1 << item.target  # each takes one lay-off

@@ -6,12 +6,13 @@ and no decision, which beats any pruning. `search` takes the other hands.
 
 import numpy as np
 
+from paynme_env._bits.bitset import stretch, without_lowest
 from paynme_env._bits.cardset import ACES, SUITED, Cards, distinct, ranks_with
 from paynme_env._compile.jit import Record, inline, kernel
-from paynme_env._compile.simd import gather, lowest, scratch
+from paynme_env._compile.simd import copy_record, gather, lowest, scratch
 from paynme_env._solver.answer import conclude, stranded
 from paynme_env._solver.candidates import OWN
-from paynme_env._solver.meld_rules import MAX_HAND, unit, weight, weight_of_copies
+from paynme_env._solver.meld_rules import MAX_HAND, MELD_RULES, weight, weight_of_copies
 
 MOST_CANDIDATES = 48
 
@@ -39,6 +40,13 @@ def _sharing(work: Record, i: int, start: int) -> int:
 
 
 @inline
+def _suits_with(cards: int, rank: int) -> int:
+    """A bit for each of the four suits in which the cards hold that rank."""
+    as_aces = cards >> rank & ACES
+    return (as_aces | as_aces >> 12 | as_aces >> 24 | as_aces >> 36) & 15
+
+
+@inline
 def _index(found: Record, work: Record) -> int:
     """Work out which candidates go together. Returns the cards in any of them."""
     usable, count = 0, np.int64(found.count)
@@ -49,9 +57,8 @@ def _index(found: Record, work: Record) -> int:
     for i in range(count):
         item = found.items[i]
         ranks = ranks_with(item.cards, 1)
-        suits = item.cards >> lowest(ranks) & ACES
-        work.ranks[i], work.suits[i] = ranks, (suits | suits >> 12 | suits >> 24 | suits >> 36) & 15
-        work.weight[i] = weight(item.cards, found.rules)
+        work.ranks[i], work.suits[i] = ranks, _suits_with(item.cards, lowest(ranks))
+        work.weight[i] = weight(item.cards, found.meld_rules)
         work.needing_at_most[np.uint8(item.need)] |= 1 << i
         usable |= item.cards
     for i in range(count):
@@ -72,7 +79,7 @@ def _grow(found: Record, work: Record, part: Part, untried: int) -> Part:
     i = np.uint64(lowest(untried))
     _, heavy, wilds, unplaced = part
     wilds -= found.items[i].need
-    further = untried & (untried - 1) & work.goes_with[i] & work.needing_at_most[np.uint64(wilds)]
+    further = without_lowest(untried) & work.goes_with[i] & work.needing_at_most[np.uint64(wilds)]
     return further, heavy - work.weight[i], wilds, unplaced - found.items[i].room
 
 
@@ -91,36 +98,43 @@ def _pop(work: Record, depth: int) -> Part:
 
 
 @inline
-def _total(part: Part, fewer_wilds: int) -> int:
-    return part[1] + stranded(part[3], fewer_wilds)
+def _total(part: Part, fewer_wilds: int, meld_rules: Record) -> int:
+    _, loose_weight, _, unplaced = part
+    return loose_weight + stranded(unplaced, fewer_wilds, meld_rules)
 
 
 @kernel
 def _least(found: Record, work: Record, root: Part) -> int:
-    least, depth = _total(root, 0), _push(work, 0, root)
+    meld_rules = found.meld_rules
+    least, depth = _total(root, 0, meld_rules), _push(work, 0, root)
     while depth:
         depth -= 1
         part = _pop(work, depth)
         untried = part[0]
         while untried:
             grown = _grow(found, work, part, untried)
-            least, depth = min(least, _total(grown, 0)), _push(work, depth, grown)
-            untried &= untried - 1
+            least, depth = min(least, _total(grown, 0, meld_rules)), _push(work, depth, grown)
+            untried = without_lowest(untried)
     return least
 
 
 @inline
-def _mark(answer: Record, part: Part, loose: int, rules: int) -> None:
-    answer.loose_at[np.uint64(_total(part, 0))] |= loose & ~rules
-    answer.loose_at[np.uint64(_total(part, 1))] |= loose & rules & -np.int64(part[2] > 0)
+def _mark(answer: Record, part: Part, loose: int, meld_rules: Record) -> None:
+    """A wild card can be discarded only if the layout does not need them all."""
+    _, _, spare_wilds, _ = part
+    plain, wild = loose & ~meld_rules.wild_cards, loose & meld_rules.wild_cards
+    answer.loose_at[np.uint64(_total(part, 0, meld_rules))] |= plain
+    answer.loose_at[np.uint64(_total(part, 1, meld_rules))] |= wild * (spare_wilds > 0)
 
 
 @kernel
 def _least_and_marks(found: Record, work: Record, root: Part, held: int, answer: Record) -> int:
-    least, depth, rules = _total(root, 0), _push(work, 0, root), found.rules
+    meld_rules = scratch(MELD_RULES)  # a copy, which no mark can change
+    copy_record(meld_rules, found.meld_rules)
+    least, depth = _total(root, 0, meld_rules), _push(work, 0, root)
     for level in range(least + 1):
         answer.loose_at[level] = 0
-    _mark(answer, root, held, rules)
+    _mark(answer, root, held, meld_rules)
     work.parts[0].loose = held
     while depth:
         depth -= 1
@@ -129,24 +143,26 @@ def _least_and_marks(found: Record, work: Record, root: Part, held: int, answer:
         while untried:
             grown = _grow(found, work, part, untried)
             left = loose ^ found.items[np.uint64(lowest(untried))].cards
-            _mark(answer, grown, left, rules)
+            _mark(answer, grown, left, meld_rules)
             work.parts[np.uint64(depth)].loose = left
-            least, depth = min(least, _total(grown, 0)), _push(work, depth, grown)
-            untried &= untried - 1
+            least, depth = min(least, _total(grown, 0, meld_rules)), _push(work, depth, grown)
+            untried = without_lowest(untried)
     return least
 
 
 @kernel
 def sweep(found: Record, hand: Cards, wanted: int, answer: Record) -> bool:
     """Fill in the answer's costs. Returns False, with no answer, if the hand is not for it."""
-    work, rules, wilds = scratch(_WORK), found.rules, found.wilds
-    if found.count > MOST_CANDIDATES or _index(found, work) & hand[1]:
+    work, meld_rules, wilds = scratch(_WORK), found.meld_rules, found.wilds
+    _, second_copies = hand
+    if found.count > MOST_CANDIDATES or _index(found, work) & second_copies:
         return False
-    everything, heavy = (1 << int(np.int64(found.count))) - 1, weight_of_copies(hand, SUITED, rules)
-    root = everything, heavy, wilds, wilds - found.table_room
+    every_candidate = stretch(0, int(np.int64(found.count)))
+    all_loose = weight_of_copies(hand, SUITED, meld_rules)
+    root = every_candidate, all_loose, wilds, wilds - found.table_room
     if wanted:
         least = _least_and_marks(found, work, root, distinct(hand), answer)
-        conclude(answer, least, _total(root, 0) + 1, wanted, rules)
+        conclude(answer, least, _total(root, 0, meld_rules) + 1, wanted, meld_rules)
     else:
-        answer.deadwood = _least(found, work, root) * unit(rules)
+        answer.deadwood = _least(found, work, root) * meld_rules.unit
     return True

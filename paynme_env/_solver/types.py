@@ -1,6 +1,8 @@
 """The solver's arguments and results as Python values, and their form inside a kernel."""
 
+import dataclasses
 import functools
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,10 +12,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paynme_env import cards
-from paynme_env._bits.cardset import mask_of, unpack
-from paynme_env._solver import meld_rules as bits
+from paynme_env._bits.cardset import SUITED, mask_of, unpack
+from paynme_env._solver.meld_rules import (
+    LONGEST_RUN,
+    LONGEST_SET,
+    MAX_COST,
+    MAX_TABLE,
+    MAX_WILD_TABLE,
+    MELD_RULES,
+    MELDS,
+    NO_SUIT,
+    PIPS,
+    SHORTEST,
+    weight_digits,
+)
 from paynme_env._support.checks import flag, shown, whole_number
 from paynme_env.cards import JOKER
+
+BY_FIVES = (5,) * 7 + (10,) * 6
 
 
 @dataclass(frozen=True)
@@ -21,18 +37,34 @@ class MeldRules:
     """What melds and costs are in one round. Get one from `rules.meld_rules(...)`.
 
     `wild_rank` is the rank that is wild beside the jokers and the 2s, from 2 (the 3s) to 12 (the
-    kings). `None` means Rummy: no wild cards, and a card costs its pips.
+    kings). With `None` no card is wild.
+
+    `costs` has what a loose card of each rank costs, the ace first, and `wild_cost` what a wild
+    one does. Left out, `costs` are 5 up to the 7 and 10 above if there is a wild rank, else pips.
     """
 
     wild_rank: int | None = None
     wild_as_natural: bool = True
     ace_high: bool = False
+    _: dataclasses.KW_ONLY
+    costs: tuple[int, ...] | None = None
+    wild_cost: int = 15
 
     def __post_init__(self) -> None:
         if self.wild_rank is not None:
             object.__setattr__(self, "wild_rank", whole_number("wild_rank", self.wild_rank, 2, 12))
         flag("wild_as_natural", self.wild_as_natural)
         flag("ace_high", self.ace_high)
+        object.__setattr__(
+            self, "wild_cost", whole_number("wild_cost", self.wild_cost, 1, MAX_COST)
+        )
+        if self.costs is not None:  # equal rules compare equal, however they were written
+            costs = checked_costs(self.costs)
+            object.__setattr__(self, "costs", None if costs == self._costs_left_out else costs)
+
+    @property
+    def _costs_left_out(self) -> tuple[int, ...]:
+        return PIPS if self.wild_rank is None else BY_FIVES
 
     @functools.cached_property
     def wild_cards(self) -> frozenset[int]:
@@ -40,14 +72,24 @@ class MeldRules:
             return frozenset()
         return frozenset([JOKER, *(c for c in range(JOKER) if c % 13 in (1, self.wild_rank))])
 
-    @functools.cached_property
-    def _bits(self) -> int:
-        return (
-            mask_of(self.wild_cards)
-            | (bits.WILD_AS_NATURAL if self.wild_as_natural else 0)
-            | (bits.ACE_HIGH if self.ace_high else 0)
-            | (bits.PIP_VALUES if self.wild_rank is None else 0)
-        )
+
+def checked_costs(costs: Any) -> tuple[int, ...]:
+    if not isinstance(costs, list | tuple | np.ndarray) or np.shape(costs)[:1] != (13,):
+        raise ValueError(f"costs must list 13 numbers, the ace's first, not {shown(costs)}")
+    return tuple(whole_number("each of costs", cost, 1, MAX_COST) for cost in costs)
+
+
+@functools.lru_cache(maxsize=256)
+def store_rules(rules: MeldRules) -> NDArray[Any]:
+    """One MELD_RULES record, for the kernels."""
+    costs, wild = rules.costs or rules._costs_left_out, mask_of(rules.wild_cards)
+    wild_cost = rules.wild_cost if wild else 0
+    unit, stored = math.gcd(*costs, wild_cost), np.zeros(1, MELD_RULES)
+    stored["wild_cards"], stored["ace_high"] = wild, rules.ace_high
+    stored["natural_cards"] = SUITED if rules.wild_as_natural else SUITED & ~wild
+    stored["unit"], stored["wild_weight"], stored["dearest"] = unit, wild_cost // unit, max(costs)
+    stored["digits"] = [cards & ~wild for cards in weight_digits([cost // unit for cost in costs])]
+    return stored
 
 
 @dataclass(frozen=True)
@@ -96,9 +138,9 @@ class Layout:
 def _fault(meld: Meld, rules: MeldRules) -> str | None:
     """Why a meld that a user gave is none under these rules."""
     size, first = len(meld.cards), meld.stands_for[0] if meld.cards else 0
-    longest = bits.LONGEST_SET if meld.kind == "set" else bits.LONGEST_RUN
-    if not bits.SHORTEST <= size <= longest:
-        return f"a {meld.kind} has {bits.SHORTEST} to {longest} cards"
+    longest = LONGEST_SET if meld.kind == "set" else LONGEST_RUN
+    if not SHORTEST <= size <= longest:
+        return f"a {meld.kind} has {SHORTEST} to {longest} cards"
     if meld.kind == "set":
         if len({place % 13 for place in meld.stands_for}) > 1:
             return "a set has one rank"
@@ -124,10 +166,10 @@ def _run_places(suit: int, low: int, size: int) -> tuple[int, ...]:
 
 def store_table(table: Sequence[Meld], rules: MeldRules) -> NDArray[Any]:
     """Check a user's table, and store it for the kernels."""
-    most = bits.MAX_WILD_TABLE if rules.wild_cards else bits.MAX_TABLE
+    most = MAX_WILD_TABLE if rules.wild_cards else MAX_TABLE
     if len(table) > most:
-        raise ValueError(f"a table holds at most {most} melds in this game, not {len(table)}")
-    stored = np.zeros(1, bits.MELDS)
+        raise ValueError(f"a table holds at most {most} melds under these rules, not {len(table)}")
+    stored = np.zeros(1, MELDS)
     stored["count"] = len(table)
     for meld, slot in zip(table, stored[0]["melds"], strict=False):
         if not isinstance(meld, Meld):
@@ -135,7 +177,7 @@ def store_table(table: Sequence[Meld], rules: MeldRules) -> NDArray[Any]:
         if fault := _fault(meld, rules):
             raise ValueError(f"{meld} is no {meld.kind}: {fault}")
         suit, slot["low"] = divmod(meld.stands_for[0], 13)
-        slot["suit"] = suit if meld.kind == "run" else bits.NO_SUIT
+        slot["suit"] = suit if meld.kind == "run" else NO_SUIT
         slot["size"] = len(meld.cards)
         slot["cards"][: len(meld.cards)] = meld.cards
     return stored
@@ -144,7 +186,7 @@ def store_table(table: Sequence[Meld], rules: MeldRules) -> NDArray[Any]:
 def _load_meld(stored: Any) -> Meld:
     suit, low, size = int(stored["suit"]), int(stored["low"]), int(stored["size"])
     held = tuple(stored["cards"][:size].tolist())
-    if suit != bits.NO_SUIT:
+    if suit != NO_SUIT:
         return Meld("run", held, _run_places(suit, low, size))
     suits = range(low, JOKER, 13)
     missing = (place for place in suits if place not in held)

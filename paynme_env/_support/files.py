@@ -7,6 +7,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from paynme_env._support.checks import shown
+
+
+def check_writable(path: str | os.PathLike[str]) -> None:
+    if not isinstance(path, str | os.PathLike) or not os.path.basename(path) or os.path.isdir(path):
+        raise ValueError(f"cannot write {shown(path)}: it is not the name of a file")
+    folder = os.path.dirname(path) or "."
+    if not (os.path.isdir(folder) and os.access(folder, os.W_OK)):
+        raise ValueError(f"cannot write {path}: {folder} is not a folder that can be written to")
+
 
 @contextlib.contextmanager
 def replacing(path: str | os.PathLike[str], durable: bool = True) -> Iterator[BinaryIO]:

@@ -2,11 +2,14 @@
 
 import itertools
 import random
+import sys
 import warnings
 from collections.abc import Iterator
+from types import ModuleType
 from typing import Any, ClassVar
 
 import numpy as np
+import pettingzoo
 from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
@@ -25,6 +28,13 @@ _RENDER_MODES = ("ansi", "human", "rgb_array")
 def metadata(name: str) -> dict[str, Any]:
     modes = list(_RENDER_MODES)
     return {"name": name, "render_modes": modes, "render_fps": 2, "is_parallelizable": False}
+
+
+def register(module: ModuleType) -> None:
+    """Enter a game's `NAME_vN` module in PettingZoo's registry, and as `paynme_env.NAME_vN`."""
+    name = module.raw_env.metadata["name"]
+    sys.modules[f"paynme_env.{name}"] = module
+    pettingzoo.register("aec", f"paynme/{name.replace('_v', '-v')}", f"paynme_env.{name}:env")
 
 
 class TableEnv(AECEnv):

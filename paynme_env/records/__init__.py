@@ -1,5 +1,6 @@
 """Matches as JSON Lines, one a line, and as tables and arrays. See docs/records.md."""
 
+from paynme_env.game import Game
 from paynme_env.records._arrays import Transitions, transitions
 from paynme_env.records._record import Record
 from paynme_env.records._storage import RecordError, read, write
@@ -15,3 +16,5 @@ __all__ = [
     "transitions",
     "write",
 ]
+
+Game._make_record = Record.from_game

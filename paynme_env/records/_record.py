@@ -116,7 +116,7 @@ class Record:
 
     def _play(self, game: Game) -> Iterator[tuple[int, int]]:
         """Step `game` from the start, yielding the seat and the action id after each move."""
-        ids = _action_ids(type(self.rules))
+        ids = self.rules._actions.by_name
         for move, name in enumerate(self.actions, 1):
             seat, action = game.player, ids[name]
             try:
@@ -155,14 +155,9 @@ def _listed(name: str, values: object, seats: int | None = None) -> tuple[Any, .
     return listed
 
 
-@functools.cache
-def _action_ids(kind: type[Rules]) -> dict[str, int]:
-    return {name: action for action, name in enumerate(kind.action_names)}
-
-
 def _as_written(rules: Rules, actions: tuple[Any, ...]) -> tuple[str, ...]:
     """The rules' own strings for the actions, which all records then share."""
-    ids, names, written = _action_ids(type(rules)), rules.action_names, []
+    ids, names, written = rules._actions.by_name, rules.action_names, []
     for move, text in enumerate(actions, 1):
         action = ids.get(text) if isinstance(text, str) else None
         try:

@@ -5,16 +5,13 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
 from paynme_env import cards, melds
-from paynme_env._engine.state import DRAW, NOBODY
-from paynme_env._solver.types import Layout, Meld, MeldRules
+from paynme_env._solver.types import Layout, Meld
 from paynme_env._support.checks import shown, whole_number
 from paynme_env.game import Game
 from paynme_env.records._record import checked_names
-from paynme_env.rules import RoundResult, Rules
 
 FACE_DOWN = -1
 _LONGEST_NAME = 24
-_RANK_WORDS = (*cards.RANKS[:10], "jack", "queen", "king")
 
 
 class Group(NamedTuple):
@@ -57,13 +54,6 @@ def plain_name(name: str) -> str:
     """A name that is safe to print, and short enough to leave room for the cards."""
     plain = "".join(c if c.isprintable() else "?" for c in name).strip() or "?"
     return plain if len(plain) <= _LONGEST_NAME else "..." + plain[3 - _LONGEST_NAME :]
-
-
-def wild_words(rules: Rules, round: int) -> str:
-    rank = rules.meld_rules(round).wild_rank
-    if rank is None:
-        return ""
-    return f"{'jokers, ' if cards.JOKER in rules.deck else ''}2s and {_RANK_WORDS[rank]}s"
 
 
 def in_order(loose: Iterable[int], wild: frozenset[int]) -> tuple[int, ...]:
@@ -116,12 +106,10 @@ class View:
         scene = self._in_play(game if game.done or before is None else before)
         if result is None:  # a game made from the observation of a finished match
             return dataclasses.replace(scene, status=self._verdict(game))
-        rules, went_out = game.rules.meld_rules(result.number), result.went_out
-        layouts = getattr(result, "layouts", None)
-        seats, won = [], game.winners
-        for seat, name in enumerate(self.names):
-            layout = layouts[seat] if layouts else melds.arrange(result.hands[seat], rules)
-            groups, notes = groups_of(layout, rules.wild_cards), _how_scored(result, seat, rules)
+        wild, went_out = game.rules.meld_rules(result.number).wild_cards, result.went_out
+        words, seats, won = game.rules._words, [], game.winners
+        for seat, (name, layout) in enumerate(zip(self.names, words.layouts(result), strict=True)):
+            groups, notes = groups_of(layout, wild), words.score_notes(result, seat)
             if before and not groups and not game.done:  # these are not on `before`'s table yet
                 groups = (Group("played", before.snapshot().hands[seat]),)
             lit = seat in won if game.done else seat == went_out
@@ -129,16 +117,16 @@ class View:
                 Seat(name, game.scores[seat], groups, None, result.scores[seat], notes, lit)
             )
         table = scene.table if game.done or before else ()
-        if layouts and went_out is not None:  # the seat before the declarer laid off last
-            table = _melds(layouts[went_out - 1].table)
+        if (laid := words.table_at_the_end(result)) is not None:
+            table = _melds(laid)
         ending = "nobody went out" if went_out is None else f"{self.names[went_out]} went out"
         ending = f"Round {result.number} is over: {ending}."
         return dataclasses.replace(
             scene,
             heading=f"{game.rules.title}, round {result.number}",
             status=f"{ending} {self._verdict(game)}" if game.done else ending,
-            wild=rules.wild_cards,
-            wild_words=wild_words(game.rules, result.number),
+            wild=wild,
+            wild_words=words.wild_cards(result.number),
             seats=tuple(seats),
             table=table,
             scored=True,
@@ -150,46 +138,34 @@ class View:
 
     def _in_play(self, game: Game) -> Scene:
         now, seen = game.snapshot(), game.rules.decode(game.observe(0))  # only its public fields
-        rules = game.rules.meld_rules(now.round)
-        declarer = int(seen.get("declarer", NOBODY))
+        meld_rules, words = game.rules.meld_rules(now.round), game.rules._words
+        wild = meld_rules.wild_cards
         seats = []
         for seat, hand in enumerate(now.hands):
             if self.sees(seat):
-                layout = melds.arrange(hand, rules)
-                groups, deadwood = groups_of(layout, rules.wild_cards), layout.cost
+                layout = melds.arrange(hand, meld_rules)
+                groups, deadwood = groups_of(layout, wild), layout.cost
             else:
-                known = in_order(cards.from_counts(seen.known[seat]), rules.wild_cards)
+                known = in_order(cards.from_counts(seen.known[seat]), wild)
                 both = (
                     Group("seen", known),
                     Group("hidden", (FACE_DOWN,) * (len(hand) - len(known))),
                 )
                 groups, deadwood = tuple(group for group in both if group.cards), None
-            notes = ("dealer",) * (seat == now.dealer) + ("said pay me",) * (seat == declarer)
+            notes = ("dealer",) * (seat == now.dealer) + words.seat_notes(seen, seat)
             lit = seat == now.player
             seats.append(
                 Seat(self.names[seat], now.scores[seat], groups, deadwood, None, notes, lit)
             )
-        status = f"To {'draw' if seen.phase == DRAW else 'play'}: {self.names[now.player]}"
+        status = f"To {game.rules.phases[seen.phase]}: {self.names[now.player]}"
         return Scene(
             heading=f"{game.rules.title}, round {now.round}",
-            status=status + ("" if declarer == NOBODY else " (last turn)"),
-            wild=rules.wild_cards,
-            wild_words=wild_words(game.rules, now.round),
+            status=f"{status} ({note})" if (note := words.turn_note(seen)) else status,
+            wild=wild,
+            wild_words=words.wild_cards(now.round),
             seats=tuple(seats),
             near=self.seat or 0,
             stock=len(now.stock),
             pile=now.pile,
             table=_melds(now.table),
         )
-
-
-def _how_scored(result: RoundResult, seat: int, rules: MeldRules) -> tuple[str, ...]:
-    """A round with layouts is scored by its loose cards; one without, by what was laid and held."""
-    rummy = getattr(result, "rummy", False)
-    if seat == result.went_out:
-        return ("rummy",) if rummy else ("went out",)
-    if hasattr(result, "layouts"):
-        return ()
-    held = int(melds.card_costs(rules)[list(result.hands[seat])].sum())
-    laid = result.scores[seat] + held * (2 if rummy else 1)
-    return (f"laid {laid}, held {held}" + (" x 2" if rummy else ""),)

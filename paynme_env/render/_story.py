@@ -5,23 +5,12 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from paynme_env import cards
+from paynme_env._engine.state import DRAW_DISCARD, DRAW_STOCK
 from paynme_env._support.checks import shown
 from paynme_env.game import Game
 from paynme_env.records import Record
 from paynme_env.render import _text
 from paynme_env.render._scene import Scene, View
-
-_SENTENCES = {  # by an action's words, with one {} for its cards
-    "draw discard": "took {} from the pile",
-    "discard {}": "discarded {}",
-    "pay me {}": "discarded {} and said pay me",
-    "pay me": "said pay me",
-    "meld {}": "melded {}",
-    "lay off {} run": "laid off {} on a run",
-    "lay off {} set": "laid off {} on a set",
-    "rummy": "played rummy with {}",
-}
 
 
 class Moment(NamedTuple):
@@ -34,18 +23,13 @@ class Moment(NamedTuple):
 def sentence(view: View, before: Game, after: Game, action: int) -> str:
     """What the viewer saw of one move."""
     rules, seat, was = before.rules, before.player, before.snapshot()
-    wild, name = rules.meld_rules(was.round).wild_cards, rules.action_name(action)
-    named = [word for word in name.split() if not word.islower()]
-    form = name.replace(" ".join(named), "{}") if named else name
-    moved = cards.ids(named) or was.hands[seat]
-    if name.startswith("draw"):
-        moved = list(Counter(after.snapshot().hands[seat]) - Counter(was.hands[seat]))
-    if name == "draw stock":
-        words = "drew {} from the stock" if view.sees(seat) else "drew from the stock"
-        words = words if was.stock else f"turned the pile over and {words}"
-    else:
-        words = _SENTENCES.get(form, f"played {form}")
-    return f"{view.names[seat]} {words.format(_text.marked(moved, wild))}"
+    told, moved = rules._words.tell(action, was), rules._actions.cards[action] or was.hands[seat]
+    if action <= DRAW_DISCARD:
+        moved = tuple(Counter(after.snapshot().hands[seat]) - Counter(was.hands[seat]))
+    if action == DRAW_STOCK and not view.sees(seat):
+        told = told.replace("{} ", "")
+    wild = rules.meld_rules(was.round).wild_cards
+    return f"{view.names[seat]} {told.format(_text.marked(moved, wild))}"
 
 
 def moments(record: Record, seat: int | None, rounds: Collection[int] | None) -> Iterator[Moment]:

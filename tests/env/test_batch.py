@@ -7,6 +7,7 @@ import pytest
 
 from paynme_agents import make_agent
 from paynme_env import BatchEnv, Game, IllegalActionError, PayMeRules, RummyRules
+from paynme_env._kit.engine import compiled
 from support.positions import after, both_games, every_table, every_way_to_copy, name_of
 
 
@@ -142,7 +143,7 @@ def test_random_matches_end_with_every_card_and_always_have_a_legal_action(rules
     rounds = rules.to_dict().get("max_rounds") or len(rules.rounds)
     for steps in range(rounds * rules.players * (2 * rules.max_turns + 14)):
         step = env.step(np.where(step.done, -1, env.random_actions(rng)))  # raises if illegal
-        rules._layout.checked(step.observation)  # raises if out of bounds
+        compiled(rules).layout.checked(step.observation)  # raises if out of bounds
         if steps % 61 == 0 or step.done.all():  # a lost card would stay lost until the next deal
             assert (all_cards(env, step) == deck).all()
         if step.done.all():

@@ -7,6 +7,7 @@ import pytest
 from scipy.stats import chisquare
 
 from paynme_env import BatchEnv, Game, PayMeRules, RummyRules, cards
+from paynme_env._kit.engine import compiled
 from support.positions import (
     after,
     both_games,
@@ -87,7 +88,7 @@ def test_a_copy_is_independent_and_goes_on_identically(rules, clone):
     assert (other.snapshot(), other.last_round) == (end.snapshot(), end.last_round)
     assert (other.history, other.done, other.winners) == (end.history, True, end.winners)
     assert (game.snapshot(), game.history) == before
-    assert len(rules._engine.step_one.signatures) == 1  # a copy does not compile again
+    assert len(compiled(rules).engine.step_one.signatures) == 1  # a copy does not compile again
 
 
 @every_table

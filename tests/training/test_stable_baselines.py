@@ -69,7 +69,7 @@ def test_a_finished_match_restarts_within_the_step(rules):
         assert (rules.decode(observation).phase < 2).all()
         for game in np.flatnonzero(dones):
             total = rules.decode(infos[game]["terminal_observation"]).total[0]
-            assert earned[game] == infos[game]["episode"]["r"] == rules._sign * total
+            assert earned[game] == infos[game]["episode"]["r"] == rules.sign * total
         earned[dones], ended = 0, ended + dones.sum()
     assert ended > 16
 

@@ -17,7 +17,7 @@ from support.small import PAY_ME, RUMMY, both_games, flags, positions, same_arra
 
 
 def weights(folder):
-    return TrainedPolicy.load(folder)._weights
+    return TrainedPolicy.load(folder).weights
 
 
 @pytest.fixture(scope="module")

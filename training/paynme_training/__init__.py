@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from paynme_agents.seating._seating import Opponents
+from paynme_agents.seating import Opponents
 from paynme_env import Rules
-from paynme_env._support.extras import require
+from paynme_env._kit.checks import require
 from paynme_training._start import resume, train
 from paynme_training.runs import Evaluation, Run
 from paynme_training.seeds import SeedsResult, resume_seeds, train_seeds

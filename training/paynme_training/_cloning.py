@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from paynme_agents.registry import resolve
-from paynme_agents.seating._seating import Lineup
+from paynme_agents.seating import Lineup
 from paynme_training._learner_env import LearnerEnv
 from paynme_training._policy import NetworkPolicy
 from paynme_training.settings import Settings

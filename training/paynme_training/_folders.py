@@ -7,8 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from paynme_env._kit.files import write_atomically
 from paynme_env._kit.stored import Format, Schema
-from paynme_env._support.files import write_atomically
 from paynme_training.settings import Settings
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from paynme_agents.network._layers import Network
-from paynme_agents.seating._seating import Opponents, Turn
+from paynme_agents.network import Network
+from paynme_agents.seating import Opponents, Turn
 from paynme_training.settings import Settings
 from paynme_training.vec_env import SeatVecEnv
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from torch.nn import functional
 
-from paynme_agents.network._layers import Moves, Network, Operations
+from paynme_agents.network import Moves, Network, Operations
 
 _FORBIDDEN = -1e8
 _ADAM_STATE = ("step", "exp_avg", "exp_avg_sq")

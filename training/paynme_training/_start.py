@@ -8,7 +8,7 @@ from typing import Any
 from paynme_agents import make_agent
 from paynme_agents.registry import is_code
 from paynme_agents.trained import TrainedAgent
-from paynme_env._support.extras import require
+from paynme_env._kit.checks import require
 from paynme_training._folders import check_is_new
 from paynme_training.runs import Run
 from paynme_training.settings import SELF, Settings
@@ -37,8 +37,8 @@ def starting_point(settings: Settings) -> tuple[Settings, dict[str, Any]]:
     agent = make_agent(settings.init, settings.rules)
     if not isinstance(agent, TrainedAgent):
         raise ValueError(f"init must name a trained agent; to imitate {settings.init}, use clone")
-    network = dataclasses.asdict(agent.policy._architecture)
-    return dataclasses.replace(settings, **network), dict(agent.policy._weights)
+    network = dataclasses.asdict(agent.policy.architecture)
+    return dataclasses.replace(settings, **network), dict(agent.policy.weights)
 
 
 def changed(stored: Settings, changes: dict[str, Any]) -> Settings:

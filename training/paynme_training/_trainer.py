@@ -138,7 +138,7 @@ class Trainer:
 
     def _add_to_pool(self, weights: dict[str, Any]) -> None:
         self._pool = [*self._pool, self.run._policy(weights, 0)][-self.settings.pool_size :]
-        self.saved.pool = [dict(policy._weights) for policy in self._pool]
+        self.saved.pool = [dict(policy.weights) for policy in self._pool]
         self.saved.pooled_at = self.saved.steps
 
     def _opponents(self) -> list[Any]:

@@ -4,8 +4,8 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from paynme_env._support.extras import require
-from paynme_env._support.files import replacing
+from paynme_env._kit.checks import require
+from paynme_env._kit.files import replacing
 from paynme_training.runs import Run
 
 _PANELS = (("win_rate", "matches won against greedy (%)", 100), ("margin", "margin (points)", 1))

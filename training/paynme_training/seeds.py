@@ -9,9 +9,9 @@ import msgspec
 import numpy as np
 from tqdm import tqdm
 
+from paynme_env._kit.checks import MAX_SEED, whole_number
 from paynme_env._kit.stored import Format
-from paynme_env._support.checks import MAX_SEED, whole_number
-from paynme_env._support.workers import run_tasks
+from paynme_env._kit.workers import run_tasks
 from paynme_training import _start
 from paynme_training._folders import create_folder, read_json, stored_settings, write_json
 from paynme_training.curves import plot_runs

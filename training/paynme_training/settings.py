@@ -8,23 +8,18 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from paynme_agents.network._layers import MAX_WIDTH, Architecture
+from paynme_agents.games import tuned_settings
+from paynme_agents.network import MAX_WIDTH, Architecture
 from paynme_env import PayMeRules, Rules, rules_from_dict
-from paynme_env._engine.rewards import reward_kind
 from paynme_env._kit import text as text_files
-from paynme_env._support.checks import MAX_SEED, flag, shown, whole_number
+from paynme_env._kit.checks import MAX_SEED, flag, shown, whole_number
+from paynme_env._kit.engine import reward_kind
 from paynme_env.games import game_name
-from paynme_env.rules import checked_rules
 
 SELF = "self"
 DEFAULT_STEPS = 2_000_000
 _MOST_STEPS = 10**12
 _MOST_SAMPLES = 2**20  # in one rollout, which is held in memory
-
-_TUNED = {
-    "pay-me": {"learning_rate": 2e-3, "gae_lambda": 0.7, "entropy": 0.003, "reward_scale": 0.05},
-    "rummy": {"learning_rate": 2e-3, "gae_lambda": 0.85, "entropy": 0.01, "reward_scale": 0.02},
-}
 
 
 def _setting(default: Any, kind: type, text: str, low: float = 0, high: float = 1) -> Any:
@@ -67,7 +62,7 @@ class Settings:
     threads: int = _setting(1, int, "torch's threads on the CPU", 1, 256)
 
     def __post_init__(self) -> None:
-        tuned = _TUNED[checked_rules(self.rules).game]
+        tuned = tuned_settings(self.rules)
         for field in setting_fields():
             value = getattr(self, field.name)
             if value is not None or field.default is not None:

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env import VecEnv
 
 from paynme_agents.gym_envs import observation_space
-from paynme_agents.seating._seating import Opponents, Seating, Turn
+from paynme_agents.seating import Opponents, Seating, Turn
 from paynme_env import Rules
-from paynme_env._support.checks import seed_or_random
+from paynme_env._kit.checks import seed_or_random
 
 
 class SeatVecEnv(VecEnv):

@@ -4,49 +4,107 @@ A position is seen from one seat, just after its draw or just after the deal. No
 on the order of the stock, nor on which seat deals: `meter` relies on both.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
-from paynme_env._bits.cardset import (
+from paynme_agents._scripted.partners import highest_card
+from paynme_env._kit.bits import (
     ACES,
     CARDS,
+    EVERY_CARD,
     SUITED,
     Cards,
     count,
     distinct,
     get,
+    lowest,
     minus,
     near,
+    of_rank,
+    of_ranks,
+    one_higher,
+    one_lower,
     plus,
+    popcount,
     put,
     ranks_with,
 )
-from paynme_env._compile.jit import Array, Record, kernel
-from paynme_env._compile.simd import copy_record, highest, lowest, popcount, scratch
-from paynme_env._solver import costs
-from paynme_env._solver.answer import ANSWER, EXACT
-from paynme_env._solver.candidates import CANDIDATES, OWN
-from paynme_env._solver.layout import LAYOUT, arrange
-from paynme_env._solver.meld_rules import (
+from paynme_env._kit.engine import MAX_SEATS
+from paynme_env._kit.kernels import Array, Record, copy_record, kernel, overlay, scratch
+from paynme_env._kit.solver import (
+    ANSWER,
+    CANDIDATES,
+    EXACT,
     LONGEST_SET,
+    MELD_RULES,
     MELDS,
     NO_SUIT,
-    PIP_VALUES,
-    WILD_CARDS,
+    OWN,
     card_at,
     card_cost,
+    costs,
     meldable,
+    search,
     value,
 )
-from paynme_env._solver.search import search
-from paynme_env.games.pay_me import _engine as pay_me
-from paynme_env.games.rummy import _table as rummy_melds
 
-MAX_SEATS = pay_me.MAX_PLAYERS
-OF_A_HAND = 24
-OWN_FEATURES = OF_A_HAND + 8  # those that depend on the card drawn
-SHARED_FEATURES = OF_A_HAND + 18
+# Each hand is described as it stands after its likely discard. "Live" cards are in the stock.
+_OF_A_HAND = (
+    "deadwood",
+    "deadwood_less_dearest",  # if it threw its dearest loose card instead
+    "melded_value",
+    "melds",
+    "wilds",
+    "spare_wilds",
+    "room",  # for more wild cards
+    "live_makers",  # cards that would meld two loose ones
+    "live_makers_value",
+    "live_growers",  # cards that fit its melds or the table's
+    "live_growers_value",
+    "live_remakers",  # other cards that would meld two of its cards
+    "live_partners",
+    "singles",
+    "singles_value",
+    "loose",
+    *(f"loose_is_{size}" for size in range(5)),
+    "makers_when_close",  # these three count only when few cards are loose
+    "growers_when_close",
+    "partners_when_close",
+)
+_OWN = (  # the seat's own hand with the card drawn, and then:
+    "goes_out",
+    "discard_melds_next",  # the discard makes a meld for the next player
+    "discard_grows_next",
+    "drawn_melds_next",
+    "drawn_grows_next",
+    "kept_wanted_by_next",
+    "kept_fits_others",
+    "leader_can_lay_off",
+)
+_SHARED = (  # the hand of the *leader*, the other seat that is nearest to going out, and then:
+    "dealt",
+    "last_turn",
+    "share",  # of each other seat
+    "stock_size",
+    "wild_chance",
+    "turns",
+    "own_size",
+    "own_laid",
+    "has_laid",
+    "holds_melds_back",
+    "leader_size",
+    "leader_has_laid",
+    "others_laid",
+    "others_deadwood",
+    "leader_holds_melds_back",
+    "leader_dearest",
+    "leader_holds_wanted",
+    "leader_fits_own",
+)
+OWN_NAMES, SHARED_NAMES = _OF_A_HAND + _OWN, _OF_A_HAND + _SHARED
+OWN_FEATURES, SHARED_FEATURES = len(OWN_NAMES), len(SHARED_NAMES)
+_HAND_ROW, _OWN_ROW, _SHARED_ROW = (
+    np.dtype([(name, "f4") for name in names]) for names in (_OF_A_HAND, OWN_NAMES, SHARED_NAMES)
+)
 
 # A hand's cheapest layout. `loose` has no wild cards, and `grows` is what its melds can take.
 SPLIT = np.dtype(
@@ -61,7 +119,7 @@ SCENE = np.dtype(
         ("last_turn", "i8"),
         ("stock_is_hidden", "i8"),
         # What `survey` adds:
-        ("rules", "i8"),
+        ("meld_rules", MELD_RULES),
         ("stock", CARDS),
         ("fits_table", "i8"),
         ("splits", SPLIT, MAX_SEATS),
@@ -76,36 +134,9 @@ SCENE = np.dtype(
 
 
 @kernel
-def look_at_pay_me(game: Record, options: Record, scene: Record) -> None:
-    scene.table.count, scene.stock_is_hidden = 0, True
-    scene.last_turn = pay_me.is_last_turn(game)
-    for seat in range(game.players):
-        scene.laid[seat] = 0
-    if scene.last_turn and options.lay_offs:
-        layout = scratch(LAYOUT)
-        arrange(get(game.seats[game.declarer].hand), game.meld_rules, scene.table, 0, layout)
-        copy_record(scene.table, layout.own)
-
-
-@kernel
-def look_at_rummy(game: Record, options: Record, scene: Record) -> None:
-    scene.last_turn = False
-    scene.stock_is_hidden = game.stock_size > 0 and not game.stock_is_public
-    rummy_melds.list_table(game, scene.table)
-    for seat in range(game.players):
-        scene.laid[seat] = value(game.seats[seat].laid, PIP_VALUES)
-
-
-LOOKS: dict[str, Callable[[Record, Record, Record], None]] = {
-    "pay-me": look_at_pay_me,
-    "rummy": look_at_rummy,
-}
-
-
-@kernel
 def _split(hand: Cards, scene: Record, split: Record) -> None:
     found, answer = scratch(CANDIDATES), scratch(ANSWER)
-    costs.list_candidates(hand, scene.rules, scene.table, found)
+    costs.list_candidates(hand, scene.meld_rules, scene.table, found)
     search(found, hand, 0, EXACT, EXACT, answer)
     put(split.hand, hand)
     split.deadwood, split.grows, split.melds = answer.deadwood, 0, 0
@@ -119,14 +150,15 @@ def _split(hand: Cards, scene: Record, split: Record) -> None:
         if item.places:
             split.grows |= near(item.cards, 1) & ~item.cards
         elif item.target == OWN:
-            split.grows |= ACES << lowest(item.cards) % 13 & ~item.cards
-    plain = SUITED & ~scene.rules
+            split.grows |= of_rank(lowest(item.cards) % 13) & ~item.cards
+    plain = SUITED & ~scene.meld_rules.wild_cards
     put(split.loose, (hand[0] & plain, hand[1] & plain))
 
 
 @kernel
 def survey(game: Record, scene: Record) -> None:
-    scene.rules, stock, scene.fits_table = game.meld_rules, (0, 0), 0
+    copy_record(scene.meld_rules, game.meld_rules)
+    stock, scene.fits_table = (0, 0), 0
     for i in range(game.stock_size):
         stock = plus(stock, 1 << game.stock[i])
     put(scene.stock, stock)
@@ -138,32 +170,22 @@ def survey(game: Record, scene: Record) -> None:
                 cards |= 1 << card_at(meld.suit, place)
             scene.fits_table |= near(cards, 1) & ~cards
         elif meld.size < LONGEST_SET:
-            scene.fits_table |= ACES << meld.low
+            scene.fits_table |= of_rank(meld.low)
     for seat in range(game.players):
         _split(get(game.seats[seat].hand), scene, scene.splits[seat])
 
 
 @kernel
-def _up(mask: int) -> int:
-    return (mask & ~(ACES << 12)) << 1
-
-
-@kernel
-def _down(mask: int) -> int:
-    return (mask & ~ACES) >> 1
-
-
-@kernel
 def _run_makers(mask: int) -> int:
     """The cards that make a run with two cards of a mask."""
-    above, below = _up(mask), _down(mask)
-    return (above & _up(above) | below & _down(below) | above & below) & ~mask
+    above, below = one_higher(mask), one_lower(mask)
+    return (above & one_higher(above) | below & one_lower(below) | above & below) & ~mask
 
 
 @kernel
 def _makers(mask: int) -> int:
     """The cards that make a meld with two cards of a mask."""
-    return _run_makers(mask) | ranks_with(mask, 2) * ACES & ~mask
+    return _run_makers(mask) | of_ranks(ranks_with(mask, 2)) & ~mask
 
 
 @kernel
@@ -176,46 +198,37 @@ def _singles(loose: int, stock: int) -> int:
 
 
 @kernel
-def _dearest(mask: int) -> int:
-    """The mask of one card of the highest rank in a mask."""
-    top = mask & ACES << highest(ranks_with(mask, 1)) if mask else 0
-    return top & -top
-
-
-@kernel
 def _describe_hand(split: Record, scene: Record, discards: bool, row: Array) -> int:
-    """Fill the first OF_A_HAND features. Returns the mask of the likely discard."""
-    rules, stock, hand = scene.rules, get(scene.stock), get(split.hand)
+    """Fill a row's first features. Returns the mask of the likely discard."""
+    meld_rules, stock, hand = scene.meld_rules, get(scene.stock), get(split.hand)
     in_stock, loose = distinct(stock) & SUITED, get(split.loose)
     singles = _singles(distinct(loose), in_stock)
-    dearest = _dearest(distinct(loose)) if discards else 0
-    discard = _dearest(singles) if discards and singles and not scene.last_turn else dearest
+    dearest = highest_card(distinct(loose)) if discards else 0
+    discard = highest_card(singles) if discards and singles and not scene.last_turn else dearest
     loose, singles = minus(loose, discard), singles & ~discard
-    kept, loose_cards = distinct(loose), count(loose, -1)
-    makers, growers = _makers(kept), (split.grows | scene.fits_table) & ~rules
-    partners = (near(kept, 1) | near(kept, 2) | ranks_with(kept, 1) * ACES) & ~kept
+    kept, loose_count = distinct(loose), count(loose, EVERY_CARD)
+    makers, growers = _makers(kept), (split.grows | scene.fits_table) & ~meld_rules.wild_cards
+    partners = (near(kept, 1) | near(kept, 2) | of_ranks(ranks_with(kept, 1))) & ~kept
 
-    row[0] = split.deadwood - value(discard, rules)
-    row[1] = split.deadwood - value(dearest, rules)
-    row[2] = value(distinct(hand) & ~distinct(get(split.loose)), rules)
-    row[3] = split.melds
-    row[4] = count(hand, rules & WILD_CARDS)
-    row[5] = split.spare_wilds
-    row[6] = min(split.room, 2)
-    row[7] = count(stock, makers & ~rules)
-    row[8] = value(makers & in_stock, rules)
-    row[9] = count(stock, growers & SUITED)
-    row[10] = value(growers & in_stock, rules)
-    row[11] = count(stock, _makers(distinct(hand) & SUITED & ~discard) & ~makers & ~growers)
-    row[12] = count(stock, partners & ~rules)
-    row[13] = popcount(singles)
-    row[14] = value(singles, rules)
-    row[15] = loose_cards
-    for size in range(5):
-        row[16 + size] = loose_cards == size
-    row[21] = row[7] if loose_cards <= 3 else 0
-    row[22] = row[9] if loose_cards <= 1 else 0
-    row[23] = row[12] if loose_cards <= 2 and split.spare_wilds else 0
+    out, held, in_melds = overlay(row, 0, _HAND_ROW), distinct(hand), ~distinct(get(split.loose))
+    out.deadwood = split.deadwood - value(discard, meld_rules)
+    out.deadwood_less_dearest = split.deadwood - value(dearest, meld_rules)
+    out.melded_value, out.melds = value(held & in_melds, meld_rules), split.melds
+    out.wilds, out.spare_wilds = count(hand, meld_rules.wild_cards), split.spare_wilds
+    out.room = min(split.room, 2)
+    out.live_makers = count(stock, makers & ~meld_rules.wild_cards)
+    out.live_makers_value = value(makers & in_stock, meld_rules)
+    out.live_growers = count(stock, growers & SUITED)
+    out.live_growers_value = value(growers & in_stock, meld_rules)
+    out.live_remakers = count(stock, _makers(held & SUITED & ~discard) & ~makers & ~growers)
+    out.live_partners = count(stock, partners & ~meld_rules.wild_cards)
+    out.singles, out.singles_value = popcount(singles), value(singles, meld_rules)
+    out.loose, out.loose_is_0, out.loose_is_1 = loose_count, loose_count == 0, loose_count == 1
+    out.loose_is_2, out.loose_is_3 = loose_count == 2, loose_count == 3
+    out.loose_is_4 = loose_count == 4
+    out.makers_when_close = out.live_makers if loose_count <= 3 else 0
+    out.growers_when_close = out.live_growers if loose_count <= 1 else 0
+    out.partners_when_close = out.live_partners if loose_count <= 2 and split.spare_wilds else 0
     return discard
 
 
@@ -229,7 +242,7 @@ def describe_others(game: Record, scene: Record, seat: int, dealt: bool, row: Ar
         split = scene.splits[other]
         deadwood, laid = deadwood + split.deadwood, laid + scene.laid[other]
         scene.fits_others |= split.grows
-        if count(get(split.loose), -1) < count(get(scene.splits[leader].loose), -1):
+        if count(get(split.loose), EVERY_CARD) < count(get(scene.splits[leader].loose), EVERY_CARD):
             leader = other
     scene.leader = leader
     scene.next_melds_with = _makers(distinct(get(scene.splits[following].loose)))
@@ -238,52 +251,52 @@ def describe_others(game: Record, scene: Record, seat: int, dealt: bool, row: Ar
 
     mine, theirs, stock = scene.splits[seat], scene.splits[leader], get(scene.stock)
     wanted = _makers(distinct(get(mine.loose))) | mine.grows
-    row[OF_A_HAND] = dealt
-    row[OF_A_HAND + 1] = scene.last_turn
-    row[OF_A_HAND + 2] = 1 / (game.players - 1)
-    row[OF_A_HAND + 3] = game.stock_size
-    row[OF_A_HAND + 4] = count(stock, scene.rules & WILD_CARDS) / max(game.stock_size, 1)
-    row[OF_A_HAND + 5] = min(game.turns / game.players, 20)
-    row[OF_A_HAND + 6] = game.seats[seat].size
-    row[OF_A_HAND + 7] = scene.laid[seat]
-    row[OF_A_HAND + 8] = scene.laid[seat] > 0
-    row[OF_A_HAND + 9] = mine.melds > 0 and game.turns >= game.players  # it holds melds back
-    row[OF_A_HAND + 10] = game.seats[leader].size
-    row[OF_A_HAND + 11] = scene.laid[leader] > 0
-    row[OF_A_HAND + 12] = laid / (game.players - 1)
-    row[OF_A_HAND + 13] = deadwood / (game.players - 1)
-    row[OF_A_HAND + 14] = theirs.melds > 0 and game.turns >= game.players
-    row[OF_A_HAND + 15] = value(_dearest(distinct(get(theirs.loose))), scene.rules)
-    row[OF_A_HAND + 16] = count(get(theirs.loose), wanted)
-    row[OF_A_HAND + 17] = value(distinct(get(theirs.loose)) & mine.grows, scene.rules)
+    out, others = overlay(row, 0, _SHARED_ROW), game.players - 1
+    their_loose, all_have_moved = distinct(get(theirs.loose)), game.turns >= game.players
+    out.dealt, out.last_turn, out.share = dealt, scene.last_turn, 1 / others
+    out.stock_size, out.turns = game.stock_size, min(game.turns / game.players, 20)
+    out.wild_chance = count(stock, scene.meld_rules.wild_cards) / max(game.stock_size, 1)
+    out.own_size, out.leader_size = game.seats[seat].size, game.seats[leader].size
+    out.own_laid, out.has_laid = scene.laid[seat], scene.laid[seat] > 0
+    out.leader_has_laid = scene.laid[leader] > 0
+    out.others_laid, out.others_deadwood = laid / others, deadwood / others
+    out.holds_melds_back = mine.melds > 0 and all_have_moved
+    out.leader_holds_melds_back = theirs.melds > 0 and all_have_moved
+    out.leader_dearest = value(highest_card(their_loose), scene.meld_rules)
+    out.leader_holds_wanted = count(get(theirs.loose), wanted)
+    out.leader_fits_own = value(their_loose & mine.grows, scene.meld_rules)
 
 
 @kernel
 def describe_own(scene: Record, seat: int, drawn: int, row: Array) -> None:
     """Fill the OWN_FEATURES. `drawn` is the mask of the card that the seat draws, or 0."""
-    split, before, rules = scratch(SPLIT), scene.splits[seat], scene.rules
+    split, before, meld_rules = scratch(SPLIT), scene.splits[seat], scene.meld_rules
     copy_record(split, before)
     hand = plus(get(before.hand), drawn)
-    held, wilds = distinct(hand) & SUITED, count(hand, rules & WILD_CARDS)
+    held, wilds = distinct(hand) & SUITED, count(hand, meld_rules.wild_cards)
     reach = near(scene.fits_table, 1) | near(scene.fits_table, 2) if wilds else 0
-    if drawn & (rules | meldable(held, wilds, rules) | before.grows | scene.fits_table | reach):
+    of_use = (
+        meld_rules.wild_cards | meldable(held, wilds, meld_rules) | before.grows | scene.fits_table
+    )
+    if drawn & (of_use | reach):
         _split(hand, scene, split)
     elif drawn:  # it is loose in every layout
         put(split.hand, hand)
         put(split.loose, plus(get(split.loose), drawn))
-        split.deadwood += card_cost(lowest(drawn), rules)
+        split.deadwood += card_cost(lowest(drawn), meld_rules)
     discard = _describe_hand(split, scene, drawn != 0, row)
 
     kept = distinct(get(split.loose)) & ~discard
     wanted = scene.next_melds_with | scene.next_grows_with
-    goes_out = drawn != 0 and row[1] == 0
-    if drawn and wilds and not goes_out and row[1] <= 20:
-        goes_out = costs.ways_to_zero(hand, rules)[1] != 0
-    row[OF_A_HAND] = goes_out
-    row[OF_A_HAND + 1] = discard & scene.next_melds_with != 0
-    row[OF_A_HAND + 2] = discard & scene.next_grows_with != 0
-    row[OF_A_HAND + 3] = drawn & scene.next_melds_with != 0
-    row[OF_A_HAND + 4] = drawn & scene.next_grows_with != 0
-    row[OF_A_HAND + 5] = popcount(kept & wanted)
-    row[OF_A_HAND + 6] = value(kept & scene.fits_others, rules)
-    row[OF_A_HAND + 7] = value(distinct(get(scene.splits[scene.leader].loose)) & split.grows, rules)
+    out, leaders = overlay(row, 0, _OWN_ROW), distinct(get(scene.splits[scene.leader].loose))
+    goes_out = drawn != 0 and out.deadwood_less_dearest == 0
+    if drawn and wilds and not goes_out and out.deadwood_less_dearest <= 20:
+        goes_out = costs.ways_to_zero(hand, meld_rules)[1] != 0
+    out.goes_out = goes_out
+    out.discard_melds_next = discard & scene.next_melds_with != 0
+    out.discard_grows_next = discard & scene.next_grows_with != 0
+    out.drawn_melds_next = drawn & scene.next_melds_with != 0
+    out.drawn_grows_next = drawn & scene.next_grows_with != 0
+    out.kept_wanted_by_next = popcount(kept & wanted)
+    out.kept_fits_others = value(kept & scene.fits_others, meld_rules)
+    out.leader_can_lay_off = value(leaders & split.grows, meld_rules)

@@ -14,12 +14,11 @@ from numpy.typing import NDArray
 from paynme_agents._luck import features, network
 from paynme_agents._luck.features import SCENE
 from paynme_agents._luck.network import INPUTS
+from paynme_agents._profile import Profile, profile_of
 from paynme_env import BatchEnv, Rules
-from paynme_env._bits.cardset import copies, distinct, get
-from paynme_env._compile.jit import Array, Record, entry, kernel, named
-from paynme_env._compile.simd import lowest, scratch
-from paynme_env._engine.spec import WAIT
-from paynme_env._engine.state import DRAW_STOCK
+from paynme_env._kit.bits import copies, distinct, each, get
+from paynme_env._kit.engine import DRAW_STOCK, WAIT, compiled, states_of
+from paynme_env._kit.kernels import Array, Record, entry, kernel, named, scratch
 
 # The kinds of luck, in points: what its hands were worth to a seat, what its draws were worth to
 # it, and what they were worth to each of the others.
@@ -46,10 +45,7 @@ def _add_draw(game: Record, scene: Record, weights: Record, totals: Array) -> No
     inputs, seat, stock = scratch(INPUTS), game.player, get(scene.stock)
     features.describe_others(game, scene, seat, False, inputs.shared)
     network.begin(weights, inputs)
-    cards = distinct(stock)
-    while cards:
-        card = lowest(cards)
-        cards &= cards - 1
+    for card in each(distinct(stock)):
         features.describe_own(scene, seat, 1 << card, inputs.own)
         own, others = network.points(weights, inputs)
         surprise = (card == game.stock[game.stock_size - 1]) - copies(stock, card) / game.stock_size
@@ -58,8 +54,8 @@ def _add_draw(game: Record, scene: Record, weights: Record, totals: Array) -> No
 
 
 @functools.cache
-def _loop(name: str) -> Callable[..., None]:
-    look = features.LOOKS[name]
+def _loop(profile: Profile) -> Callable[..., None]:
+    look = profile.look
 
     @entry
     @named(look.__name__)
@@ -92,14 +88,15 @@ def _loop(name: str) -> Callable[..., None]:
 class Meter:
     """`totals` is (matches, seats, kinds of luck)."""
 
-    def __init__(self, rules: Rules, matches: int) -> None:
-        self.totals = np.zeros((matches, rules.players, KINDS))
-        self._rules, self._starting = rules, True
+    def __init__(self, meld_rules: Rules, matches: int) -> None:
+        self.totals = np.zeros((matches, meld_rules.players, KINDS))
+        self._rules, self._starting = meld_rules, True
 
     def add(self, env: BatchEnv, matches: NDArray[np.int64], actions: NDArray[np.int64]) -> None:
         """Call this before every step, with the match in each of the env's rows."""
-        rules, weights = self._rules, network.weights_of(self._rules.game)
-        _loop(rules.game)(
-            env._started(), rules._options, weights, self._starting, matches, actions, self.totals
+        profile, options = profile_of(self._rules), compiled(self._rules).options
+        weights = network.weights_of(profile)
+        _loop(profile)(
+            states_of(env), options, weights, self._starting, matches, actions, self.totals
         )
         self._starting = False

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paynme_agents._luck.features import OWN_FEATURES, SHARED_FEATURES
-from paynme_env._compile.jit import Array, Record, inline, kernel
-from paynme_env._compile.simd import scratch
+from paynme_agents._profile import Profile
+from paynme_env._kit.kernels import Array, Record, inline, kernel, scratch
 
 FIRST, SECOND = 48, 16  # units in the hidden layers
 WEIGHTS = np.dtype(
@@ -32,16 +32,16 @@ INPUTS = np.dtype(
 _LAYERS = np.dtype([("first", "f4", FIRST), ("second", "f4", SECOND)])
 
 
-def weights_file(game: str) -> Path:
-    return Path(__file__).with_name(f"{game}.safetensors")
+def weights_file(profile: Profile) -> Path:
+    return profile.folder / "luck.safetensors"
 
 
 @functools.cache
-def weights_of(game: str) -> NDArray[Any]:
+def weights_of(profile: Profile) -> NDArray[Any]:
     from safetensors.numpy import load_file
 
     weights = np.zeros(1, WEIGHTS)
-    for name, values in load_file(weights_file(game)).items():
+    for name, values in load_file(weights_file(profile)).items():
         weights[name] = values
     return weights
 

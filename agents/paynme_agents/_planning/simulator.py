@@ -7,33 +7,30 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from paynme_agents._planning.inference import pay_me_log_odds, rummy_log_odds, turns_had
+from paynme_agents._planning.inference import turns_had
+from paynme_agents._profile import Profile, profile_of
 from paynme_agents._scripted.moves import own_turns
-from paynme_agents.expert import _SCRIPTS
 from paynme_env import Rules
-from paynme_env._bits.cardset import add, count, get, remove
-from paynme_env._bits.generator import below, derive, shuffle, uniform
-from paynme_env._compile.jit import Array, Record, entry, kernel, named
-from paynme_env._compile.simd import copy_record, scratch
-from paynme_env._engine import hidden
-from paynme_env._engine.hidden import UNSEEN
-from paynme_env._engine.spec import Engine
-from paynme_env._engine.state import DRAW_DISCARD, OPTIONS
+from paynme_env._kit.bits import EVERY_CARD, add, count, get, has, remove
+from paynme_env._kit.engine import DRAW_DISCARD, MAX_SEATS, UNSEEN, Engine, compiled, hidden
+from paynme_env._kit.kernels import (
+    Array,
+    Record,
+    below,
+    copy_record,
+    derive,
+    entry,
+    kernel,
+    named,
+    scratch,
+    shuffle,
+    uniform,
+)
 
 HORIZON = 100  # a play-out's round ends after so many more turns each, whatever `max_turns` is
 QUICK, CAREFUL = -1, -2  # in place of the move after the first: the quick policy's, or expert's
 _FIRST_SWAPS = 12  # tried at a fresh start, for each hidden card in a hand
 _MOST_SWAPS = 14  # between deals: one for each such card, up to so many
-
-_LOG_ODDS = {"pay-me": pay_me_log_odds, "rummy": rummy_log_odds}
-WORLD = np.dtype(
-    [
-        ("unseen", UNSEEN),
-        ("options", OPTIONS),
-        ("guessed", "i8"),  # a bit for each seat whose hand is weighed by its moves
-        ("log_odds", "f8", 8),
-    ]
-)
 
 
 @kernel
@@ -50,7 +47,7 @@ def _swap(game: Record, unseen: Record, i: int, j: int) -> None:
 def _seats_to_guess(game: Record, unseen: Record) -> int:
     """Those that have moved. None if a swap could undo a declaration or a known stock."""
     seats = 0
-    if not unseen.melded_seats and count(get(unseen.stock_from), -1) == unseen.count:
+    if not unseen.melded_seats and count(get(unseen.stock_from), EVERY_CARD) == unseen.count:
         for seat in range(1, game.players):
             seats |= int(turns_had(game, seat) > 0) << seat
     return seats if unseen.count > unseen.stock else 0
@@ -60,8 +57,20 @@ def _seats_to_guess(game: Record, unseen: Record) -> int:
 class Simulator:
     """One game's kernels. `game` is always a state read from an observation."""
 
-    name: str
+    profile: Profile
     engine: Engine
+
+    @functools.cached_property
+    def world(self) -> np.dtype:
+        """What stays the same from one deal of a position to the next."""
+        return np.dtype(
+            [
+                ("unseen", UNSEEN),
+                ("options", self.engine.options),
+                ("guessed", "i8"),  # a bit for each seat whose hand is weighed by its moves
+                ("log_odds", "f8", MAX_SEATS),
+            ]
+        )
 
     @functools.cached_property
     def prepare(self) -> Callable[[Record, Record, bool, Record], bool]:
@@ -86,7 +95,7 @@ class Simulator:
 
         Hands come up in proportion to their odds. Returns whether a deal was found.
         """
-        log_odds = _LOG_ODDS[self.name]
+        log_odds = self.profile.inference.log_odds
 
         @kernel
         @named(self.engine.name)
@@ -96,7 +105,7 @@ class Simulator:
                 if not hidden.deal_unseen(game, unseen):
                     return False
                 for seat in range(game.players):
-                    odds[seat] = log_odds(game, seat) if guessed >> seat & 1 else 0.0
+                    odds[seat] = log_odds(game, seat) if has(guessed, seat) else 0.0
             held = unseen.count - unseen.stock if guessed else 0
             for _ in range(held * _FIRST_SWAPS if afresh else min(held, _MOST_SWAPS)):
                 i, j = unseen.stock + below(game, held), below(game, unseen.count)
@@ -104,8 +113,8 @@ class Simulator:
                 if one == other:
                     continue
                 _swap(game, unseen, i, j)
-                first = log_odds(game, one) if guessed >> one & 1 else 0.0
-                second = log_odds(game, other) if guessed >> other & 1 else 0.0
+                first = log_odds(game, one) if has(guessed, one) else 0.0
+                second = log_odds(game, other) if has(guessed, other) else 0.0
                 if uniform(game) < math.exp(first + second - odds[one] - odds[other]):
                     odds[one], odds[other] = first, second
                 else:
@@ -120,7 +129,7 @@ class Simulator:
     @functools.cached_property
     def play_out(self) -> Callable[[Record, Record, Array, int, int, Record], None]:
         """Make `end` the state that an action and then `reply` lead to, when the round is over."""
-        play, script = self.engine.play, _SCRIPTS[self.name]
+        play, script = self.engine.play, self.profile.expert
         careful, quick = script.policy, script.quick
 
         @kernel
@@ -148,6 +157,7 @@ class Simulator:
         Returns whether the observation is that of a player to act, with a deal that fits it.
         """
         read, prepare, deal, play_out = self.engine.read, self.prepare, self.deal, self.play_out
+        world_dtype = self.world
 
         @entry
         @named(self.engine.name)
@@ -162,7 +172,7 @@ class Simulator:
             seeds: tuple[int, int],
             points: Array,
         ) -> bool:
-            game, end, world = games[0], games[1], scratch(WORLD)
+            game, end, world = games[0], games[1], scratch(world_dtype)
             if not (read(game, options[0], row) and prepare(game, options[0], infers, world)):
                 return False
             game.rng = derive(seeds[0], seeds[1])
@@ -180,9 +190,9 @@ class Simulator:
 
 
 @functools.cache
-def _simulator(name: str, engine: Engine) -> Simulator:
-    return Simulator(name, engine)
+def _simulator(profile: Profile, engine: Engine) -> Simulator:
+    return Simulator(profile, engine)
 
 
-def simulator_of(rules: Rules) -> Simulator:
-    return _simulator(rules.game, rules._engine)
+def simulator_of(meld_rules: Rules) -> Simulator:
+    return _simulator(profile_of(meld_rules), compiled(meld_rules).engine)

@@ -11,15 +11,13 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from paynme_agents._profile import Policy
 from paynme_agents.base import checked_mask
 from paynme_env import Rules
-from paynme_env._compile.jit import Array, Record, entry, named
-from paynme_env._engine import masks, state
-from paynme_env._engine.spec import ALL_GOOD, Engine
-from paynme_env._support.checks import seed_or_random
+from paynme_env._kit.checks import seed_or_random
+from paynme_env._kit.engine import ALL_GOOD, Engine, compiled, masks, state
+from paynme_env._kit.kernels import Array, entry, named
 from paynme_env.rules import checked_rules
-
-Policy = Callable[[Record, Record, Array], int]
 
 
 @functools.cache
@@ -53,17 +51,20 @@ class CompiledAgent:
     ) -> None:
         self.rules = checked_rules(rules)
         self._policy, self._settings = policy, np.array(settings, np.float64)
-        self._states = np.zeros(1, rules._engine.state)
+        self._states = compiled(rules).new_states(1)
         self._states["rng"] = seed_or_random(seed)
 
     def act(self, observation: ArrayLike, action_mask: ArrayLike) -> NDArray[np.int64]:
         """(N, size) observations and (N, actions) masks -> (N,) action ids."""
         rules = self.rules
         allowed = checked_mask(rules, observation, action_mask)
-        rows, actions = rules._layout.checked(observation), np.empty(len(allowed), np.int64)
+        rows, actions = (
+            compiled(rules).layout.checked(observation),
+            np.empty(len(allowed), np.int64),
+        )
         states = self._states.copy()  # working space of this call's own, for concurrent callers
-        loop = _loop(rules._engine, self._policy)
-        bad = loop(states, rules._options, self._settings, rows, allowed, actions)
+        loop = _loop(compiled(rules).engine, self._policy)
+        bad = loop(states, compiled(rules).options, self._settings, rows, allowed, actions)
         if bad != ALL_GOOD:
             raise ValueError(
                 f"row {bad} is not the observation and the mask of a player who is to act"

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from paynme_env._compile.jit import Record, kernel
+from paynme_env._kit.kernels import Record, kernel
 
 MOST_MOVES = 128  # no position has more legal actions
 OBVIOUS = 100.0  # the lead of a move that needs no thought

@@ -1,8 +1,18 @@
 """Which cards go with which, as masks. Wild cards play no part here."""
 
-from paynme_env._bits.cardset import ACES, SUITED, near, ranks_with
-from paynme_env._compile.jit import kernel
-from paynme_env._compile.simd import popcount
+from paynme_env._kit.bits import (
+    SUITED,
+    highest,
+    lowest_only,
+    near,
+    of_rank,
+    of_ranks,
+    one_higher,
+    one_lower,
+    popcount,
+    ranks_with,
+)
+from paynme_env._kit.kernels import kernel
 
 
 @kernel
@@ -14,7 +24,9 @@ def neighbours(cards: int) -> int:
 @kernel
 def same_rank(cards: int) -> int:
     """The cards of the same rank as one of these, and of another suit."""
-    return ranks_with(cards & SUITED, 1) * ACES & ~cards | ranks_with(cards & SUITED, 2) * ACES
+    return of_ranks(ranks_with(cards & SUITED, 1)) & ~cards | of_ranks(
+        ranks_with(cards & SUITED, 2)
+    )
 
 
 @kernel
@@ -25,9 +37,16 @@ def partners(cards: int) -> int:
 @kernel
 def completing(cards: int) -> int:
     """The cards that would make a meld with two of these."""
-    pairs = cards & cards >> 1 & ACES * 0xFFF
-    split = cards & cards >> 2 & ACES * 0x7FF
-    return near(pairs | pairs << 1, 1) | split << 1 | ranks_with(cards, 2) * ACES
+    suited = cards & SUITED
+    above, below = one_higher(suited), one_lower(suited)
+    in_pairs, between_two = suited & (above | below), above & below
+    return near(in_pairs, 1) | between_two | of_ranks(ranks_with(cards, 2))
+
+
+@kernel
+def highest_card(cards: int) -> int:
+    """The mask of one card of the highest rank, that of the lowest id; 0 if there is none."""
+    return lowest_only(cards & of_rank(highest(ranks_with(cards, 1) | 1)))
 
 
 @kernel

@@ -1,7 +1,20 @@
 """Measures agents against each other on duplicate deals. docs/benchmarking.md has the methods."""
 
-from paynme_agents.arena._api import load, play, resume, tournament
+from paynme_agents.arena._api import DEFAULT_DEALS, load, play, resume, tournament
 from paynme_agents.arena._errors import AgentError, Interrupted
+from paynme_agents.arena._plot import check_plot_path
+from paynme_agents.arena._precision import PRECISION_FIGURES
 from paynme_agents.arena._result import Result
 
-__all__ = ["AgentError", "Interrupted", "Result", "load", "play", "resume", "tournament"]
+__all__ = [
+    "DEFAULT_DEALS",
+    "PRECISION_FIGURES",
+    "AgentError",
+    "Interrupted",
+    "Result",
+    "check_plot_path",
+    "load",
+    "play",
+    "resume",
+    "tournament",
+]

@@ -12,7 +12,7 @@ from paynme_agents.arena._result import Result
 from paynme_agents.arena._run import FilePath, Run, Running, check_new_file
 from paynme_agents.registry import AgentSpec, resolve
 from paynme_env import Rules
-from paynme_env._support.checks import seed_or_random, shown
+from paynme_env._kit.checks import seed_or_random, shown
 from paynme_env.rules import checked_rules
 
 DEFAULT_DEALS = 1000

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from paynme_agents.base import Agent, Factory
 from paynme_agents.registry import make_agent
 from paynme_env import Rules
-from paynme_env._support.checks import shown
+from paynme_env._kit.checks import shown
 
 _FAILURES = (Exception, SystemExit)
 

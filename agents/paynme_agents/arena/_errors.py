@@ -1,11 +1,7 @@
 """How a run can stop early. Each way keeps what was played."""
 
-from typing import TYPE_CHECKING
-
+from paynme_agents.arena._result import Result
 from paynme_env import Game
-
-if TYPE_CHECKING:
-    from paynme_agents.arena._result import Result
 
 
 class AgentError(ValueError):
@@ -17,12 +13,12 @@ class AgentError(ValueError):
     """The match as it stood when the agent failed, if it had begun."""
     traceback: str = ""
     """That of the agent's own error, if it raised one."""
-    result: "Result | None" = None
+    result: Result | None = None
     """What was played before the failure."""
 
 
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C."""
 
-    result: "Result | None" = None
+    result: Result | None = None
     """What was played before it."""

@@ -74,7 +74,7 @@ class Figures:
     ) -> tuple[dict[int, list[Sample]], dict[tuple[int, int], list[Sample]]]:
         players = len(table)
         scores = np.concatenate([np.zeros((0, players, players)), *(b.scores for b in blocks)])
-        points = self._plan.rules._sign * scores
+        points = self._plan.rules.sign * scores
         best = points == points.max(axis=2, keepdims=True)
         wins = best / best.sum(axis=2, keepdims=True)
         margins = (players * points - points.sum(axis=2, keepdims=True)) / (players - 1)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paynme_env import Rules
-from paynme_env._support.checks import MAX_SEED, flag, shown, whole_number
+from paynme_env._kit.checks import MAX_SEED, flag, shown, whole_number
 from paynme_env.rules import checked_rules
 
 BLOCK = 100  # deals. Agents are made anew for each block, so changing this changes results.

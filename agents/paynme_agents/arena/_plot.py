@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from paynme_agents.arena._text import Summary, cross_table_title, labels, title
-from paynme_env._support.extras import require
-from paynme_env._support.files import replacing
+from paynme_env._kit.checks import require
+from paynme_env._kit.files import replacing
 
 _KINDS = ("png", "svg", "pdf")
 _RAW, _ADJUSTED, _FAINT = "#1f5fa8", "#d9730d", "#999999"
 _LONGEST_LABEL = 32
 
 
-def check_path(path: str | os.PathLike[str]) -> str:
+def check_plot_path(path: str | os.PathLike[str]) -> str:
     """The kind of picture that a file's name asks for, if it can be drawn."""
     require("matplotlib", "notebooks")
     kind = Path(path).suffix.lower().lstrip(".")
@@ -66,7 +66,7 @@ def _cross_table(axes: Any, summary: Summary, order: list[int], names: list[str]
 
 
 def plot(summary: Summary, path: str | os.PathLike[str] | None) -> Any:
-    kind = None if path is None else check_path(path)
+    kind = None if path is None else check_plot_path(path)
     if not summary["deals"]:
         raise ValueError("there is nothing to plot: no deal has been played at every table")
     agents = summary["agents"]

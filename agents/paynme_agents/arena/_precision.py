@@ -9,16 +9,18 @@ from typing import Any
 from paynme_agents.arena._plan import BLOCK, MAX_MATCHES, Plan
 from paynme_agents.arena._run import Run, Running
 from paynme_agents.base import Factory
-from paynme_env._support.checks import shown
+from paynme_env._kit.checks import shown
 
 PILOT_DEALS = 3 * BLOCK
-FIGURES = ("win_rate", "margin", "adjusted_margin")
+PRECISION_FIGURES = ("win_rate", "margin", "adjusted_margin")
 _SPARE = 1.2  # a pilot's variance is itself uncertain, by about a tenth
 
 
 def _check(plan: Plan, precision: Any, figure: Any) -> None:
-    if not isinstance(figure, str) or figure not in FIGURES:
-        raise ValueError(f"precision_of must be one of {', '.join(FIGURES)}, not {shown(figure)}")
+    if not isinstance(figure, str) or figure not in PRECISION_FIGURES:
+        raise ValueError(
+            f"precision_of must be one of {', '.join(PRECISION_FIGURES)}, not {shown(figure)}"
+        )
     if figure == "adjusted_margin" and not plan.luck:
         raise ValueError("there is no adjusted margin when the luck adjustment is switched off")
     if isinstance(precision, bool) or not isinstance(precision, numbers.Real):

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paynme_agents.arena import _file, _text
+from paynme_agents.arena import _file, _plot, _text
 from paynme_agents.arena._block import Block
 from paynme_agents.arena._figures import Figures
 from paynme_agents.arena._plan import Plan
 from paynme_env import Rules
-from paynme_env._support.files import write_atomically
+from paynme_env._kit.files import write_atomically
 
 
 class Result:
@@ -41,6 +41,11 @@ class Result:
     def deals(self) -> int:
         """How many deals have been played."""
         return self._figures.deals
+
+    @property
+    def started(self) -> bool:
+        """Whether any table has played anything."""
+        return bool(self._blocks)
 
     @property
     def complete(self) -> bool:
@@ -82,9 +87,7 @@ class Result:
 
     def plot(self, path: str | os.PathLike[str] | None = None) -> Any:
         """A matplotlib figure of the figures and the cross-table, also written to `path`."""
-        from paynme_agents.arena._plot import plot
-
-        return plot(self.to_dict(), path)
+        return _plot.plot(self.to_dict(), path)
 
     def __str__(self) -> str:
         return _text.tables(self.to_dict())

@@ -8,14 +8,14 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import BinaryIO
 
-from paynme_agents.arena._block import Block, play_block
+from paynme_agents.arena._block import Block
 from paynme_agents.arena._errors import AgentError, Interrupted
 from paynme_agents.arena._plan import Plan
 from paynme_agents.arena._result import Result
+from paynme_agents.arena._table import play_block
 from paynme_agents.base import Factory
-from paynme_env._support.checks import shown
-from paynme_env._support.files import replacing
-from paynme_env._support.workers import ATTEMPTS, WorkerLostError, check_workers, run_tasks
+from paynme_env._kit.files import check_writable, replacing
+from paynme_env._kit.workers import ATTEMPTS, WorkerLostError, check_workers, run_tasks
 from paynme_env.records import Record
 
 FilePath = str | os.PathLike[str]
@@ -34,14 +34,6 @@ class Running:
 
     def __post_init__(self) -> None:
         check_workers(self.jobs, self.ray)
-
-
-def check_writable(path: FilePath) -> None:
-    if not isinstance(path, str | os.PathLike) or not os.path.basename(path) or os.path.isdir(path):
-        raise ValueError(f"cannot write {shown(path)}: it is not the name of a file")
-    folder = os.path.dirname(path) or "."
-    if not (os.path.isdir(folder) and os.access(folder, os.W_OK)):
-        raise ValueError(f"cannot write {path}: {folder} is not a folder that can be written to")
 
 
 def check_new_file(path: FilePath, advice: str = "choose another name") -> None:

@@ -10,73 +10,22 @@ import dataclasses
 import functools
 import math
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from paynme_agents.network._moves import Moves
+from paynme_agents.network._operations import Operations
 from paynme_env import Rules
-from paynme_env._support.checks import flag, shown, whole_number
+from paynme_env._kit.checks import flag, shown, whole_number
+from paynme_env._kit.engine import compiled
 from paynme_env.cards import NUM_CARDS
 from paynme_env.features import SolverFeatures
 
 POLICIES = ("cards", "mlp")
 MAX_WIDTH = 1024
 Weights = Mapping[str, Any]
-
-
-class Operations(NamedTuple):
-    """What the two array libraries spell differently. Indexes are always numpy arrays."""
-
-    linear: Callable[[Any, Any, Any], Any]  # (N, in) inputs, (out, in) weight, bias
-    relu: Callable[[Any], Any]  # may work in place
-    join: Callable[[list[Any]], Any]  # side by side
-    take: Callable[[Any, NDArray[Any]], Any]  # the rows at an index
-    add_up: Callable[[Any, NDArray[Any], int], Any]  # rows, by an ascending index, into so many
-    to_numpy: Callable[[Any], NDArray[Any]]
-    from_numpy: Callable[[NDArray[Any]], Any]
-
-
-def _linear(inputs: Any, weight: Any, bias: Any) -> Any:
-    outputs = inputs @ weight.T
-    outputs += bias
-    return outputs
-
-
-def _add_up(values: Any, index: NDArray[Any], size: int) -> Any:
-    sums = np.zeros((size, *values.shape[1:]), np.float32)
-    starts = np.flatnonzero(np.diff(index, prepend=-1))
-    sums[index[starts]] = np.add.reduceat(values, starts)
-    return sums
-
-
-NUMPY = Operations(
-    _linear,
-    lambda values: np.maximum(values, 0, out=values),
-    lambda parts: np.concatenate(parts, 1),
-    lambda values, index: values.take(index, 0),
-    _add_up,
-    np.asarray,
-    np.asarray,
-)
-
-
-class Moves:
-    """The legal actions of N masks, none empty. Few are legal at once: only those get a logit."""
-
-    def __init__(self, masks: ArrayLike) -> None:
-        allowed = np.asarray(masks) != 0
-        self.rows, self.actions = np.divmod(np.flatnonzero(allowed), allowed.shape[1])
-        counts = np.bincount(self.rows, minlength=len(allowed))
-        columns = np.arange(counts.max(initial=1))
-        self.padding = columns >= counts[:, None]
-        """(N, most legal): each row's moves side by side, and padding after them."""
-        self.table = (counts.cumsum() - counts)[:, None] + np.where(self.padding, 0, columns)
-        """Likewise, indexes into `actions`. Padding repeats a row's first move."""
-
-    def at(self, columns: NDArray[Any]) -> NDArray[np.int64]:
-        """The action in one column of each row."""
-        return self.actions[self.table[np.arange(len(columns)), columns]]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -142,7 +91,7 @@ class PlainNetwork(Network):
 
     def inputs(self, observation: ArrayLike) -> NDArray[np.float32]:
         """Logarithms bring the counters and totals to the size of the card counts."""
-        rows = self._rules._layout.checked(observation).astype(np.float32)
+        rows = compiled(self._rules).layout.checked(observation).astype(np.float32)
         return np.copysign(np.log2(1 + np.abs(rows)), rows)
 
     def forward(
@@ -159,12 +108,9 @@ class CardNetwork(Network):
         self._features = features = SolverFeatures(rules, architecture.lookahead)
         self.input_size, width = features.size, architecture.width
         self._is_new = features.card_names.index("is_new")
-        verbs = [tuple(w for w in name.split() if w.islower()) for name in rules.action_names]
-        self._verb_of = np.unique([" ".join(verb) for verb in verbs], return_inverse=True)[1]
-        self._names_card = np.zeros((rules.num_actions, NUM_CARDS), bool)
-        for action in range(rules.num_actions):
-            self._names_card[action, list(rules._cards_of(action))] = True
-        table, card, verb = len(features.table_names), len(features.card_names), len(set(verbs))
+        by_alphabet = np.argsort(np.argsort(rules.verbs))  # the order of the verbs' weights
+        self._verb_of, self._names_card = by_alphabet[rules.action_verbs], rules.action_cards
+        table, card, verb = len(features.table_names), len(features.card_names), len(rules.verbs)
         self.layers = {
             "card": (width, card),
             "table": (width, table),

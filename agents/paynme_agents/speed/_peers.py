@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paynme_agents.speed._work import Batch
-from paynme_env._support.extras import require
+from paynme_env._kit.checks import require
 
 
 def open_spiel_steps(seed: int) -> Batch:

@@ -10,8 +10,8 @@ from tqdm import tqdm
 
 from paynme_agents.speed import _peers as peers
 from paynme_agents.speed import _work as work
-from paynme_env import PayMeRules, RummyRules, melds, pay_me_v0, rummy_v0
-from paynme_env._support.extras import MissingExtraError
+from paynme_env import GAMES, PayMeRules, RummyRules, melds
+from paynme_env._kit.checks import MissingExtraError
 
 STEPS, SOLVER, ONE_THREAD = "OpenSpiel steps", "OpenSpiel solver", "BatchEnv, Pay Me, threads=1"
 _HANDS, _THREADED_ENVS = 50_000, 32_768
@@ -32,6 +32,7 @@ def _plan(seed: int) -> dict[str, tuple[Callable[[], work.Batch], str | None, fl
     """By name: how to prepare the work, its peer, and the least ratio that we hold it to."""
     pay_me, rummy, last = PayMeRules(), RummyRules(), PayMeRules().meld_rules(11)
     steps, zoo = partial(work.batch_steps, seed=seed), partial(work.pettingzoo_steps, seed=seed)
+    games = {kind.title: kind() for kind in GAMES.values()}.items()
     threads = partial(work.threaded_steps, pay_me, num_envs=_THREADED_ENVS, seed=seed)
     ten = work.random_hands(rummy.deck, 10, _HANDS, seed)
     fourteen = work.random_hands(pay_me.deck, 14, _HANDS, seed)
@@ -40,13 +41,13 @@ def _plan(seed: int) -> dict[str, tuple[Callable[[], work.Batch], str | None, fl
     return {
         STEPS: (partial(peers.open_spiel_steps, seed), None, None),
         "RLCard steps": (partial(peers.rlcard_steps, seed), STEPS, None),
-        "BatchEnv, Pay Me": (partial(steps, pay_me, "random"), STEPS, 100),
-        "BatchEnv, Rummy": (partial(steps, rummy, "random"), STEPS, 100),
+        **{f"BatchEnv, {title}": (partial(steps, r, "random"), STEPS, 100) for title, r in games},
         "BatchEnv, 8-player Pay Me": (partial(steps, PayMeRules(players=8), "random"), STEPS, 40),
-        "greedy against greedy, Pay Me": (partial(steps, pay_me, "greedy"), STEPS, 25),
-        "greedy against greedy, Rummy": (partial(steps, rummy, "greedy"), STEPS, 25),
-        "PettingZoo, Pay Me": (partial(zoo, pay_me_v0.env), STEPS, 2),
-        "PettingZoo, Rummy": (partial(zoo, rummy_v0.env), STEPS, 2),
+        **{
+            f"greedy against greedy, {title}": (partial(steps, r, "greedy"), STEPS, 25)
+            for title, r in games
+        },
+        **{f"PettingZoo, {title}": (partial(zoo, r), STEPS, 2) for title, r in games},
         SOLVER: (partial(peers.open_spiel_hands, ten), None, None),
         "deadwood, 10 cards, Rummy": (partial(solve, ten, rummy.meld_rules()), SOLVER, 15),
         "deadwood, 13 cards, round 11": (partial(solve, fourteen[:, :13], last), SOLVER, 2),

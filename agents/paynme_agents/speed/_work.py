@@ -6,10 +6,12 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pettingzoo
 from numpy.typing import NDArray
 
 from paynme_agents.registry import make_agent
 from paynme_env import BatchEnv, MeldRules, Rules
+from paynme_env._kit.engine import compiled, states_of
 from paynme_env.cards import NUM_CARDS
 
 Batch = Callable[[], int]
@@ -29,7 +31,7 @@ def mid_match(rules: Rules, agent: str, num_envs: int, seed: int, threads: int =
     large = BatchEnv(rules, num_envs, threads=threads)
     step = large.reset(games=[games[index % _SPREAD_GAMES] for index in range(num_envs)])
     # Copies of one game must part ways, or the processor would learn their branches.
-    large._started()["seed"] = rng.integers(2**62, size=num_envs)
+    states_of(large)["seed"] = rng.integers(2**62, size=num_envs)
     for _ in range(_PARTING_STEPS):
         step = large.step(player.act(step.observation, step.action_mask))
     return large
@@ -52,8 +54,9 @@ def threaded_steps(rules: Rules, threads: int, num_envs: int, seed: int) -> Batc
     return lambda: len(env.step(env.random_actions(rng)).done)
 
 
-def pettingzoo_steps(make_env: Callable[[], Any], seed: int) -> Batch:
-    env, rng = make_env(), random.Random(seed)
+def pettingzoo_steps(rules: Rules, seed: int) -> Batch:
+    env = pettingzoo.make("aec", f"paynme/{compiled(rules).engine.name}-v0")
+    rng = random.Random(seed)
 
     def batch() -> int:
         env.reset(seed=rng.getrandbits(62))

@@ -2,24 +2,43 @@
 
 import numpy as np
 
-from paynme_env._bits.cardset import CARDS, add, copies, distinct, get, put, remove
-from paynme_env._bits.generator import shuffle
-from paynme_env._compile.jit import Array, Record, entry, kernel
-from paynme_env._compile.simd import copy_record, scratch
-from paynme_env._engine import state
-from paynme_env._engine.state import DISCARD, DRAW, DRAW_DISCARD, DRAW_STOCK, NOBODY, OVER, PLAY
-from paynme_env._solver import costs
-from paynme_env._solver.answer import ANSWER, EXACT
-from paynme_env._solver.candidates import CANDIDATES
-from paynme_env._solver.layout import LAYOUT, arrange
-from paynme_env._solver.meld_rules import MELDS
-from paynme_env.cards import NUM_CARDS
+from paynme_env._kit.bits import CARDS, add, copies, distinct, get, put, remove
+from paynme_env._kit.engine import (
+    DISCARD,
+    DRAW,
+    DRAW_DISCARD,
+    DRAW_STOCK,
+    MAX_CARDS,
+    NOBODY,
+    OVER,
+    PLAY,
+    state,
+)
+from paynme_env._kit.kernels import Array, Record, copy_record, entry, kernel, scratch, shuffle
+from paynme_env._kit.solver import (
+    ANSWER,
+    CANDIDATES,
+    EXACT,
+    LAYOUT,
+    MELD_RULES,
+    MELDS,
+    arrange,
+    costs,
+)
+from paynme_env.games.pay_me._actions import NUM_ACTIONS, PAY_ME, PAY_ME_DISCARDING
 
-MAX_PLAYERS, MAX_CARDS = 8, 3 * (52 + 4)
-PAY_ME_DISCARDING = DISCARD + NUM_CARDS  # the action `pay me AS`
-PAY_ME = PAY_ME_DISCARDING + NUM_CARDS
-NUM_ACTIONS = PAY_ME + 1
+MAX_PLAYERS = 8
+ROUNDS = tuple(range(1, 12))
+MAX_ROUNDS_LISTED = 728  # as many first rounds as an int16 total can hold
 
+OPTIONS = state.options_dtype(
+    [
+        ("lay_offs", "i8"),
+        ("reshuffles", "i8"),
+        ("meld_rules", MELD_RULES, len(ROUNDS) + 1),  # by the round's number
+        ("rounds", "i1", MAX_ROUNDS_LISTED),
+    ]
+)
 STATE = state.state_dtype(
     [("in_pile", CARDS), ("reshuffles", "i2"), ("declarer", "i1")],
     # `may_be_in_stock`: after a reshuffle, the cards that went in, less this seat's own draws
@@ -35,7 +54,7 @@ _LAYOUTS = np.dtype([("layouts", LAYOUT, MAX_PLAYERS)])
 def start_round(game: Record, options: Record) -> None:
     """Deal from the stock as it lies."""
     game.round = options.rounds[game.rounds_played]
-    game.meld_rules = options.meld_rules[game.round]
+    copy_record(game.meld_rules, options.meld_rules[game.round])
     game.declarer, game.reshuffles = NOBODY, 0
     for seat in range(game.players):
         game.seats[seat].said_pay_me = False
@@ -90,17 +109,17 @@ def show_cards(
     Unless `in_full`, a layout on which no later one depends gets only its cost.
     """
     table, found, answer = scratch(MELDS), scratch(CANDIDATES), scratch(ANSWER)
-    table.count, rules = 0, options.meld_rules[number]
+    table.count, meld_rules = 0, options.meld_rules[number]
     for turn in range(options.players):
         seat = (max(declarer, 0) + turn) % options.players
         hand, layout = get(hands[seat]), layouts[seat]
         layout.cost = 0
         if seat != declarer:
-            costs.with_lay_offs(hand, rules, table, 0, EXACT, found, answer)
+            costs.with_lay_offs(hand, meld_rules, table, 0, EXACT, found, answer)
             layout.cost = answer.deadwood
         builds_on = declarer != NOBODY and options.lay_offs and turn < options.players - 1
         if builds_on or in_full:
-            arrange(hand, rules, table, layout.cost, layout)
+            arrange(hand, meld_rules, table, layout.cost, layout)
         if builds_on:
             copy_record(table, layout.own if seat == declarer else layout.table)
 

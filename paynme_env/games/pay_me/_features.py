@@ -2,14 +2,10 @@
 
 import numpy as np
 
-from paynme_env._bits.cardset import Cards, copies, count, distinct, get, minus, plus
-from paynme_env._compile.jit import Array, Record, kernel
-from paynme_env._compile.simd import lowest, scratch
-from paynme_env._engine import features as shared
-from paynme_env._engine.state import NO_CARD
-from paynme_env._solver import costs
-from paynme_env._solver.answer import ANSWER, EXACT
-from paynme_env._solver.meld_rules import WILD_CARDS, card_cost, meldable
+from paynme_env._kit.bits import Cards, copies, count, distinct, each, get, minus, plus
+from paynme_env._kit.engine import NO_CARD, OwnFeatures, features
+from paynme_env._kit.kernels import Array, Record, kernel, scratch
+from paynme_env._kit.solver import ANSWER, EXACT, MAX_HAND, card_cost, costs, is_wild, meldable
 from paynme_env.cards import JOKER, NUM_CARDS
 from paynme_env.games.pay_me._engine import is_last_turn
 
@@ -32,36 +28,38 @@ _LOOK_SLACK = 15  # and none that leaves this much more deadwood than the best
 @kernel
 def survey_hand(game: Record, options: Record, survey: Record) -> None:
     rival = game.declarer if game.declarer > 0 else 1
-    shared.count_cards(game, options, get(game.in_pile), rival, survey)
-    shared.solve_hand(game, not is_last_turn(game), NO_CARD, survey)
+    features.count_cards(game, options, get(game.in_pile), rival, survey)
+    features.solve_hand(game, not is_last_turn(game), NO_CARD, survey)
 
 
 @kernel
-def _least_after_draw(hand: Cards, rules: int) -> int:
+def _least_after_draw(hand: Cards, meld_rules: Record) -> int:
     answer, held = scratch(ANSWER), distinct(hand)
-    costs.after_discards(hand, rules, held, EXACT, 0, answer)
+    costs.after_discards(hand, meld_rules, held, EXACT, 0, answer)
     return min(answer.deadwood, costs.least_after(answer, held))
 
 
 @kernel
-def _look_ahead(hand: Cards, rules: int, chance: Array) -> tuple[float, float]:
+def _look_ahead(hand: Cards, meld_rules: Record, chance: Array) -> tuple[float, float]:
     """The expected deadwood after one more draw and discard, and the chance that it is none."""
-    answer, held, wilds = scratch(ANSWER), distinct(hand), count(hand, rules & WILD_CARDS)
-    costs.after_discards(hand, rules, held, EXACT, 0, answer)
+    answer, held, wilds = scratch(ANSWER), distinct(hand), count(hand, meld_rules.wild_cards)
+    costs.after_discards(hand, meld_rules, held, EXACT, 0, answer)
     less_one = min(answer.deadwood, costs.least_after(answer, held))
     expected = out = wild_chance = 0.0
     for card in range(NUM_CARDS):
-        if rules >> card & 1:
+        if is_wild(card, meld_rules):
             wild_chance += chance[card]
         elif chance[card] > 0 and copies(hand, card) < 3:
             drawn = plus(hand, 1 << card)
-            if meldable(distinct(drawn), wilds, rules) >> card & 1:
-                least = _least_after_draw(drawn, rules)
+            if meldable(distinct(drawn), wilds, meld_rules) >> card & 1:
+                least = _least_after_draw(drawn, meld_rules)
             else:
-                least = min(answer.deadwood, less_one + card_cost(card, rules))
+                least = min(answer.deadwood, less_one + card_cost(card, meld_rules))
             expected += chance[card] * least
             out += chance[card] * (least == 0)
-    least = _least_after_draw(plus(hand, 1 << JOKER), rules)  # any wild card is taken for a joker
+    least = _least_after_draw(
+        plus(hand, 1 << JOKER), meld_rules
+    )  # any wild card is taken for a joker
     return expected + wild_chance * least, out + wild_chance * (least == 0)
 
 
@@ -69,9 +67,7 @@ def _look_ahead(hand: Cards, rules: int, chance: Array) -> tuple[float, float]:
 def _next_look(survey: Record, waiting: int, slots: Array, cards: Array) -> int:
     """The most promising discard: the least deadwood left, and then the fewest partners."""
     best, best_score = NO_CARD, float(survey.best_after + _LOOK_SLACK)
-    while waiting:
-        card = lowest(waiting)
-        waiting &= waiting - 1
+    for card in each(waiting):
         seen = cards[np.int64(slots[card])]
         partners = seen.loose_mates + seen.loose_neighbours + seen.loose_gapped / 2
         score = survey.answer.after[card] + 2 * seen.loose_outs + 2 * partners + 8 * seen.is_wild
@@ -84,17 +80,15 @@ def _next_look(survey: Record, waiting: int, slots: Array, cards: Array) -> int:
 
 @kernel
 def write_own(game: Record, survey: Record, lookahead: bool, out: Record) -> None:
-    hand, rules, table = get(survey.hand), game.meld_rules, out.table
+    hand, meld_rules, table = get(survey.hand), game.meld_rules, out.table
     table.last_turn, table.can_declare = is_last_turn(game), survey.best_after == 0
-    table.wilds = count(hand, rules & WILD_CARDS) / 2
-    table.wild_chance = 5 * shared.total(survey.chance, rules & WILD_CARDS)
-    table.rival_wilds = count(get(game.seats[survey.rival].known), rules & WILD_CARDS)
-    held = waiting = distinct(hand)
-    while held:
-        card = lowest(held)
-        held &= held - 1
+    table.wilds = count(hand, meld_rules.wild_cards) / 2
+    table.wild_chance = 5 * features.total(survey.chance, meld_rules.wild_cards)
+    table.rival_wilds = count(get(game.seats[survey.rival].known), meld_rules.wild_cards)
+    waiting = distinct(hand)
+    for card in each(waiting):
         seen = out.cards[np.int64(out.slots[card])]
-        seen.is_wild, seen.has_copy = rules >> card & 1, copies(hand, card) > 1
+        seen.is_wild, seen.has_copy = is_wild(card, meld_rules), copies(hand, card) > 1
         seen.leaves_none = survey.answer.after[card] == 0
     if not lookahead or is_last_turn(game) or survey.best_after == 0:
         return
@@ -106,7 +100,7 @@ def write_own(game: Record, survey: Record, lookahead: bool, out: Record) -> Non
         if card == NO_CARD:
             break
         waiting &= ~(1 << card)
-        expected, out_chance = _look_ahead(minus(hand, 1 << card), rules, survey.chance)
+        expected, out_chance = _look_ahead(minus(hand, 1 << card), meld_rules, survey.chance)
         seen = out.cards[np.int64(out.slots[card])]
         seen.looked, seen.ahead_regret, seen.out_chance = 1, expected, 3 * out_chance
         best = min(best, expected)
@@ -117,3 +111,6 @@ def write_own(game: Record, survey: Record, lookahead: bool, out: Record) -> Non
     for slot in range(len(out.cards)):
         seen = out.cards[slot]
         seen.ahead_regret = min(3, (seen.ahead_regret - best) / 2) if seen.looked else 3 * seen.held
+
+
+FEATURES = OwnFeatures(TABLE_FEATURES, CARD_FEATURES, MAX_HAND, survey_hand, write_own)

@@ -1,22 +1,32 @@
 """Pay Me's observation, written from a state and read back. See docs/observations.md."""
 
-from paynme_env._bits.cardset import (
+from paynme_env._kit.bits import (
+    EVERY_CARD,
     append_to,
     copies,
     count,
     get,
+    lowest,
     minus,
     put,
     read_counts,
     read_mask,
     write_counts,
 )
-from paynme_env._compile.jit import Array, Record, kernel
-from paynme_env._compile.simd import lowest, overlay
-from paynme_env._engine import hidden, view
-from paynme_env._engine.state import DRAW, NO_CARD, NOBODY, OVER, PLAY, seat_after
-from paynme_env._engine.view import Field
-from paynme_env.games.pay_me._engine import MAX_CARDS, is_last_turn
+from paynme_env._kit.engine import (
+    DRAW,
+    MAX_CARDS,
+    NO_CARD,
+    NOBODY,
+    OVER,
+    PLAY,
+    Field,
+    hidden,
+    seat_after,
+    view,
+)
+from paynme_env._kit.kernels import Array, Record, copy_record, kernel, overlay
+from paynme_env.games.pay_me._engine import is_last_turn
 
 HEAD_FIELDS = view.head_fields(
     "copies",
@@ -61,7 +71,7 @@ def read(game: Record, options: Record, row: Array) -> bool:
         put(seat.may_be_in_stock, may_be_in_stock)
     if not view.read_head(game, options, head):
         return False
-    game.meld_rules = options.meld_rules[game.round]
+    copy_record(game.meld_rules, options.meld_rules[game.round])
     game.declarer, game.reshuffles = head.declarer, head.reshuffles
     put(game.in_pile, read_counts(head.pile))
     top = read_mask(head.top, 1)
@@ -99,7 +109,7 @@ def _sizes_fit_the_turn(game: Record, options: Record) -> bool:
 def list_unseen(game: Record, options: Record, unseen: Record) -> bool:
     """After `read`: order the pile, and list the hidden cards. Returns whether it all adds up."""
     below = get(game.in_pile)
-    if count(below, -1) != game.pile_size or game.pile_size > MAX_CARDS:
+    if count(below, EVERY_CARD) != game.pile_size or game.pile_size > MAX_CARDS:
         return False
     for place in range(max(0, game.pile_size - 2), game.pile_size):
         if not copies(below, game.pile[place]):
@@ -109,7 +119,7 @@ def list_unseen(game: Record, options: Record, unseen: Record) -> bool:
     may_be_in_stock = get(game.seats[0].may_be_in_stock)
     if not hidden.list_unseen(game, options, get(game.in_pile), game.stock_size, unseen):
         return False
-    if count(may_be_in_stock, -1):
+    if count(may_be_in_stock, EVERY_CARD):
         put(unseen.stock_from, may_be_in_stock)
     for seat in range(game.players):
         unseen.melded_seats |= game.seats[seat].said_pay_me << seat

@@ -3,11 +3,8 @@
 There is one deck, so the `ones` of a hand are all of it.
 """
 
-from paynme_env._bits.cardset import ACES, ranks_with
-from paynme_env._compile.jit import Record, kernel
-from paynme_env._compile.simd import lowest, popcount, scratch
-from paynme_env._engine import state
-from paynme_env._engine.state import (
+from paynme_env._kit.bits import each, lowest, lowest_only, of_rank, popcount, ranks_with, stretch
+from paynme_env._kit.engine import (
     DISCARD,
     DRAW,
     DRAW_DISCARD,
@@ -16,14 +13,24 @@ from paynme_env._engine.state import (
     NOBODY,
     OVER,
     PLAY,
+    state,
 )
-from paynme_env._solver import costs
-from paynme_env._solver.answer import ANSWER
-from paynme_env._solver.candidates import CANDIDATES
-from paynme_env._solver.layout import LAYOUT, arrange
-from paynme_env._solver.meld_rules import MAX_TABLE, MELDS, PIP_VALUES, in_runs, meldable, value
-from paynme_env.games.rummy import _table as rummy_melds
-from paynme_env.games.rummy._table import (
+from paynme_env._kit.kernels import Record, copy_record, kernel, scratch
+from paynme_env._kit.solver import (
+    ANSWER,
+    CANDIDATES,
+    LAYOUT,
+    MAX_TABLE,
+    MELD_RULES,
+    MELDS,
+    SHORTEST,
+    arrange,
+    costs,
+    in_runs,
+    meldable,
+    pips,
+)
+from paynme_env.games.rummy._actions import (
     LAY_OFF_RUN,
     LAY_OFF_SET,
     MELD,
@@ -32,12 +39,21 @@ from paynme_env.games.rummy._table import (
     RUMMY,
     SETS_OF_RANK,
     SHORTEST_RUN_FROM,
+)
+from paynme_env.games.rummy._table import (
+    add_meld,
+    add_melds,
+    add_to_run,
+    clear_table,
     fits_a_run,
     fits_a_set,
+    list_table,
 )
 
 MAX_PLAYERS = 6
+_TEN = 9  # the rank; the ten and all above it are worth the same
 
+OPTIONS = state.options_dtype([("hand_size", "i8"), ("target", "i8"), ("meld_rules", MELD_RULES)])
 STATE = state.state_dtype(
     [
         ("runs", "i8"),
@@ -60,9 +76,10 @@ STATE = state.state_dtype(
 @kernel
 def start_round(game: Record, options: Record) -> None:
     """Deal from the stock as it lies."""
-    game.round, game.meld_rules = game.rounds_played + 1, PIP_VALUES
+    game.round = game.rounds_played + 1
+    copy_record(game.meld_rules, options.meld_rules)
     game.taken, game.melded, game.stock_is_public = NO_CARD, False, False
-    rummy_melds.clear_table(game)
+    clear_table(game)
     for seat in range(game.players):
         game.seats[seat].laid = game.seats[seat].opened = 0
     state.deal(game, options.hand_size)
@@ -92,21 +109,17 @@ def strands_taken_card(game: Record, runs: int, sets: int) -> bool:
 
 @kernel
 def allow_melds(game: Record, hand: int) -> None:
-    starts = in_runs(hand)
-    while starts:
-        low = lowest(starts)
-        starts &= starts - 1
-        size = 3
-        while low % 13 + size <= 13 and ~hand >> low & (1 << size) - 1 == 0:
-            if not strands_taken_card(game, (1 << size) - 1 << low, 0):
-                state.allow(game, MELD + SHORTEST_RUN_FROM[low] + size - 3)
-            size += 1
-    ranks = ranks_with(hand, 3)
-    while ranks:
-        for meld in SETS_OF_RANK[lowest(ranks)]:
+    for low in each(in_runs(hand)):
+        for size in range(SHORTEST, 14 - low % 13):
+            run = stretch(low, size)
+            if run & ~hand:
+                break
+            if not strands_taken_card(game, run, 0):
+                state.allow(game, MELD + SHORTEST_RUN_FROM[low] + size - SHORTEST)
+    for rank in each(ranks_with(hand, 3)):
+        for meld in SETS_OF_RANK[rank]:
             if MELD_MASKS[meld] & ~hand == 0 and not strands_taken_card(game, 0, MELD_MASKS[meld]):
                 state.allow(game, MELD + meld)
-        ranks &= ranks - 1
 
 
 @kernel
@@ -114,8 +127,10 @@ def allow_lay_offs(game: Record, hand: int) -> None:
     on_runs, on_sets = hand & fits_a_run(game.runs), hand & fits_a_set(game.sets)
     if popcount(hand) == 2:
         other = hand & ~taken_mask(game)
-        on_runs &= ~other if strands_taken_card(game, other, 0) else -1
-        on_sets &= ~other if strands_taken_card(game, 0, other) else -1
+        if strands_taken_card(game, other, 0):
+            on_runs &= ~other
+        if strands_taken_card(game, 0, other):
+            on_sets &= ~other
     state.allow_cards(game, LAY_OFF_RUN, on_runs)
     state.allow_cards(game, LAY_OFF_SET, on_sets)
 
@@ -123,20 +138,20 @@ def allow_lay_offs(game: Record, hand: int) -> None:
 @kernel
 def way_out(game: Record, hand: int, keep: int) -> tuple[bool, int]:
     """Whether a hand can be played at once, and the mask of its discard, which is not in `keep`."""
-    dead = hand & ~meldable(hand | game.runs | game.sets, 0, PIP_VALUES)
-    if dead & (dead - 1) or dead & keep:
+    dead = hand & ~meldable(hand | game.runs | game.sets, 0, game.meld_rules)
+    if popcount(dead) > 1 or dead & keep:
         return False, 0
     table, found, answer = scratch(MELDS), scratch(CANDIDATES), scratch(ANSWER)
-    rummy_melds.list_table(game, table)
+    list_table(game, table)
     wanted = dead if dead else hand & ~keep
-    costs.with_lay_offs((hand, 0), PIP_VALUES, table, wanted, 0, found, answer)
+    costs.with_lay_offs((hand, 0), game.meld_rules, table, wanted, 0, found, answer)
     if answer.deadwood == 0:
         return True, 0
     discards = costs.discards_within(answer, wanted, 0)
-    for rank in range(10):  # the least value, then the lowest id; tens to kings are worth the same
-        cheapest = discards & (ACES << rank if rank < 9 else -1)
+    for rank in range(_TEN + 1):  # the least value, then the lowest id
+        cheapest = discards & of_rank(rank) if rank < _TEN else discards
         if cheapest:
-            return True, cheapest & -cheapest
+            return True, lowest_only(cheapest)
     return False, 0
 
 
@@ -168,8 +183,8 @@ def end_round(game: Record, options: Record, went_out: int) -> None:
     game.was_rummy = went_out != NOBODY and not game.seats[went_out].opened
     for index in range(game.players):
         seat = game.seats[index]
-        held = value(seat.hand.ones, PIP_VALUES) * (2 if game.was_rummy else 1)
-        seat.score = value(seat.laid, PIP_VALUES) - held
+        held = pips(seat.hand.ones) * (2 if game.was_rummy else 1)
+        seat.score = pips(seat.laid) - held
     state.keep_hands(game)
     state.close_round(game, went_out)
     for index in range(game.players):
@@ -203,11 +218,11 @@ def play_rummy(game: Record) -> None:
     hand = game.seats[game.player].hand.ones
     discarded = way_out(game, hand, taken_mask(game))[1]
     table, layout = scratch(MELDS), scratch(LAYOUT)
-    rummy_melds.list_table(game, table)
-    arrange((hand ^ discarded, 0), PIP_VALUES, table, 0, layout)
-    rummy_melds.clear_table(game)
-    rummy_melds.add_melds(game, layout.table)
-    rummy_melds.add_melds(game, layout.own)
+    list_table(game, table)
+    arrange((hand ^ discarded, 0), game.meld_rules, table, 0, layout)
+    clear_table(game)
+    add_melds(game, layout.table)
+    add_melds(game, layout.own)
     lay(game, hand ^ discarded)
     if discarded:
         state.discard(game, lowest(discarded))
@@ -234,7 +249,7 @@ def play(game: Record, options: Record, action: int) -> None:
     elif action < LAY_OFF_RUN:
         state.discard(game, action - DISCARD)
     elif action < LAY_OFF_SET:
-        rummy_melds.add_to_run(game, action - LAY_OFF_RUN)
+        add_to_run(game, action - LAY_OFF_RUN)
         lay(game, 1 << action - LAY_OFF_RUN)
     elif action < RUMMY:
         game.sets |= 1 << action - LAY_OFF_SET
@@ -242,7 +257,7 @@ def play(game: Record, options: Record, action: int) -> None:
     elif action == RUMMY:
         play_rummy(game)
     else:
-        rummy_melds.add_meld(game, MELD_MASKS[action - MELD])
+        add_meld(game, MELD_MASKS[action - MELD])
         lay(game, MELD_MASKS[action - MELD])
         game.melded = True
 

@@ -6,12 +6,21 @@ ways, runs first or sets first, which is cheap enough to do for every discard an
 
 import numpy as np
 
-from paynme_env._bits.cardset import ACES, SUITED, near, ranks_with
-from paynme_env._compile.jit import Record, inline, kernel
-from paynme_env._compile.simd import lowest, popcount
-from paynme_env._engine import features as shared
-from paynme_env._engine.state import DRAW, NO_CARD
-from paynme_env._solver.meld_rules import PIP_VALUES, in_runs, in_sets, value
+from paynme_env._kit.bits import (
+    SUITED,
+    each,
+    has,
+    near,
+    of_rank,
+    of_ranks,
+    one_higher,
+    one_lower,
+    popcount,
+    ranks_with,
+)
+from paynme_env._kit.engine import DRAW, NO_CARD, OwnFeatures, features
+from paynme_env._kit.kernels import Record, inline, kernel
+from paynme_env._kit.solver import in_runs, in_sets, pips
 from paynme_env.cards import NUM_CARDS
 from paynme_env.games.rummy._table import fits_a_run, fits_a_set
 
@@ -70,12 +79,12 @@ def survey_hand(game: Record, options: Record, survey: Record) -> None:
         shown |= 1 << game.pile[i]
     for i in range(game.stock_size * game.stock_is_public):
         shown |= 1 << game.stock[i]
-    shared.count_cards(game, options, (shown, 0), 1, survey)
+    features.count_cards(game, options, (shown, 0), 1, survey)
     coming = _upcoming(game, 0 if game.phase == DRAW else game.players - 1)
     if coming != NO_CARD:
         for card in range(NUM_CARDS):
             survey.chance[card] = card == coming
-    shared.solve_hand(game, True, game.taken, survey)
+    features.solve_hand(game, True, game.taken, survey)
 
 
 @inline
@@ -91,24 +100,22 @@ def _stuck(hand: int, runs: int, sets: int) -> int:
 def _helpful(hand: int, runs: int, sets: int) -> int:
     """The cards that would make or extend a meld of the hand or the table."""
     line = hand | runs
-    above, below = line << 1 & ~ACES, line >> 1 & ~(ACES << 12)
+    above, below = one_higher(line), one_lower(line)
     in_a_run = near(line & (above | below), 1) | above & below
-    return (in_a_run | ranks_with(hand | sets, 2) * ACES) & SUITED & ~(line | sets)
+    return (in_a_run | of_ranks(ranks_with(hand | sets, 2))) & SUITED & ~(line | sets)
 
 
 @kernel
 def _look_ahead(game: Record, survey: Record, hand: int, seen: Record) -> None:
     stuck = _stuck(hand, game.runs, game.sets)
-    stuck_count, stuck_value = popcount(stuck), value(stuck, PIP_VALUES)
+    stuck_count, stuck_value = popcount(stuck), pips(stuck)
     helps = progress = gain = out = 0.0
-    draws = _helpful(hand, game.runs, game.sets)
-    while draws:
-        chance, drawn = survey.chance[lowest(draws)], draws & -draws
-        draws ^= drawn
+    for card in each(_helpful(hand, game.runs, game.sets)):
+        chance, drawn = survey.chance[card], 1 << card
         left = _stuck(hand | drawn, game.runs, game.sets)
         helps += chance * (popcount(left) <= stuck_count)
         progress += chance * (stuck_count + 1 - popcount(left))
-        gain += chance * (stuck_value + value(drawn, PIP_VALUES) - value(left, PIP_VALUES))
+        gain += chance * (stuck_value + pips(drawn) - pips(left))
         out += chance * (popcount(left) <= 1)
     seen.stuck_after, seen.stuck_value_after = stuck_count / 3, stuck_value / 30
     seen.help_chance, seen.progress = min(3, 4 * helps), min(4, 2 * progress)
@@ -122,14 +129,14 @@ def _write_table(game: Record, survey: Record, stuck: int, table: Record) -> Non
     for seat in range(2, game.players):
         fewest = min(fewest, game.seats[seat].size)
     table.opened, table.has_laid, table.melded = own.opened, own.laid != 0, game.melded
-    table.rival_opened, table.rival_laid = rival.opened, value(rival.laid, PIP_VALUES) / 40
+    table.rival_opened, table.rival_laid = rival.opened, pips(rival.laid) / 40
     table.fewest_cards, table.rival_nearly_out = fewest / 5, max(0, 4 - fewest) / 2
-    table.hand_value = value(hand, PIP_VALUES) / 50
-    table.playable_value = value(hand & ~stuck, PIP_VALUES) / 30
-    table.stuck_cards, table.stuck_value = popcount(stuck) / 3, value(stuck, PIP_VALUES) / 30
+    table.hand_value = pips(hand) / 50
+    table.playable_value = pips(hand & ~stuck) / 30
+    table.stuck_cards, table.stuck_value = popcount(stuck) / 3, pips(stuck) / 30
     table.can_go_out = popcount(stuck) <= 1
     table.lay_off_chance = min(
-        3, 4 * shared.total(survey.chance, _helpful(0, game.runs, game.sets))
+        3, 4 * features.total(survey.chance, _helpful(0, game.runs, game.sets))
     )
     table.table_size = popcount(game.runs | game.sets) / 10
     table.draw_is_known = _upcoming(game, 0) != NO_CARD
@@ -138,26 +145,24 @@ def _write_table(game: Record, survey: Record, stuck: int, table: Record) -> Non
 @kernel
 def write_own(game: Record, survey: Record, lookahead: bool, out: Record) -> None:
     """Rummy's look ahead is cheap, so it is always made."""
-    held = hand = survey.hand.ones & SUITED
+    hand = survey.hand.ones & SUITED
     stuck, known = _stuck(hand, game.runs, game.sets), game.seats[survey.rival].known.ones & SUITED
     _write_table(game, survey, stuck, out.table)
     on_runs, on_sets = fits_a_run(game.runs), fits_a_set(game.sets)
     runs, sets = in_runs(hand), in_sets(hand)
     for_rival = _helpful(known, game.runs, game.sets)
-    while held:
-        card, own = lowest(held), held & -held
-        held ^= own
+    for card in each(hand):
+        own = 1 << card
         seen = out.cards[np.int64(out.slots[card])]
-        seen.fits_run, seen.fits_set = on_runs >> card & 1, on_sets >> card & 1
-        seen.in_run, seen.in_set = runs >> card & 1, sets >> card & 1
-        seen.is_stuck, seen.rival_melds_it = stuck >> card & 1, for_rival >> card & 1
-        partners = (ACES << card % 13 | near(own, 1) | near(own, 2)) & ~own
+        seen.fits_run, seen.fits_set = has(on_runs, card), has(on_sets, card)
+        seen.in_run, seen.in_set = has(runs, card), has(sets, card)
+        seen.is_stuck, seen.rival_melds_it = has(stuck, card), has(for_rival, card)
+        partners = (of_rank(card % 13) | near(own, 1) | near(own, 2)) & ~own
         seen.stuck_partners = popcount(stuck & partners)
-        opens = (
-            near(own, 1) if own & (runs | on_runs) else ACES << card % 13 & -int(own & sets != 0)
-        )
-        seen.opens_for_rival = shared.total(survey.theirs, opens)
-        seen.opens_for_self = min(3, 12 * shared.total(survey.chance, opens))
+        for_a_set = of_rank(card % 13) if own & sets else 0
+        opens = near(own, 1) if own & (runs | on_runs) else for_a_set
+        seen.opens_for_rival = features.total(survey.theirs, opens)
+        seen.opens_for_self = min(3, 12 * features.total(survey.chance, opens))
         _look_ahead(game, survey, hand ^ own, seen)
         if seen.is_stuck:
             out.table.best_progress = max(out.table.best_progress, seen.progress)
@@ -167,3 +172,6 @@ def write_own(game: Record, survey: Record, lookahead: bool, out: Record) -> Non
         seen.progress_regret = seen.held * max(
             0, min(3, 3 * (out.table.best_progress - seen.progress))
         )
+
+
+FEATURES = OwnFeatures(TABLE_FEATURES, CARD_FEATURES, 11, survey_hand, write_own)

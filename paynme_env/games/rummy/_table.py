@@ -1,47 +1,31 @@
-"""Rummy's table, and the ids of its actions.
+"""The melds on Rummy's table.
 
 With one deck and no wild cards the table is three masks: the cards in sets, the cards in runs, and
 the lowest card of each run.
 """
 
-import itertools
-
-import numpy as np
-
-from paynme_env._bits.cardset import ACES, SUIT, mask_of, near, ranks_with
-from paynme_env._compile.jit import Array, Record, entry, kernel
-from paynme_env._compile.simd import highest, lowest, popcount
-from paynme_env._engine.state import DISCARD
-from paynme_env._solver.meld_rules import LONGEST_RUN, NO_SUIT, SHORTEST
-
-_SETS = [
-    suits for rank in range(13) for size in (3, 4)
-    for suits in itertools.combinations(range(rank, 52, 13), size)
-]  # fmt: skip
-_RUNS = [
-    tuple(range(low, low + size))
-    for low in range(52)
-    for size in range(SHORTEST, LONGEST_RUN + 1 - low % 13)
-]
-MELD_CARDS = sorted(_SETS + _RUNS)
-MELD_MASKS = np.array([mask_of(meld) for meld in MELD_CARDS])
-
-LAY_OFF_RUN = DISCARD + 52  # each of these is the id of the first action of its kind
-LAY_OFF_SET = LAY_OFF_RUN + 52
-RUMMY = LAY_OFF_SET + 52
-MELD = RUMMY + 1
-NUM_ACTIONS = MELD + len(MELD_CARDS)
-
-# Indexes into MELD_CARDS. A card's longer runs follow its shortest.
-SETS_OF_RANK = np.array([MELD_CARDS.index(meld) for meld in _SETS]).reshape(13, 5)
-SHORTEST_RUN_FROM = np.array(
-    [MELD_CARDS.index((low, low + 1, low + 2)) if low % 13 < 11 else 0 for low in range(52)]
+from paynme_env._kit.bits import (
+    each,
+    has,
+    highest,
+    lowest,
+    lowest_only,
+    near,
+    of_rank,
+    of_ranks,
+    one_higher,
+    one_lower,
+    popcount,
+    ranks_with,
+    stretch,
 )
+from paynme_env._kit.kernels import Array, Record, entry, kernel
+from paynme_env._kit.solver import NO_SUIT
 
 
 @kernel
 def is_run(meld: int) -> bool:
-    return meld & meld >> 1 != 0
+    return meld & one_higher(meld) != 0
 
 
 @kernel
@@ -52,14 +36,14 @@ def fits_a_run(runs: int) -> int:
 
 @kernel
 def fits_a_set(sets: int) -> int:
-    return ranks_with(sets, 1) * ACES
+    return of_ranks(ranks_with(sets, 1))
 
 
 @kernel
 def add_meld(game: Record, meld: int) -> None:
     if is_run(meld):
         game.runs |= meld
-        game.run_starts |= meld & -meld
+        game.run_starts |= lowest_only(meld)
     else:
         game.sets |= meld
     game.meld_order[game.meld_count] = lowest(meld)
@@ -69,9 +53,10 @@ def add_meld(game: Record, meld: int) -> None:
 @kernel
 def add_to_run(game: Record, card: int) -> None:
     """A card that fits two runs joins the lower one."""
-    if card % 13 == 0 or not game.runs >> card - 1 & 1:
-        game.run_starts ^= 3 << card  # it becomes the start of the run above
-    game.runs |= 1 << card
+    laid = 1 << card
+    if not game.runs & one_lower(laid):  # it becomes the start of the run above
+        game.run_starts = game.run_starts & ~one_higher(laid) | laid
+    game.runs |= laid
 
 
 @kernel
@@ -80,13 +65,19 @@ def clear_table(game: Record) -> None:
 
 
 @kernel
+def _run_with(game: Record, card: int) -> int:
+    """From the nearest start at or below the card, for as long as the run goes on."""
+    start = highest(game.run_starts & stretch(0, card + 1))
+    goes_on, run = game.runs & ~game.run_starts, 1 << start
+    while one_higher(run) & goes_on & ~run:
+        run |= one_higher(run)
+    return run
+
+
+@kernel
 def meld_with(game: Record, card: int) -> int:
     """The mask of the meld on the table that holds a card."""
-    if game.sets >> card & 1:
-        return game.sets & ACES << card % 13
-    low = highest(game.run_starts & (2 << card) - 1)
-    size = 1 + lowest(~((game.runs & ~game.run_starts) >> low + 1))
-    return (1 << size) - 1 << low & SUIT << card // 13 * 13
+    return game.sets & of_rank(card % 13) if has(game.sets, card) else _run_with(game, card)
 
 
 @kernel
@@ -97,9 +88,8 @@ def list_table(game: Record, table: Record) -> None:
         cards, meld = meld_with(game, game.meld_order[index]), table.melds[index]
         suit, meld.low = divmod(lowest(cards), 13)
         meld.suit, meld.size = suit if is_run(cards) else NO_SUIT, popcount(cards)
-        for i in range(meld.size):
-            meld.cards[i] = lowest(cards)
-            cards &= cards - 1
+        for place, card in enumerate(each(cards)):
+            meld.cards[place] = card
 
 
 @kernel
@@ -119,4 +109,4 @@ def show_table(games: Array, tables: Array) -> None:
 
 @entry
 def fits(runs: int, sets: int, card: int, on_a_run: bool) -> bool:
-    return (fits_a_run(runs) if on_a_run else fits_a_set(sets)) >> card & 1 == 1
+    return has(fits_a_run(runs) if on_a_run else fits_a_set(sets), card)

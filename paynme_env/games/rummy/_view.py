@@ -1,13 +1,19 @@
 """Rummy's observation, written from a state and read back. See docs/observations.md."""
 
-from paynme_env._bits.cardset import ACES, SUITED, read_mask, write_counts, write_mask
-from paynme_env._compile.jit import Array, Record, inline, kernel
-from paynme_env._compile.simd import lowest, overlay, popcount
-from paynme_env._engine import hidden, view
-from paynme_env._engine.state import DRAW, NO_CARD, OVER, PLAY, seat_after
-from paynme_env._engine.view import Field
-from paynme_env._solver.meld_rules import MAX_TABLE, PIP_VALUES, SHORTEST
-from paynme_env.games.rummy import _table as rummy_melds
+from paynme_env._kit.bits import (
+    SUITED,
+    each,
+    lowest,
+    one_higher,
+    popcount,
+    read_mask,
+    write_counts,
+    write_mask,
+)
+from paynme_env._kit.engine import DRAW, NO_CARD, OVER, PLAY, Field, hidden, seat_after, view
+from paynme_env._kit.kernels import Array, Record, copy_record, inline, kernel, overlay
+from paynme_env._kit.solver import MAX_TABLE, SHORTEST
+from paynme_env.games.rummy._table import meld_with
 
 HEAD_FIELDS = view.head_fields(
     52,
@@ -34,11 +40,8 @@ def _write_depths(depths: Array, cards: Array, size: int) -> None:
 @kernel
 def _read_depths(depths: Array, cards: Array, size: int) -> int:
     """Returns the mask of the cards, or -1 unless each depth up to `size` is there once."""
-    present = rest = read_mask(depths, -1) & SUITED
-    filled = 0
-    while rest:
-        card = lowest(rest)
-        rest &= rest - 1
+    present, filled = read_mask(depths, -1) & SUITED, 0
+    for card in each(present):
         if depths[card] > size:
             return -1
         cards[size - depths[card]] = card
@@ -70,11 +73,11 @@ def _read_table(game: Record, head: Record) -> bool:
     game.runs, game.sets = read_mask(head.runs, 3) & SUITED, read_mask(head.sets, 1) & SUITED
     game.run_starts, game.meld_count = read_mask(head.runs, 2) & SUITED, 0
     goes_on = game.runs & ~game.run_starts
-    if goes_on & ~(game.runs << 1 & ~ACES) or game.runs & game.sets:
+    if goes_on & ~one_higher(game.runs) or game.runs & game.sets:
         return False
     rest = game.runs | game.sets
     while rest:
-        meld = rummy_melds.meld_with(game, lowest(rest))
+        meld = meld_with(game, lowest(rest))
         if popcount(meld) < SHORTEST or game.meld_count == MAX_TABLE:
             return False
         game.meld_order[game.meld_count] = lowest(rest)
@@ -98,7 +101,8 @@ def read(game: Record, options: Record, row: Array) -> bool:
         sizes_fit &= (head.phase != OVER) <= seat.size <= options.hand_size + drew
     if not (view.read_head(game, options, head) and sizes_fit and _read_table(game, head)):
         return False
-    game.meld_rules, game.was_rummy = PIP_VALUES, False
+    copy_record(game.meld_rules, options.meld_rules)
+    game.was_rummy = False
     game.taken, game.melded, game.stock_is_public = head.taken, head.melded, head.stock_is_public
     if game.seats[0].hand.ones & (game.runs | game.sets):
         return False

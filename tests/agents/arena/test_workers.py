@@ -115,4 +115,4 @@ def test_ray_gives_the_result_of_one_process_though_a_worker_is_killed():
 def test_ray_trains_the_weights_of_one_process():
     on_ray("train", "--out", "many", "--seeds", "2", *flags())
     train(tiny(seed=1), "one", progress=False)
-    assert same_arrays(*(TrainedPolicy.load(folder)._weights for folder in ("one", "many/seed-1")))
+    assert same_arrays(*(TrainedPolicy.load(folder).weights for folder in ("one", "many/seed-1")))

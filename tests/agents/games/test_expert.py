@@ -7,11 +7,12 @@ import pytest
 
 from paynme_agents._scripted.partners import completing, melds_with
 from paynme_agents.games.pay_me._outlook import OUTLOOK, judge_hand, survey
-from paynme_agents.holding import HoldingAgent
+from paynme_agents.games.rummy._holding import HoldingAgent
 from paynme_env import Game, PayMeRules, RummyRules, cards, melds
 from paynme_env._bits.cardset import get, mask_of
 from paynme_env._compile.jit import entry
-from paynme_env.games.rummy._table import MELD_CARDS
+from paynme_env._kit.engine import compiled
+from paynme_env.games.rummy._actions import MELD_CARDS
 from support.positions import idle, play
 from support.tables import expert_move, move, play_matches
 
@@ -145,6 +146,6 @@ def test_the_look_ahead_agrees_with_trying_every_draw(number):
             plain = [after[c] for c in np.flatnonzero(drawn) if c not in meld_rules.wild_cards]
             least = min(*plain, melds.deadwood(cards.counts(hand), meld_rules))
             left.append(least if melds.deadwood(drawn, meld_rules) else 0)
-        look_ahead(game._states, rules._options, outlooks)
+        look_ahead(game._states, compiled(rules).options, outlooks)
         assert outlooks["terms"]["next_deadwood"][0] == pytest.approx(np.mean(left))
         assert outlooks["terms"]["goes_out"][0] == pytest.approx(np.mean(np.equal(left, 0)))

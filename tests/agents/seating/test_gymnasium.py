@@ -52,7 +52,7 @@ def test_the_learner_is_paid_all_that_its_seat_earns(rules, players):
     for seed in range(30):
         observation, info, rewards = play_out(env, seed)
         game, seat = env.unwrapped.game, env.unwrapped.seat
-        assert sum(rewards) == game.rules._sign * game.scores[seat]
+        assert sum(rewards) == game.rules.sign * game.scores[seat]
         assert observation.dtype == np.float32 and (observation == game.observe(seat)).all()
         assert info["action_mask"].all() and env.unwrapped.action_masks().all()
         seats.add(seat)
@@ -195,7 +195,7 @@ def test_the_vector_env_restarts_on_the_next_step(rules):
         seen = envs.rules.decode(observation)
         earned += rewards
         assert observation in envs.observation_space and not truncated.any()
-        assert (earned[done] == rules._sign * seen.total[done, 0]).all()
+        assert (earned[done] == rules.sign * seen.total[done, 0]).all()
         assert (
             not (rewards[was_done].any() or done[was_done].any())
             and (seen.player[~done] == 0).all()

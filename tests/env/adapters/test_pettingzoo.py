@@ -96,7 +96,7 @@ def test_each_seat_is_paid_its_own_total_by_the_end(rules):
         earned[agent] += reward
         order.append(agent)
         env.step(None if terminated else next(actions))
-    assert list(earned.values()) == [rules._sign * score for score in env.game.scores]
+    assert list(earned.values()) == [rules.sign * score for score in env.game.scores]
     assert any(earned.values())
     assert order[0] == order[1]  # a turn is several actions
     assert sorted(order[len(history) :]) == env.possible_agents
@@ -239,7 +239,7 @@ def test_the_parallel_conversion_plays_and_pays_the_same_match(rules):
         earned += list(rewards.values())
     assert all(terminations.values())
     assert not env.agents
-    assert tuple(rules._sign * earned) == game.scores
+    assert tuple(rules.sign * earned) == game.scores
 
 
 @both_games

@@ -28,7 +28,7 @@ def quiet_start(rules, seed):
 def with_other_hidden_cards(game, observer, rng):
     """The same deal and actions, but for the cards that the observer has not seen."""
     deal, rules = game.first_deal, game.rules
-    shown = {card for action in game.history for card in rules._cards_of(action)}
+    shown = {card for action in game.history for card in np.flatnonzero(rules.action_cards[action])}
     shown |= {*game.snapshot().hands[observer], *deal.hands[observer]}
     rows = [list(row) for row in (*deal.hands, deal.stock)]
     hidden = [(row, i) for row in rows for i, card in enumerate(row) if card not in shown]

@@ -1,1 +1,22 @@
 """Pay Me's players."""
+
+from pathlib import Path
+
+from paynme_agents._profile import Profile, Temper, register
+from paynme_agents.games.pay_me import _expert, _greedy, _inference, _luck, _position
+from paynme_env import PayMeRules
+
+register(
+    Profile(
+        rules=PayMeRules,
+        folder=Path(__file__).parent,
+        greedy=_greedy.greedy_pay_me,
+        expert=_expert.SCRIPT,
+        inference=_inference.INFERENCE,
+        temper=Temper(3000, noise=10.0, doubt=0.7, trust=1.0, haste=0.3, victory=15.0),
+        look=_luck.look_at_pay_me,
+        position_fields=("declarer",),
+        fill_position=_position.fill_position,
+        training={"learning_rate": 2e-3, "gae_lambda": 0.7, "entropy": 0.003, "reward_scale": 0.05},
+    )
+)

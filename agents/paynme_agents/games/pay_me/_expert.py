@@ -3,28 +3,30 @@
 A move's score is a weighted sum of the terms in `_outlook`, in points of the round's margin.
 """
 
+import numpy as np
+
+from paynme_agents._profile import Script
+from paynme_agents._scripted.discards import plain_discards
 from paynme_agents._scripted.moves import MOVES, OBVIOUS, offer, own_turns
 from paynme_agents._scripted.partners import partners
+from paynme_agents.games.pay_me._expert_weights import FITTED
+from paynme_agents.games.pay_me._greedy import greedy_pay_me
 from paynme_agents.games.pay_me._outlook import (
     NUM_TERMS,
     OUTLOOK,
+    TERMS,
     judge_gift,
     judge_hand,
-    loose_cards,
     openings,
     pressure,
     survey,
 )
-from paynme_agents.greedy import _plain_discards, greedy_pay_me
-from paynme_env._bits.cardset import Cards, distinct, get, minus, plus
-from paynme_env._compile.jit import Array, Record, kernel
-from paynme_env._compile.simd import lowest, popcount, scratch
-from paynme_env._engine import state
-from paynme_env._engine.state import DISCARD, DRAW, DRAW_DISCARD, DRAW_STOCK
-from paynme_env._solver import costs
-from paynme_env._solver.answer import ANSWER, EXACT
+from paynme_env._kit.bits import Cards, distinct, each, get, minus, plus, popcount
+from paynme_env._kit.engine import DISCARD, DRAW, DRAW_DISCARD, DRAW_STOCK, state
+from paynme_env._kit.kernels import Array, Record, kernel, scratch
+from paynme_env._kit.solver import ANSWER, EXACT, costs
 from paynme_env.cards import NUM_CARDS
-from paynme_env.games.pay_me._engine import PAY_ME, PAY_ME_DISCARDING, is_last_turn
+from paynme_env.games.pay_me.kit import PAY_ME, PAY_ME_DISCARDING, is_last_turn
 
 SAVE_WILDS, WATCH, WAIT, WEIGHTS = range(4)  # places in `settings`
 # The weights: a table for each of these, a row for each term, a column for each of `context`.
@@ -54,13 +56,11 @@ def _score(game: Record, outlook: Record, settings: Array, table: int) -> float:
 @kernel
 def _shortlist(game: Record, hand: Cards, among: int, width: int, cards: Record) -> None:
     """The discards worth a closer look: those that leave little deadwood and break up little."""
-    rules, answer = game.meld_rules, scratch(ANSWER)
-    costs.after_discards(hand, rules, distinct(hand), EXACT, EXACT, answer)
-    loose = loose_cards(answer, distinct(hand), rules) & ~rules
+    meld_rules, answer = game.meld_rules, scratch(ANSWER)
+    costs.after_discards(hand, meld_rules, distinct(hand), EXACT, EXACT, answer)
+    loose = costs.loose_cards(answer, distinct(hand), meld_rules) & ~meld_rules.wild_cards
     cards.count = 0
-    while among:
-        card = lowest(among)
-        among &= among - 1
+    for card in each(among):
         broken = 0 if is_last_turn(game) else min(2, popcount(partners(1 << card) & loose))
         offer(cards, card, -answer.after[card] - 3.0 * broken)
     cards.count = min(cards.count, width)
@@ -70,15 +70,15 @@ def _shortlist(game: Record, hand: Cards, among: int, width: int, cards: Record)
 
 @kernel
 def _allowed_discards(game: Record, hand: Cards, settings: Array) -> int:
-    rules = game.meld_rules
+    meld_rules = game.meld_rules
     if is_last_turn(game):
         return distinct(hand)
     if not settings[SAVE_WILDS]:
-        answer, wilds = scratch(ANSWER), distinct(hand) & rules
-        costs.after_discards(hand, rules, wilds, EXACT, EXACT, answer)
-        if loose_cards(answer, wilds, rules):
-            return loose_cards(answer, wilds, rules)
-    return _plain_discards(hand, rules)
+        answer, wilds = scratch(ANSWER), distinct(hand) & meld_rules.wild_cards
+        costs.after_discards(hand, meld_rules, wilds, EXACT, EXACT, answer)
+        if costs.loose_cards(answer, wilds, meld_rules):
+            return costs.loose_cards(answer, wilds, meld_rules)
+    return plain_discards(hand, meld_rules)
 
 
 @kernel
@@ -100,12 +100,12 @@ def weigh_discards(
 @kernel
 def _gain_by_taking(game: Record, options: Record, settings: Array) -> float:
     """How much better the face-up card is than a card from the stock."""
-    rules, hand = game.meld_rules, get(game.seats[game.player].hand)
+    meld_rules, hand = game.meld_rules, get(game.seats[game.player].hand)
     top = 1 << state.top_card(game)
-    no_deadwood, declaring = costs.ways_to_zero(plus(hand, top), rules)
+    no_deadwood, declaring = costs.ways_to_zero(plus(hand, top), meld_rules)
     if no_deadwood or declaring:
         return OBVIOUS
-    if top & rules:
+    if top & meld_rules.wild_cards:
         wastes = not settings[SAVE_WILDS] and top & _allowed_discards(
             game, plus(hand, top), settings
         )
@@ -126,11 +126,8 @@ def _weigh_declarations(game: Record, outlook: Record, moves: Record) -> None:
     hand = get(game.seats[game.player].hand)
     if state.is_legal(game, PAY_ME):
         offer(moves, PAY_ME, -openings(game, hand, outlook))
-    cards = state.legal_bits(game, PAY_ME_DISCARDING, NUM_CARDS)
-    while cards:
-        kept = minus(hand, cards & -cards)
-        offer(moves, PAY_ME_DISCARDING + lowest(cards), -openings(game, kept, outlook))
-        cards &= cards - 1
+    for card in each(state.legal_bits(game, PAY_ME_DISCARDING, NUM_CARDS)):
+        offer(moves, PAY_ME_DISCARDING + card, -openings(game, minus(hand, 1 << card), outlook))
 
 
 @kernel
@@ -163,3 +160,12 @@ def quick_pay_me(game: Record, options: Record, settings: Array) -> int:
     if game.player == 0 and is_last_turn(game):
         return expert_pay_me(game, options, settings)
     return greedy_pay_me(game, options, settings)
+
+
+SCRIPT = Script(
+    expert_pay_me,
+    quick_pay_me,
+    weigh_pay_me,
+    {"save_wilds": True, "watch": True, "wait": 0},
+    np.ravel([[FITTED[table].get(term, (0, 0, 0, 0)) for term in TERMS] for table in TABLES]),
+)

@@ -4,7 +4,7 @@ tools/fit_expert.py fitted them on deals from an earlier, biased shuffle, so it 
 others.
 """
 
-WEIGHTS: dict[str, dict[str, tuple[float, float, float, float]]] = {
+FITTED: dict[str, dict[str, tuple[float, float, float, float]]] = {
     "keeping": {
         "one": (-0.254, 0.374, 0.024, -0.438),
         "deadwood": (-0.108, -0.019, 0.002, -0.005),

@@ -3,38 +3,49 @@ from the next draw, and what its discard gives away."""
 
 import numpy as np
 
-from paynme_agents._scripted.partners import completing, melds_with, neighbours, partners, same_rank
-from paynme_agents.greedy import _plain_discards
-from paynme_env._bits.cardset import (
-    ACES,
-    SUIT,
+from paynme_agents._scripted.discards import plain_discards
+from paynme_agents._scripted.partners import (
+    completing,
+    highest_card,
+    melds_with,
+    neighbours,
+    partners,
+    same_rank,
+)
+from paynme_env._kit.bits import (
     SUITED,
     Cards,
     copies,
     count,
     distinct,
+    each,
     get,
+    has,
+    in_suit,
+    lowest,
     near,
+    of_rank,
     plus,
+    popcount,
     ranks_with,
+    stretch,
 )
-from paynme_env._compile.jit import Record, kernel
-from paynme_env._compile.simd import highest, lowest, popcount, scratch
-from paynme_env._engine.state import NOBODY, seat_after
-from paynme_env._solver import costs
-from paynme_env._solver.answer import ANSWER, EXACT
-from paynme_env._solver.layout import LAYOUT, arrange
-from paynme_env._solver.meld_rules import (
+from paynme_env._kit.engine import NOBODY, seat_after
+from paynme_env._kit.kernels import Record, kernel, scratch
+from paynme_env._kit.solver import (
+    ANSWER,
+    EXACT,
+    LAYOUT,
     LONGEST_SET,
-    MAX_HAND,
     MELDS,
     NO_SUIT,
-    WILD_CARDS,
-    WILD_WEIGHT,
+    NUM_WEIGHTS,
+    arrange,
     card_cost,
+    costs,
+    is_wild,
     meldable,
     naturals_in,
-    unit,
     value,
 )
 from paynme_env.cards import JOKER, NUM_CARDS
@@ -84,18 +95,7 @@ OUTLOOK = np.dtype(
         "offsets": 8 * np.cumsum([0, 0, NUM_TERMS, NUM_CARDS, NUM_CARDS, 1, 1, 1]),
     }
 )
-_SPREAD = np.dtype([("chance", "f8", WILD_WEIGHT * MAX_HAND + 1)])  # of each weight of deadwood
-
-
-@kernel
-def loose_cards(answer: Record, among: int, rules: int) -> int:
-    """The cards that some best layout leaves out of its melds."""
-    loose = 0
-    while among:
-        card = lowest(among)
-        among &= among - 1
-        loose |= int(answer.after[card] + card_cost(card, rules) == answer.deadwood) << card
-    return loose
+_SPREAD = np.dtype([("chance", "f8", NUM_WEIGHTS)])  # of each weight of deadwood
 
 
 @kernel
@@ -112,12 +112,12 @@ def _count_cards(game: Record, options: Record, watches: bool, outlook: Record) 
         for seat in range(game.players if watches else 0):
             left -= copies(get(game.seats[seat].known), card) if seat != game.player else 0
         if left > 0:
-            draw = JOKER if game.meld_rules >> card & 1 else card
+            draw = JOKER if is_wild(card, game.meld_rules) else card
             outlook.chance[draw] = left + (outlook.chance[JOKER] if draw == JOKER else 0)
             outlook.unseen |= 1 << draw
             total += left
     for card in range(NUM_CARDS):
-        outlook.chance[card] = outlook.chance[card] / total if outlook.unseen >> card & 1 else 0
+        outlook.chance[card] = outlook.chance[card] / total if has(outlook.unseen, card) else 0
 
 
 @kernel
@@ -125,7 +125,7 @@ def _fitting_pair(first: int, second: int) -> int:
     """The mask of the cards that would join a meld of two partners and a wild card."""
     pair = 1 << first | 1 << second
     if first % 13 == second % 13:
-        return ACES << first % 13 & ~pair
+        return of_rank(first % 13) & ~pair
     return near(pair, 1) & ~pair
 
 
@@ -133,7 +133,7 @@ def _fitting_pair(first: int, second: int) -> int:
 def _likelihood(card: int, partner: int, outlook: Record) -> float:
     """How likely it is, beside others, that the rival took a card for this partner."""
     fitting = _fitting_pair(card, partner)
-    seen = 6.0 if outlook.taken >> partner & 1 else 1.0
+    seen = 6.0 if has(outlook.taken, partner) else 1.0
     seen *= 0.3 ** popcount(fitting & outlook.refused)
     return seen * (0.5 + popcount(fitting & (outlook.unseen | outlook.taken)))
 
@@ -143,22 +143,15 @@ def _guess_melds(outlook: Record) -> None:
     """Set `fits`: each card that the rival took has a partner, and the two want a third."""
     for card in range(NUM_CARDS):
         outlook.fits[card] = 0
-    taken = outlook.taken
-    while taken:
-        card = lowest(taken)
-        taken &= taken - 1
-        possible = rest = partners(1 << card) & (outlook.unseen | outlook.taken)
+    for card in each(outlook.taken):
+        possible = partners(1 << card) & (outlook.unseen | outlook.taken)
         total = 0.3  # or it took the card for no meld
-        while rest:
-            total += _likelihood(card, lowest(rest), outlook)
-            rest &= rest - 1
-        while possible:
-            share = _likelihood(card, lowest(possible), outlook) / total
-            fitting = _fitting_pair(card, lowest(possible))
-            possible &= possible - 1
-            while fitting:
-                outlook.fits[lowest(fitting)] += share * (1 - outlook.fits[lowest(fitting)])
-                fitting &= fitting - 1
+        for partner in each(possible):
+            total += _likelihood(card, partner, outlook)
+        for partner in each(possible):
+            share = _likelihood(card, partner, outlook) / total
+            for third in each(_fitting_pair(card, partner)):
+                outlook.fits[third] += share * (1 - outlook.fits[third])
 
 
 @kernel
@@ -166,7 +159,7 @@ def survey(game: Record, options: Record, watches: bool, outlook: Record) -> Non
     """Begin an outlook. The *rival* is the declarer if there is one, else the next player."""
     _count_cards(game, options, watches, outlook)
     rival = game.seats[seat_after(game, game.player) if game.declarer == NOBODY else game.declarer]
-    plain = SUITED & ~game.meld_rules if watches else 0
+    plain = SUITED & ~game.meld_rules.wild_cards if watches else 0
     outlook.taken, outlook.thrown = distinct(get(rival.known)) & plain, rival.discarded & plain
     outlook.refused = (rival.discarded | rival.passed) & plain
     _guess_melds(outlook)
@@ -182,34 +175,35 @@ def pressure(outlook: Record) -> float:
 def _less_the_worst(loose: int) -> int:
     """Loose cards after a plain discard: the highest that has no partner, else the highest."""
     among = loose & ~partners(loose) if loose & ~partners(loose) else loose
-    among &= ACES << highest(ranks_with(among, 1) | 1)
-    return loose ^ among & -among
+    return loose ^ highest_card(among)
 
 
 @kernel
-def _look_ahead(hand: Cards, rules: int, loose: int, answer: Record, outlook: Record) -> None:
+def _look_ahead(
+    hand: Cards, meld_rules: Record, loose: int, answer: Record, outlook: Record
+) -> None:
     """Try every unseen card as the next draw. `answer` comes in as that of the hand."""
-    terms, spread, wilds = outlook.terms, scratch(_SPREAD), count(hand, rules & WILD_CARDS)
-    now, less_one = answer.deadwood, costs.least_after(answer, _plain_discards(hand, rules))
-    for weight in range(now // unit(rules) + 1):
+    terms, spread, wilds = outlook.terms, scratch(_SPREAD), count(hand, meld_rules.wild_cards)
+    now, less_one = answer.deadwood, costs.least_after(answer, plain_discards(hand, meld_rules))
+    for weight in range(now // meld_rules.unit + 1):
         spread.chance[weight] = 0
-    draws = outlook.unseen
-    while draws:
-        card = lowest(draws)
-        draws &= draws - 1
-        after = if_loose = min(now, less_one + card_cost(card, rules))
+    for card in each(outlook.unseen):
+        after = if_loose = min(now, less_one + card_cost(card, meld_rules))
         left, chance = loose | 1 << card, outlook.chance[card]
-        if card == JOKER or meldable(distinct(hand) & SUITED | 1 << card, wilds, rules) >> card & 1:
+        if (
+            card == JOKER
+            or meldable(distinct(hand) & SUITED | 1 << card, wilds, meld_rules) >> card & 1
+        ):
             drawn = plus(hand, 1 << card)
-            costs.after_discards(drawn, rules, distinct(drawn), EXACT, EXACT, answer)
+            costs.after_discards(drawn, meld_rules, distinct(drawn), EXACT, EXACT, answer)
             after = (
-                min(now, costs.least_after(answer, _plain_discards(drawn, rules)))
+                min(now, costs.least_after(answer, plain_discards(drawn, meld_rules)))
                 if answer.deadwood
                 else 0
             )
-            left = loose_cards(answer, distinct(drawn), rules)
-        terms.next_loose_wild += chance * (left & rules != 0)
-        left = _less_the_worst(left & ~rules) if after else 0
+            left = costs.loose_cards(answer, distinct(drawn), meld_rules)
+        terms.next_loose_wild += chance * (left & meld_rules.wild_cards != 0)
+        left = _less_the_worst(left & ~meld_rules.wild_cards) if after else 0
         terms.next_deadwood += chance * after
         terms.next_loose += chance * popcount(left)
         terms.next_outs += chance * popcount(completing(left) & outlook.unseen)
@@ -217,30 +211,29 @@ def _look_ahead(hand: Cards, rules: int, loose: int, answer: Record, outlook: Re
         terms.nearly_out += chance * (after <= 10)
         terms.melds += chance * (after < if_loose)
         terms.high_gain += chance * (if_loose - after) * (card % 13) / 12
-        spread.chance[after // unit(rules)] += chance
+        spread.chance[after // meld_rules.unit] += chance
     above = 1.0
-    for weight in range(now // unit(rules)):
+    for weight in range(now // meld_rules.unit):
         above -= spread.chance[weight]
-        terms.best_of_two += unit(rules) * above * above
+        terms.best_of_two += meld_rules.unit * above * above
 
 
 @kernel
 def judge_hand(game: Record, hand: Cards, outlook: Record) -> None:
     """Set the terms of a hand that is kept, and clear those of the discard."""
-    rules, terms, answer = game.meld_rules, outlook.terms, scratch(ANSWER)
-    costs.after_discards(hand, rules, distinct(hand), EXACT, EXACT, answer)
-    loose = loose_cards(answer, distinct(hand), rules)
+    meld_rules, terms, answer = game.meld_rules, outlook.terms, scratch(ANSWER)
+    costs.after_discards(hand, meld_rules, distinct(hand), EXACT, EXACT, answer)
+    loose = costs.loose_cards(answer, distinct(hand), meld_rules)
     for term in range(NUM_TERMS):
         outlook.values[term] = 0
-    plain = loose & ~rules
+    plain = loose & ~meld_rules.wild_cards
     terms.one, terms.deadwood = 1, answer.deadwood
     terms.loose, terms.loose_wild = popcount(plain), loose != plain
     terms.outs = popcount(completing(plain) & outlook.unseen)
-    while plain:
-        terms.lay_offs += card_cost(lowest(plain), rules) * outlook.fits[lowest(plain)]
-        plain &= plain - 1
+    for card in each(plain):
+        terms.lay_offs += card_cost(card, meld_rules) * outlook.fits[card]
     if game.declarer == NOBODY:
-        _look_ahead(hand, rules, loose, answer, outlook)
+        _look_ahead(hand, meld_rules, loose, answer, outlook)
 
 
 @kernel
@@ -273,19 +266,19 @@ def judge_gift(game: Record, card: int, outlook: Record) -> None:
 @kernel
 def openings(game: Record, hand: Cards, outlook: Record) -> float:
     """About how many points an opponent can lay off on a declarer's hand."""
-    rules, table, layout = game.meld_rules, scratch(MELDS), scratch(LAYOUT)
+    meld_rules, table, layout = game.meld_rules, scratch(MELDS), scratch(LAYOUT)
     table.count = 0
-    arrange(hand, rules, table, 0, layout)
+    arrange(hand, meld_rules, table, 0, layout)
     fitting, takes_a_wild = 0, False
     for index in range(layout.own.count):
         meld = layout.own.melds[index]
-        naturals = naturals_in(meld, rules)
+        naturals = naturals_in(meld, meld_rules)
         if meld.suit != NO_SUIT:
-            run = ((1 << meld.size) - 1 << meld.low & SUIT) << 13 * meld.suit
+            run = in_suit(stretch(meld.low, meld.size), meld.suit)
             fitting |= near(run, 1) & ~run
         elif meld.size == LONGEST_SET:
             continue
         else:
-            fitting |= ACES << meld.low & ~naturals
+            fitting |= of_rank(meld.low) & ~naturals
         takes_a_wild |= 2 * popcount(naturals) > meld.size
-    return 0.07 * value(fitting & outlook.unseen, rules) + 1.0 * takes_a_wild
+    return 0.07 * value(fitting & outlook.unseen, meld_rules) + 1.0 * takes_a_wild

@@ -1,1 +1,22 @@
 """Rummy's players."""
+
+from pathlib import Path
+
+from paynme_agents._profile import Profile, Temper, register
+from paynme_agents.games.rummy import _expert, _greedy, _inference, _luck, _position
+from paynme_env import RummyRules
+
+register(
+    Profile(
+        rules=RummyRules,
+        folder=Path(__file__).parent,
+        greedy=_greedy.greedy_rummy,
+        expert=_expert.SCRIPT,
+        inference=_inference.INFERENCE,
+        temper=Temper(4000, noise=45.0, doubt=3.0, trust=0.5, haste=0.0, victory=60.0),
+        look=_luck.look_at_rummy,
+        position_fields=("table", "mine", "sizes", "took", "melded"),
+        fill_position=_position.fill_position,
+        training={"learning_rate": 2e-3, "gae_lambda": 0.85, "entropy": 0.01, "reward_scale": 0.02},
+    )
+)

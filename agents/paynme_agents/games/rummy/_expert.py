@@ -3,17 +3,18 @@
 Everything here is a few operations on masks: `search` plays this policy in its play-outs.
 """
 
+import numpy as np
+
+from paynme_agents._profile import Script
 from paynme_agents._scripted.moves import MOVES, offer, own_turns
 from paynme_agents._scripted.partners import completing
-from paynme_agents.greedy import richest_lay_off, richest_meld
-from paynme_env._bits.cardset import ACES, SUITED, near, ranks_with
-from paynme_env._compile.jit import Array, Record, kernel
-from paynme_env._compile.simd import lowest, popcount, scratch
-from paynme_env._engine import state
-from paynme_env._engine.state import DISCARD, DRAW, DRAW_DISCARD, DRAW_STOCK
-from paynme_env._solver.meld_rules import PIP_VALUES, in_runs, in_sets, value
+from paynme_agents.games.rummy._greedy import richest_lay_off, richest_meld
+from paynme_env._kit.bits import SUITED, each, has, near, of_ranks, popcount, ranks_with
+from paynme_env._kit.engine import DISCARD, DRAW, DRAW_DISCARD, DRAW_STOCK, state
+from paynme_env._kit.kernels import Array, Record, kernel, scratch
+from paynme_env._kit.solver import in_runs, in_sets, pips
 from paynme_env.cards import JOKER
-from paynme_env.games.rummy._table import MELD, MELD_MASKS, RUMMY, fits_a_run, fits_a_set
+from paynme_env.games.rummy.kit import MELD, MELD_MASKS, RUMMY, fits_a_run, fits_a_set
 
 WATCH, WAIT, HOLD = range(3)  # places in `settings`
 
@@ -50,7 +51,7 @@ def playable(game: Record, hand: int) -> int:
     if runs & sets == 0:
         return runs_first
     sets_first = _with_lay_offs(game, hand, in_runs(hand & ~sets), sets)
-    more = value(sets_first, PIP_VALUES) > value(runs_first, PIP_VALUES)
+    more = pips(sets_first) > pips(runs_first)
     return sets_first if more else runs_first
 
 
@@ -83,10 +84,10 @@ def _worth(game: Record, hand: int, live: int) -> float:
     loose_pip = _LOOSE_PIP - _RISK_PIP / _shortest_other_hand(game)
     return (
         _PLAYABLE * popcount(ready)
-        + _PLAYABLE_PIP * value(ready, PIP_VALUES)
+        + _PLAYABLE_PIP * pips(ready)
         + _OUT * popcount(outs)
-        + _OUT_PIP * value(outs, PIP_VALUES)
-        + loose_pip * value(loose, PIP_VALUES)
+        + _OUT_PIP * pips(outs)
+        + loose_pip * pips(loose)
     )
 
 
@@ -96,15 +97,13 @@ def _weigh_discards(
 ) -> None:
     """Offer each discard at what it leaves, less what the next player might make of it."""
     known = game.seats[state.seat_after(game, game.player)].known.ones if settings[WATCH] else 0
-    wanted = near(known, 1) | ranks_with(known, 1) * ACES
+    wanted = near(known, 1) | of_ranks(ranks_with(known, 1))
     layable = fits_a_run(game.runs) | fits_a_set(game.sets)
     loose = among & ~playable(game, hand)
     among = loose if loose else among
-    while among:
-        card = among & -among
-        among ^= card
-        gift = _GIFT * (card & wanted != 0) + _GIFT_LAY_OFF * (card & layable != 0)
-        offer(moves, DISCARD + lowest(card), _worth(game, hand ^ card, live) - gift)
+    for card in each(among):
+        gift = _GIFT * has(wanted, card) + _GIFT_LAY_OFF * has(layable, card)
+        offer(moves, DISCARD + card, _worth(game, hand ^ 1 << card, live) - gift)
 
 
 @kernel
@@ -112,7 +111,7 @@ def _gain_by_taking(game: Record, settings: Array) -> float:
     hand, top = game.seats[game.player].hand.ones, 1 << state.top_card(game)
     live, discards = _live_cards(game, settings), scratch(MOVES)
     if playable(game, hand | top) & top:
-        return _PLAYABLE + _PLAYABLE_PIP * value(top, PIP_VALUES)
+        return _PLAYABLE + _PLAYABLE_PIP * pips(top)
     discards.count = 0
     _weigh_discards(game, hand | top, hand, live, settings, discards)
     return discards.score[0] - _worth(game, hand, live) - _STOCK
@@ -181,3 +180,8 @@ def expert_rummy(game: Record, options: Record, settings: Array) -> int:
     moves = scratch(MOVES)
     _weigh(game, settings, False, moves)
     return moves.action[0]
+
+
+SCRIPT = Script(
+    expert_rummy, expert_rummy, weigh_rummy, {"watch": True, "wait": 0, "hold": 12}, np.zeros(0)
+)

@@ -1,13 +1,12 @@
 """A `greedy` that holds its melds back for a rummy: a second yardstick for Rummy."""
 
 from paynme_agents._scripted.compiled import CompiledAgent
-from paynme_agents.greedy import _loneliest_discard, greedy_rummy
+from paynme_agents.games.rummy._greedy import greedy_rummy, loneliest_discard
 from paynme_env import Rules, RummyRules
-from paynme_env._compile.jit import Array, Record, kernel
-from paynme_env._engine import state
-from paynme_env._engine.state import DISCARD, DRAW
+from paynme_env._kit.engine import DISCARD, DRAW, state
+from paynme_env._kit.kernels import Array, Record, kernel
 from paynme_env.cards import JOKER
-from paynme_env.games.rummy._table import RUMMY
+from paynme_env.games.rummy.kit import RUMMY
 from paynme_env.rules import checked_rules
 
 
@@ -16,7 +15,7 @@ def holding_rummy(game: Record, options: Record, settings: Array) -> int:
     seat = game.seats[game.player]
     if game.phase == DRAW or seat.laid or state.is_legal(game, RUMMY):
         return greedy_rummy(game, options, settings)
-    return DISCARD + _loneliest_discard(seat.hand.ones, state.legal_bits(game, DISCARD, JOKER))
+    return DISCARD + loneliest_discard(seat.hand.ones, state.legal_bits(game, DISCARD, JOKER))
 
 
 class HoldingAgent(CompiledAgent):

@@ -1,15 +1,15 @@
 """Pay Me as a PettingZoo environment. See docs/pettingzoo.md."""
 
-from paynme_env.adapters import _pettingzoo as _aec
+from paynme_env._kit.rulebook import TableEnv, metadata
 from paynme_env.games.pay_me._rules import PayMeRules
 
 __all__ = ["env", "raw_env"]
 
 
-class raw_env(_aec.TableEnv):
+class raw_env(TableEnv):
     """Takes `reward`, `render_mode`, `render_seat` and every option of `PayMeRules`."""
 
-    metadata = _aec.metadata("pay_me_v0")
+    metadata = metadata("pay_me_v0")
     _kind = PayMeRules
 
 

@@ -1,0 +1,81 @@
+"""What the shared agents ask of a game. Each folder in `games` registers its `Profile`."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paynme_env import Rules
+from paynme_env._kit.checks import flag, whole_number
+from paynme_env._kit.kernels import Array, Record
+from paynme_env.rules import INT16_MAX, checked_rules
+
+Policy = Callable[[Record, Record, Array], int]
+"""A kernel `policy(game, options, settings) -> action`; see `_scripted.compiled`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Script:
+    """The expert of one game."""
+
+    policy: Policy
+    quick: Policy  # for play-outs
+    weigh: Callable[[Record, Record, Array, Record], None]
+    options: dict[str, bool | int]  # with their defaults, in their order in the settings
+    weights: NDArray[np.float64]
+
+    def settings(self, **given: Any) -> NDArray[np.float64]:
+        for name, value in given.items():
+            if name not in self.options:
+                raise ValueError(f"expert has {', '.join(self.options)} in this game, not {name!r}")
+            if isinstance(self.options[name], bool):
+                flag(name, value)
+            else:
+                whole_number(name, value, 0, INT16_MAX)
+        return np.array([*(self.options | given).values(), *self.weights], np.float64)
+
+
+class Temper(NamedTuple):
+    """How `search` thinks in one game. All but the budget are in points of a round's margin."""
+
+    play_outs: int  # for two players; at larger tables they take longer, so there are fewer
+    noise: float  # the spread of the difference between two moves in one deal
+    doubt: float  # the spread of the error in such a difference by expert's scores
+    trust: float  # what one point of expert's score is worth
+    haste: float  # what a play-out loses by the quick discard after a draw from the stock
+    victory: float  # what winning the match adds, in a round that ends it
+
+
+class Inference(NamedTuple):
+    """The kernels that judge a guess at one seat's hand. `_planning.inference` makes them."""
+
+    find_traits: Callable[[Record, int, Record], None]
+    log_odds: Callable[[Record, int], float]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Profile:
+    rules: type[Rules]
+    folder: Path  # of its weights
+    greedy: Policy
+    expert: Script
+    inference: Inference
+    temper: Temper
+    look: Callable[[Record, Record, Record], None]  # begins the scene for the estimate of luck
+    position_fields: tuple[str, ...]  # those of `Position` that not every game has
+    fill_position: Callable[..., None]
+    training: Mapping[str, float]  # the trainer's tuned settings
+
+
+PROFILES: dict[str, Profile] = {}
+
+
+def register(profile: Profile) -> None:
+    PROFILES[profile.rules.game] = profile
+
+
+def profile_of(rules: Rules) -> Profile:
+    return PROFILES[checked_rules(rules).game]

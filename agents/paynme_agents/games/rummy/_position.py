@@ -1,0 +1,69 @@
+"""Rummy's part of the way from a real table to an observation."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paynme_agents._planning.position import Places, Position, at_most_one, checked_list, set_fields
+from paynme_env import Rules, cards
+from paynme_env._kit.checks import flag, shown, whole_number
+from paynme_env._kit.engine import DRAW, NO_CARD, PLAY
+from paynme_env.games.rummy.kit import MELD_CARDS
+
+
+def _others_sizes(position: Position, rules: Rules, laid: int) -> list[int]:
+    others, dealt = rules.players - 1, rules.hand_size(1)
+    given = [
+        whole_number("a hand's size", n, 1, dealt) for n in checked_list("sizes", position.sizes, 9)
+    ]
+    held = others * dealt - laid
+    if held < others:
+        raise ValueError(f"the opponents cannot have laid {laid} cards and still be playing")
+    if given and (len(given), sum(given)) != (others, held):
+        raise ValueError(
+            f"sizes must be {others} in number and add up to {held}, as the opponents have laid "
+            f"{laid} cards, not {shown(given)}"
+        )
+    return given or [(held + seat) // others for seat in range(others)]
+
+
+def fill_position(position: Position, places: Places, rules: Any, row: NDArray[np.int16]) -> None:
+    number = 1 if position.round is None else position.round
+    number = whole_number("the round", number, 1, rules.max_rounds)
+    seen = set_fields(rules, row, round=number, rounds_played=number - 1, taken=NO_CARD)
+    for meld in places.table:
+        if tuple(meld) not in MELD_CARDS:
+            raise ValueError(f"[{cards.text(meld)}] on the table is no set and no run")
+        if meld[1] == meld[0] + 1:
+            seen.runs[meld] = [2, *[1] * (len(meld) - 1)]
+        else:
+            seen.sets[meld] = 1
+    mine, took = sorted(set(cards.ids(position.mine))), at_most_one("took", position.took)
+    if stray := [card for card in mine if card not in places.on_table]:
+        raise ValueError(f"you laid {cards.text(stray)}, but no meld on the table holds it")
+    if took and took[0] not in places.hand:
+        raise ValueError(f"you took {cards.text(took)}, but it is not in your hand")
+    held, dealt = len(places.hand), rules.hand_size(number)
+    drawn = held + len(mine) - dealt
+    if not held or drawn not in (0, 1):
+        raise ValueError(
+            f"you hold {held} cards and have laid {len(mine)}, but they must make {dealt}, or "
+            f"{dealt + 1} after the draw, with one at least in hand (`mine` names those you laid)"
+        )
+    if (flag("melded", position.melded) or took) and not drawn:
+        raise ValueError("took and melded come after the draw, which leaves you one card more")
+    if position.melded and len(mine) < 3:
+        raise ValueError("you have melded, so `mine` must name the cards that you laid")
+    theirs = [card for card in places.on_table if card not in mine]
+    sizes = [held, *_others_sizes(position, rules, len(theirs))]
+    seen.laid[0, mine] = 1
+    for seat, size in enumerate(sizes[1:], 1):  # who laid which changes no margin
+        seen.laid[seat, [theirs.pop() for _ in range(dealt - size)]] = 1
+    seen.pile[places.pile] = range(len(places.pile), 0, -1)
+    seen.known[0, took] = 1
+    set_fields(rules, row, phase=PLAY if drawn else DRAW, hand_size=sizes, melded=position.melded)
+    set_fields(rules, row, opened=seen.laid.any(axis=1), taken=took[0] if took else NO_CARD)
+    if not drawn:
+        places.need_face_up()
+    places.count_stock(rules, seen, least=0)

@@ -1,0 +1,74 @@
+"""Which agent plays in each of many games."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paynme_agents.base import Agent, Factory
+from paynme_agents.registry import make_agent
+from paynme_agents.seating._turn import Turn
+from paynme_env import IllegalActionError, Rules, Step
+from paynme_env._kit.checks import MAX_SEED, in_range, integer_array
+
+
+class Lineup:
+    """The agent that plays in each game. One that is not stateful serves all its games at once."""
+
+    def __init__(self, rules: Rules, num_envs: int, rng: np.random.Generator) -> None:
+        self._rules, self._rng = rules, rng
+        self._agents: dict[int, tuple[Factory, Agent]] = {}
+        self._entries = 0
+        self._entry_of = np.full(num_envs, -1)
+        self._stateful: dict[int, dict[int, Agent]] = {}  # by game, then seat
+
+    def _make(self, factory: Factory) -> Agent:
+        return make_agent(factory, self._rules, int(self._rng.integers(MAX_SEED)))
+
+    def enter(self, factories: Sequence[Factory]) -> list[int]:
+        """Make the agents, and forget those that neither are among them nor still play."""
+        agents = dict(self._agents)
+        chosen = []
+        for factory in factories:
+            entry = next((entry for entry, (made, _) in agents.items() if made is factory), None)
+            if entry is None:
+                entry = self._entries = self._entries + 1
+                agents[entry] = factory, self._make(factory)
+            chosen.append(entry)
+        needed = {*chosen, *self._entry_of.tolist()}
+        self._agents = {entry: pair for entry, pair in agents.items() if entry in needed}
+        return chosen
+
+    def start(self, games: NDArray[Any], entries: Sequence[int]) -> None:
+        """New matches begin in these games, each with one of the entries, drawn at random."""
+        self._entry_of[games] = self._rng.choice(entries, len(games))
+        for game in games.tolist() if self._stateful else ():
+            self._stateful.pop(game, None)
+
+    def act(self, games: NDArray[Any], step: Step | Turn, actions: NDArray[np.int64]) -> None:
+        """Fill in the actions of these games' players."""
+        entries = self._entry_of[games]
+        for entry in np.unique(entries).tolist():
+            factory, agent = self._agents[entry]
+            own = games[entries == entry]
+            if not getattr(agent, "stateful", False):
+                actions[own] = self._ask(agent, own, step)
+                continue
+            for game in own.tolist():
+                seated, seat = self._stateful.setdefault(game, {}), int(step.player[game])
+                if seat not in seated:
+                    seated[seat] = self._make(factory)
+                actions[game] = self._ask(seated[seat], np.array([game]), step)[0]
+
+    def _ask(self, agent: Agent, games: NDArray[Any], step: Step | Turn) -> NDArray[np.int64]:
+        name, masks = type(agent).__name__, step.action_mask
+        answer = agent.act(step.observation[games], masks[games])
+        given = integer_array(f"the actions of {name}", answer, games.shape)
+        actions = in_range(f"the action of {name}", given, 0, self._rules.num_actions - 1)
+        for row in np.flatnonzero(masks[games, actions] == 0)[:1]:
+            action = self._rules.action_name(actions[row])
+            raise IllegalActionError(
+                f"game {games[row]}: {name} chose `{action}`, which is not legal"
+            )
+        return actions

@@ -1,0 +1,18 @@
+"""What the learners see."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Turn(NamedTuple):
+    """What each learner sees. A finished match shows its final position and a mask of ones."""
+
+    observation: NDArray[np.int16]
+    action_mask: NDArray[np.int8]
+    player: NDArray[np.int64]
+    reward: NDArray[np.float32]
+    round_done: NDArray[np.bool_]
+    done: NDArray[np.bool_]
+    illegal: NDArray[np.bool_]

@@ -1,0 +1,21 @@
+"""Compiling a kernel, its working space, and its random numbers."""
+
+from paynme_env._bits.generator import below, derive, shuffle, uniform
+from paynme_env._compile.jit import Array, Record, entry, inline, kernel, named
+from paynme_env._compile.simd import copy_record, overlay, scratch
+
+__all__ = [
+    "Array",
+    "Record",
+    "below",
+    "copy_record",
+    "derive",
+    "entry",
+    "inline",
+    "kernel",
+    "named",
+    "overlay",
+    "scratch",
+    "shuffle",
+    "uniform",
+]
