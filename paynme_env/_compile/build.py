@@ -12,7 +12,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.errors import TypingError
 from numba.core.itanium_mangler import mangle
 
-from paynme_env._compile import cache, fingerprint, linking, lowering, unit
+from paynme_env._compile import cache, fingerprint, iteration, linking, lowering, unit
 from paynme_env._compile.interrupts import HeldInterrupts
 from paynme_env._compile.progress import PROGRESS
 from paynme_env._compile.unit import Call, Unit
@@ -24,7 +24,7 @@ _current: "Build | None" = None
 @functools.cache
 def _machinery() -> str:
     jit = sys.modules[f"{__package__}.jit"]  # it imports this module
-    return fingerprint.of_modules(jit, sys.modules[__name__], linking, lowering, unit)
+    return fingerprint.of_modules(jit, sys.modules[__name__], iteration, linking, lowering, unit)
 
 
 class Build:

@@ -32,6 +32,7 @@ from paynme_env._bits.cardset import (
     write_counts,
     write_mask,
 )
+from paynme_env._compile.iteration import each
 from paynme_env._compile.simd import highest, lowest, popcount
 
 __all__ = [

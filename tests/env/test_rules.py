@@ -7,7 +7,8 @@ import pickle
 import numpy as np
 import pytest
 
-from paynme_env import Game, PayMeRules, RummyRules, cards, rules_from_dict
+from paynme_env import Game, MeldRules, PayMeRules, RummyRules, cards, rules_from_dict
+from paynme_env._kit.rulebook import GAMES
 from support.positions import after, both_games, every_table, idle, play, positions
 
 
@@ -167,3 +168,30 @@ def test_describe_takes_either_dtype_and_speaks_from_the_observers_seat():
     text = game.rules.describe(game.observe(1))
     assert "Your hand: QS 6D 4C" in text and "Declarer: seat +1" in text and "9H" not in text
     assert game.rules.describe(game.observe(1).astype(np.float32)) == text
+
+
+@pytest.mark.parametrize("kind", GAMES.values())
+def test_an_action_is_its_verb_and_its_cards(kind):
+    rules = kind()
+    assert rules.action_cards.shape == (rules.num_actions, 53) and rules.action_cards.dtype == bool
+    for action, (verb, named) in enumerate(
+        zip(rules.action_verbs, rules.action_cards, strict=True)
+    ):
+        assert rules.action_id(f"{rules.verbs[verb]} {cards.text(np.flatnonzero(named))}") == action
+    assert set(rules.action_verbs) == set(range(len(rules.verbs)))
+    rules.action_cards[...] = rules.action_verbs[...] = 0  # the arrays are the caller's
+    assert kind().action_cards.any() and kind().action_verbs.any()
+
+
+def test_the_verbs_are_those_that_the_networks_tell_apart():
+    shared = "draw stock", "draw discard", "discard"
+    assert PayMeRules().verbs == (*shared, "pay me")
+    assert RummyRules().verbs == (*shared, "lay off run", "lay off set", "rummy", "meld")
+
+
+def test_meld_rules_are_equal_whether_or_not_their_usual_costs_are_written():
+    assert PayMeRules().meld_rules(5) == MeldRules(6) == MeldRules(6, costs=[5] * 7 + [10] * 6)
+    assert RummyRules().meld_rules() == MeldRules() != MeldRules(costs=[1] * 13)
+    for costs in ([1] * 12, [0] * 13, [51] * 13, "5" * 13):
+        with pytest.raises(ValueError, match="costs"):
+            MeldRules(costs=costs)

@@ -13,6 +13,7 @@ class Round(NamedTuple):
     number: int | None = None
     wild_as_natural: bool = True
     ace_high: bool = False
+    costs: tuple | None = None  # by rank, and then a wild card's
 
     @functools.cache  # noqa: B019 (there are few rounds)
     def is_wild(self, card):
@@ -21,6 +22,8 @@ class Round(NamedTuple):
         return card == JOKER or pips(card) in (2, self.number + 2)
 
     def cost(self, card):
+        if self.costs:
+            return self.costs[13 if self.is_wild(card) else card % 13]
         if self.number is None:
             return min(pips(card), 10)
         return 15 if self.is_wild(card) else 5 if pips(card) <= 7 else 10

@@ -1,11 +1,16 @@
 """Hands and tables made to be hard for the solver."""
 
+import dataclasses
+
 from naive import solver as naive
 from paynme_env import Meld, PayMeRules, RummyRules
 from paynme_env.cards import JOKER
 
 
 def real(round):
+    if round.costs:
+        usual = real(round._replace(costs=None))
+        return dataclasses.replace(usual, costs=round.costs[:13], wild_cost=round.costs[13])
     if round.number is None:
         return RummyRules().meld_rules()
     rules = PayMeRules(wild_as_natural=round.wild_as_natural, ace_high=round.ace_high)

@@ -11,7 +11,9 @@ from naive import solver as naive
 from paynme_env import RummyRules, cards, melds
 from support.hands import hard_hand, hard_table, patch_of_cards, real
 
+COSTS = st.tuples(*[st.sampled_from([1, 2, 4, 10, 25, 50])] * 14)
 ROUNDS = st.one_of(
+    st.builds(naive.Round, st.none() | st.integers(1, 11), st.booleans(), st.just(False), COSTS),
     *[st.builds(naive.Round, st.integers(1, 11), st.booleans(), st.booleans())] * 2,
     st.builds(naive.Round, st.integers(1, 11)),
     st.just(naive.RUMMY),
