@@ -119,20 +119,21 @@ def _is_from_a_library(value: object) -> bool:
     return hasattr(value, "__qualname__") and module.partition(".")[0] in _LIBRARIES
 
 
+def _definitions(space: ModuleType | type, module: str) -> Iterator[object]:
+    for name, value in vars(space).items():
+        is_own = getattr(value, "__module__", None) == module
+        is_constant = name.isupper() or (isinstance(space, type) and not name.startswith("_"))
+        if is_own and isinstance(value, type):
+            yield name, list(_definitions(value, module))
+        elif is_own and isinstance(value, FunctionType):
+            yield name, _read(inspect.unwrap(value).__code__)[0]
+        elif is_constant and isinstance(value, (int, str, tuple, dict)):
+            yield name, repr(value)
+
+
 def of_modules(*modules: ModuleType) -> str:
-    """A hash of the functions, methods and constants that the modules define."""
-    parts = []
-    for module in modules:
-        members = list(vars(module).items())
-        for name, value in members:
-            is_own = getattr(value, "__module__", None) == module.__name__
-            if is_own and isinstance(value, type):
-                members += vars(value).items()
-            elif is_own and isinstance(value, FunctionType):
-                parts.append((name, _read(inspect.unwrap(value).__code__)[0]))
-            elif not name.startswith("__") and isinstance(value, (int, str, tuple, dict)):
-                parts.append((name, repr(value)))
-    return digest(parts)
+    """A hash of the functions, classes and constants that the modules define."""
+    return digest([list(_definitions(module, module.__name__)) for module in modules])
 
 
 class Fingerprints:

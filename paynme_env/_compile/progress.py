@@ -8,6 +8,27 @@ from typing import Any
 
 _NOTICE = "paynme: compiling kernels; later runs load them from a cache"
 _STATUS = "paynme: compiling kernels, once: {} done in {:.0f} s; expect 5 to 30 s"
+_ERASE_LINE, _UP = "\r\x1b[K", "\x1b[A"
+
+
+class _WorkersLine:
+    """The line below the parent's bar. Each change is one write, so the two cannot get mixed."""
+
+    def set_description_str(self, status: str) -> None:
+        sys.stderr.write(f"\n{_ERASE_LINE}{status}\r{_UP}")
+        sys.stderr.flush()
+
+    def close(self) -> None:
+        self.set_description_str("")
+
+
+def _open_line() -> Any:
+    """Where this process shows its status, if anywhere: of several workers only the first does."""
+    if multiprocessing.parent_process() is None:
+        from tqdm import tqdm  # most runs compile nothing
+
+        return tqdm(bar_format="{desc}", leave=False)
+    return _WorkersLine() if multiprocessing.current_process().name.endswith("-1") else None
 
 
 class Progress:
@@ -18,16 +39,16 @@ class Progress:
         self._started = 0.0
         self._compiled = 0
         self._announced = False
-        self._bar: Any = None
+        self._line: Any = None
 
     def __enter__(self) -> None:
         self._started = time.perf_counter()
 
     def __exit__(self, *error: object) -> None:
-        bar, self._bar = self._bar, None
-        if bar is not None:
+        line, self._line = self._line, None
+        if line is not None:
             with contextlib.suppress(OSError, ValueError):
-                bar.close()
+                line.close()
         self.seconds += time.perf_counter() - self._started
 
     def count_one(self) -> None:
@@ -38,10 +59,10 @@ class Progress:
         if sys.stderr is None:
             return
         with contextlib.suppress(OSError, ValueError):
-            if not sys.stderr.isatty():
-                self._announce()
-            elif multiprocessing.parent_process() is None:  # workers would write over each other
+            if sys.stderr.isatty():
                 self._draw()
+            else:
+                self._announce()
 
     def _announce(self) -> None:
         if not self._announced:
@@ -49,14 +70,11 @@ class Progress:
             print(_NOTICE, file=sys.stderr)
 
     def _draw(self) -> None:
-        from tqdm import tqdm  # most runs compile nothing
-
-        seconds = self.seconds + time.perf_counter() - self._started
-        status = _STATUS.format(self._compiled, seconds)
-        if self._bar is None:
-            self._bar = tqdm(desc=status, bar_format="{desc}", leave=False)
-        else:
-            self._bar.set_description_str(status)
+        if self._line is None:
+            self._line = _open_line()
+        if self._line is not None:
+            seconds = self.seconds + time.perf_counter() - self._started
+            self._line.set_description_str(_STATUS.format(self._compiled, seconds))
 
 
 PROGRESS = Progress()

@@ -160,9 +160,14 @@ def test_the_count_takes_the_line_below_another_bar(monkeypatch):
     assert shown.count("\n\rpaynme") == shown.count("paynme") > 0
 
 
-def test_a_worker_leaves_the_terminal_alone(monkeypatch):
+def test_only_the_first_worker_shows_its_count_below_the_parents_line(monkeypatch):
     monkeypatch.setattr(multiprocessing, "parent_process", object)
+    monkeypatch.setattr(multiprocessing.current_process(), "name", "LokyProcess-11")
     assert shown_while_compiling(Terminal(), monkeypatch) == ""
+    monkeypatch.setattr(multiprocessing.current_process(), "name", "LokyProcess-1")
+    shown = shown_while_compiling(Terminal(), monkeypatch)
+    assert "3 done" in shown and shown.count("\n") == shown.count("\x1b[A")
+    assert shown.endswith("\n\r\x1b[K\r\x1b[A")
 
 
 def test_a_program_without_standard_error_compiles(monkeypatch):
