@@ -1,7 +1,7 @@
 """Compiling a kernel, its working space, and its random numbers."""
 
 from paynme_env._bits.generator import below, derive, shuffle, uniform
-from paynme_env._compile.jit import Array, Record, entry, inline, kernel, named
+from paynme_env._compile.jit import Array, Record, entry, inline, kernel, named, standalone
 from paynme_env._compile.simd import copy_record, overlay, scratch
 
 __all__ = [
@@ -17,5 +17,6 @@ __all__ = [
     "overlay",
     "scratch",
     "shuffle",
+    "standalone",
     "uniform",
 ]

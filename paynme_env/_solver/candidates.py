@@ -18,7 +18,7 @@ from paynme_env._bits.cardset import (
     ranks_with,
 )
 from paynme_env._compile.iteration import each
-from paynme_env._compile.jit import Record, inline, kernel
+from paynme_env._compile.jit import Record, inline, kernel, standalone
 from paynme_env._compile.simd import copy_record, highest, lowest, popcount
 from paynme_env._solver.meld_rules import (
     HIGH_ACE,
@@ -164,7 +164,7 @@ def list_lay_offs(found: Record, hand: Cards, table: Record) -> None:
             _offer_runs(found, held, meld.suit, stretch(meld.low, meld.size), spare, target)
 
 
-@kernel
+@standalone
 def list_melds(found: Record, held: int) -> None:
     """`held` is the mask of the cards that may be natural in them."""
     for rank in each(ranks_with(held, 2 if found.wilds else 3)):

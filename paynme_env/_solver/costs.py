@@ -2,7 +2,7 @@
 
 from paynme_env._bits.cardset import SUITED, Cards, count, distinct, near
 from paynme_env._compile.iteration import each
-from paynme_env._compile.jit import Record, inline, kernel
+from paynme_env._compile.jit import Record, inline, kernel, standalone
 from paynme_env._compile.simd import popcount, scratch
 from paynme_env._solver import candidates
 from paynme_env._solver.answer import ANSWER, EXACT
@@ -12,7 +12,7 @@ from paynme_env._solver.search import search
 from paynme_env._solver.sweep import sweep
 
 
-@kernel
+@standalone
 def after_discards(
     hand: Cards, meld_rules: Record, wanted: int, cap: int, slack: int, answer: Record
 ) -> None:
@@ -37,7 +37,7 @@ def list_candidates(hand: Cards, meld_rules: Record, table: Record, found: Recor
     candidates.list_lay_offs(found, hand, table)
 
 
-@kernel
+@standalone
 def with_lay_offs(
     hand: Cards,
     meld_rules: Record,

@@ -4,7 +4,7 @@ import numpy as np
 
 from paynme_env._bits.bitset import has, stretch, without_lowest
 from paynme_env._bits.cardset import CARDS, Cards, distinct, get, minus, put, remove
-from paynme_env._compile.jit import Record, kernel
+from paynme_env._compile.jit import Record, kernel, standalone
 from paynme_env._compile.simd import copy_record, highest, lowest, popcount, scratch
 from paynme_env._solver import costs
 from paynme_env._solver.answer import ANSWER, EXACT
@@ -59,7 +59,7 @@ def _grow(
         _grow_run(layout, meld, places, wilds, meld_rules)
 
 
-@kernel
+@standalone
 def arrange(hand: Cards, meld_rules: Record, table: Record, cap: int, layout: Record) -> None:
     """Fill `layout` with the cheapest melds and lay-offs. `table` is left as it is.
 

@@ -14,7 +14,7 @@ from paynme_env._bits.bitset import has
 from paynme_env._bits.cardset import SUITED, Cards, distinct, minus
 from paynme_env._bits.generator import derive
 from paynme_env._compile.iteration import each
-from paynme_env._compile.jit import Record, inline, kernel
+from paynme_env._compile.jit import Record, inline, kernel, standalone
 from paynme_env._compile.simd import copy_record, lowest, scratch
 from paynme_env._solver.answer import conclude, stranded
 from paynme_env._solver.candidates import OWN
@@ -120,7 +120,7 @@ def _mark(answer: Record, cards: int, level: int, ceiling: int) -> None:
         level += 1
 
 
-@kernel
+@standalone
 def search(found: Record, hand: Cards, wanted: int, cap: int, slack: int, answer: Record) -> None:
     """Fill in the answer. `costs.after_discards` describes `wanted`, `cap` and `slack`."""
     work = scratch(_WORK)

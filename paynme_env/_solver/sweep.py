@@ -8,7 +8,7 @@ import numpy as np
 
 from paynme_env._bits.bitset import stretch, without_lowest
 from paynme_env._bits.cardset import ACES, SUITED, Cards, distinct, ranks_with
-from paynme_env._compile.jit import Record, inline, kernel
+from paynme_env._compile.jit import Record, inline, kernel, standalone
 from paynme_env._compile.simd import copy_record, gather, lowest, scratch
 from paynme_env._solver.answer import conclude, stranded
 from paynme_env._solver.candidates import OWN
@@ -150,7 +150,7 @@ def _least_and_marks(found: Record, work: Record, root: Part, held: int, answer:
     return least
 
 
-@kernel
+@standalone
 def sweep(found: Record, hand: Cards, wanted: int, answer: Record) -> bool:
     """Fill in the answer's costs. Returns False, with no answer, if the hand is not for it."""
     work, meld_rules, wilds = scratch(_WORK), found.meld_rules, found.wilds
