@@ -8,9 +8,12 @@ import argparse
 import importlib
 import importlib.metadata
 import os
+import re
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
+
+from paynme_cli._terminal import tolerant_output
 
 COMMANDS = {
     "train": "train an agent, or resume a run",
@@ -22,11 +25,18 @@ COMMANDS = {
     "bench": "measure speed beside other rummy environments",
 }
 MISTAKE, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+# torch raises a RuntimeError when memory runs out, in words that differ by system and device.
+_NO_MEMORY = re.compile(r"(can't allocate|not enough|out of) memory.*|std::bad_alloc", re.I)
+_LESS_MEMORY = "in training, lower --num-envs, --rollout-steps or --batch-size; or use fewer --jobs"
 
 
 def _complain(message: object) -> None:
     line = "".join(c if c.isprintable() else " " for c in str(message))
     print(f"paynme: {line}", file=sys.stderr)
+
+
+def _complain_of_memory(detail: str) -> None:
+    _complain(f"out of memory{f' ({detail[:160]})' if detail else ''}: {_LESS_MEMORY}")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -54,7 +64,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())  # last, so that `my_agent:make` is found and shadows nothing
     try:
-        return _run(sys.argv[1:] if argv is None else argv)
+        with tolerant_output():
+            return _run(sys.argv[1:] if argv is None else argv)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
@@ -62,6 +73,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         _complain(f"{error.filename}: {error.strerror}" if error.filename else error)
     except (ValueError, ImportError) as error:
         _complain(error)
+    except MemoryError as error:
+        _complain_of_memory(str(error))
+    except RuntimeError as error:
+        if not (words := _NO_MEMORY.search(str(error))):
+            raise
+        _complain_of_memory(words[0])
     except KeyboardInterrupt:
         _complain("interrupted")
         return INTERRUPTED

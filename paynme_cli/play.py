@@ -1,7 +1,6 @@
 """`paynme play`: a person against any agents, in the terminal."""
 
 import argparse
-import shlex
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,7 +9,7 @@ from paynme_agents.registry import is_built_in
 from paynme_cli import _flags
 from paynme_cli._match import PERSON, Match
 from paynme_cli._save_file import SaveFile, only_record
-from paynme_cli._terminal import printable, show
+from paynme_cli._terminal import command_line, printable, show
 from paynme_env import Game
 from paynme_env.records import Record
 
@@ -112,5 +111,7 @@ def _save_at_the_end(match: Match, file: SaveFile) -> None:
         ["replay", str(file.path)] if match.over else ["play", "--resume", str(file.path), *again]
     )
     show(
-        printable(f"Saved. To {'watch it' if match.over else 'go on'}: paynme {shlex.join(words)}")
+        printable(
+            f"Saved. To {'watch it' if match.over else 'go on'}: paynme {command_line(words)}"
+        )
     )

@@ -2,12 +2,12 @@
 
 import argparse
 import json
-import shlex
 import sys
 from typing import Any
 
 import paynme_training
 from paynme_cli import _flags
+from paynme_cli._terminal import command_line
 from paynme_training.seeds import holds_seeds
 from paynme_training.settings import Settings, read_toml, setting_fields
 
@@ -87,7 +87,7 @@ def run(arguments: argparse.Namespace) -> None:
     try:
         result = _train(arguments)
     except KeyboardInterrupt:
-        folder = shlex.quote(arguments.resume or arguments.out)
+        folder = command_line([arguments.resume or arguments.out])
         print(f"To go on: paynme train --resume {folder}", file=sys.stderr)
         raise
     if arguments.json:

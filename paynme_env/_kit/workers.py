@@ -1,5 +1,6 @@
 """Running tasks in other processes."""
 
-from paynme_env._support.workers import ATTEMPTS, WorkerLostError, check_workers, run_tasks
+from paynme_env._support.workers import check_workers, run_tasks
+from paynme_env._support.workers.errors import ATTEMPTS, WorkerError, WorkerLostError
 
-__all__ = ["ATTEMPTS", "WorkerLostError", "check_workers", "run_tasks"]
+__all__ = ["ATTEMPTS", "WorkerError", "WorkerLostError", "check_workers", "run_tasks"]

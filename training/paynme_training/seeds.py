@@ -1,7 +1,10 @@
 """The same run on several seeds, with the mean and its interval across them."""
 
+import contextlib
 import dataclasses
+import functools
 import os
+import socket
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,7 +14,7 @@ from tqdm import tqdm
 
 from paynme_env._kit.checks import MAX_SEED, whole_number
 from paynme_env._kit.stored import Format
-from paynme_env._kit.workers import run_tasks
+from paynme_env._kit.workers import check_workers, run_tasks
 from paynme_training import _start
 from paynme_training._folders import create_folder, read_json, stored_settings, write_json
 from paynme_training.curves import plot_runs
@@ -63,8 +66,7 @@ def train_seeds(
     """
     count = whole_number("seeds", seeds, 2, _MOST_SEEDS)
     whole_number("the last seed", settings.seed + count - 1, 0, MAX_SEED)
-    whole_number("jobs", jobs, 1, _MOST_SEEDS)
-    _start.check_can_train(settings)
+    _check_can_train(settings, jobs, ray)
     settings, _ = _start.starting_point(settings)
     stored = _StoredSeeds(settings=settings.to_dict(), seeds=count)
     create_folder(Path(out), lambda draft: write_json(draft / _FILE, _FORMAT, stored))
@@ -82,18 +84,38 @@ def resume_seeds(
     path = Path(folder, _FILE)
     stored = read_json(path, _FORMAT)
     settings = _start.changed(stored_settings(path, stored.settings), changes)
-    _start.check_can_train(settings)
+    _check_can_train(settings, jobs, ray)
     write_json(path, _FORMAT, _StoredSeeds(settings=settings.to_dict(), seeds=stored.seeds))
     return _run_all(Path(folder), settings, stored.seeds, jobs, ray, progress)
 
 
-def _run_one(task: tuple[Settings, Path]) -> None:
+def _check_can_train(settings: Settings, jobs: int, ray: str | None) -> None:
+    """On Ray, only the workers need the device."""
+    check_workers(jobs, ray)
+    _start.check_can_train(settings if ray is None else dataclasses.replace(settings, device="cpu"))
+
+
+def _home(settings: Settings) -> Path | None:
+    """The current folder, if the settings name an agent by a path from it."""
+    names = filter(None, [*settings.opponent, settings.clone, settings.init])
+    relative = any(os.path.exists(name) and not os.path.isabs(name) for name in names)
+    return Path.cwd() if relative else None
+
+
+def _run_one(home: Path | None, task: tuple[Settings, Path]) -> None:
     """A seed whose worker was killed goes on from its checkpoint."""
     settings, folder = task
-    if folder.exists():
-        _start.resume(folder, False, **settings.to_dict())
-    else:
-        _start.train(settings, folder, progress=False)
+    for needed in (folder.parent / _FILE, home):
+        if needed is not None and not needed.exists():
+            raise ValueError(
+                f"a worker on {socket.gethostname()} cannot see {needed}: "
+                "every node must have that folder, at the same path"
+            )
+    with contextlib.nullcontext() if home is None else contextlib.chdir(home):
+        if folder.exists():
+            _start.resume(folder, False, **settings.to_dict())
+        else:
+            _start.train(settings, folder, progress=False)
 
 
 def _mean_and_interval(values: list[float]) -> tuple[float, tuple[float, float]]:
@@ -109,9 +131,11 @@ def _run_all(
 ) -> SeedsResult:
     seeds = range(settings.seed, settings.seed + count)
     tasks = [(dataclasses.replace(settings, seed=s), folder.resolve() / f"seed-{s}") for s in seeds]
-    finished = run_tasks(_run_one, tasks, jobs=jobs, ray=ray)
-    for _ in tqdm(finished, "seeds", total=count, disable=not progress):
-        pass
+    run_one, gpu = functools.partial(_run_one, _home(settings)), settings.device.startswith("cuda")
+    finished = run_tasks(run_one, tasks, jobs, ray, threads=settings.threads, gpu=gpu)
+    with contextlib.closing(finished):
+        for _ in tqdm(finished, "seeds", total=count, disable=not progress):
+            pass
     runs = tuple(Run(folder / f"seed-{seed}") for seed in seeds)
     win_rate, (low, high) = _mean_and_interval([run.evaluations[-1].win_rate for run in runs])
     margin = _mean_and_interval([run.evaluations[-1].margin for run in runs])

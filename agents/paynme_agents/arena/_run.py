@@ -75,7 +75,7 @@ class Run:
         except KeyboardInterrupt:
             return Interrupted()
         except WorkerLostError as lost:
-            return self._crash(first + lost.index)
+            return self._crash(first + lost.index, lost.cause)
         except AgentError as error:
             return error
         return None
@@ -110,12 +110,13 @@ class Run:
                 if time.monotonic() > self._next_save:
                     self._save()
 
-    def _crash(self, task: int) -> AgentError:
+    def _crash(self, task: int, cause: str) -> AgentError:
         plan, deals = self._plan, self._plan.deals_of(task)
         names = ", ".join(repr(plan.names[agent]) for agent in plan.table(task))
         return AgentError(
             f"{ATTEMPTS} workers in a row died while {names} played deals {deals.start} to "
-            f"{deals[-1]} of arena seed {plan.seed}: an agent may crash, or need too much memory"
+            f"{deals[-1]} of arena seed {plan.seed} ({cause}): "
+            "an agent may crash, or need too much memory"
         )
 
     def _save(self) -> None:

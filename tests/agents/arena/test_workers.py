@@ -54,7 +54,9 @@ def test_processes_give_the_result_of_one_though_a_worker_is_killed():
 
 
 def test_an_agent_that_kills_every_worker_is_reported():
-    with pytest.raises(arena.AgentError, match=r"died while .*kills_every_worker.* deals 0 to 4"):
+    with pytest.raises(
+        arena.AgentError, match=r"died while .*kills_every_worker.* deals 0 to 4.*KILL"
+    ):
         arena.play([entrants.kills_every_worker, "greedy"], QUICK, 5, jobs=2)
 
 
@@ -109,7 +111,10 @@ def test_ray_gives_the_result_of_one_process_though_a_worker_is_killed():
     one = arena.tournament(["greedy", Careless, "random"], QUICK, 250, names=agents)
     assert Path("kills").stat().st_size == 7
     assert figures(arena.load("ray.json")) == figures(one) | {"sources": agents}
-    assert json.loads(Path("errors.json").read_text()) == ["ZeroDivisionError", "WorkerLostError"]
+    raised, died, not_loaded = json.loads(Path("errors.json").read_text())
+    assert raised.startswith("ZeroDivisionError")
+    assert died.startswith("WorkerLostError")
+    assert "No module named 'only_here' (every node needs" in not_loaded
 
 
 def test_ray_trains_the_weights_of_one_process():

@@ -12,6 +12,7 @@ import struct
 import subprocess
 import sys
 import tempfile
+import types
 from pathlib import Path
 
 SKIP = 77
@@ -43,12 +44,19 @@ def main():
             address = cluster.address_info["gcs_address"]
             command = [sys.executable, "-m", "paynme_cli", *sys.argv[1:], "--ray", address]
             status, errors = subprocess.run(command).returncode, []
-            for task in (lambda number: 1 / number, lambda number: os._exit(1)):
+            sys.modules["only_here"] = only_here = types.ModuleType("only_here")
+            only_here.Agent = type("Agent", (), {"__module__": "only_here"})
+            for task in (lambda number: 1 / number, lambda number: os._exit(1), only_here.Agent):
                 try:
                     list(run_tasks(task, [0], ray=address))
                 except Exception as error:
-                    errors.append(type(error).__name__)
+                    errors.append(f"{type(error).__name__}: {error}")
             Path("errors.json").write_text(json.dumps(errors))
+
+            def reserved(task):
+                return ray.get_runtime_context().get_assigned_resources()
+
+            assert list(run_tasks(reserved, [0], ray=address, threads=64)) == [(0, {"CPU": 2})]
         finally:
             ray.shutdown()
     return status
