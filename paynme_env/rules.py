@@ -103,6 +103,10 @@ class Rules(abc.ABC):
         """One observation as text. Seats are counted from the observer, which is "you"."""
         return self._words.describe(self.decode(self._compiled.layout.checked_one(observation)))
 
+    def explain(self) -> str:
+        """The rules in force and how moves are written, in plain words: a paragraph a line."""
+        return self._words.explain()
+
     @property
     def distinct_rounds(self) -> tuple[int, ...]:
         """The numbers of the rounds that differ in their deal or their wild cards."""

@@ -5,7 +5,7 @@ from types import ModuleType
 from paynme_env._engine.observation import Decoded
 from paynme_env._registry import GAME_EXPORTS, GAMES
 from paynme_env._rulebook.actions import DRAWS, Actions, Form, discards, single_cards
-from paynme_env._rulebook.words import Words, card_list, seat_name, top_first
+from paynme_env._rulebook.words import Words, card_list, counted, seat_name, top_first
 from paynme_env.adapters import _pettingzoo
 from paynme_env.adapters._pettingzoo import TableEnv, metadata
 from paynme_env.rules import Rules
@@ -18,6 +18,7 @@ __all__ = [
     "TableEnv",
     "Words",
     "card_list",
+    "counted",
     "discards",
     "metadata",
     "register",

@@ -33,11 +33,48 @@ def seat_name(seat: Any) -> str:
     return f"seat +{seat}" if seat else "you"
 
 
+def counted(number: int, thing: str) -> str:
+    return f"{number} {thing}{'s' * (number != 1)}"
+
+
 class Words(abc.ABC):
     """`seen` is a decoded observation, and `state` one record of the engine's state."""
 
     def __init__(self, rules: Any, actions: Actions) -> None:
         self.rules, self.actions = rules, actions
+
+    # The rules:
+
+    def explain(self) -> str:
+        rules, best = self.rules, "highest" if self.rules.sign > 0 else "lowest"
+        jokers = rules.deck.count(cards.JOKER)
+        deck = counted(rules.deck.count(0), "52-card deck")
+        deck += f" and {counted(jokers, 'joker')}" if jokers else ""
+        paragraphs = [
+            f"{rules.title}, for {rules.players} players, with {deck}. "
+            f"The {best} total at the end wins, and a tie shares the win.",
+            "Cards: a rank (A, 2 to 10, J, Q, K) and a suit (S, H, D, C), as in 10H"
+            f"{'; JK is a joker' if jokers else ''}. "
+            "The stock lies face down and the pile face up, starting with one card. "
+            "The player after the dealer starts, and the deal moves on each round.",
+            "Melds: a set is 3 or 4 cards of one rank in different suits. "
+            f"A run is 3 or more cards in sequence in one suit. {self.explain_melds()}",
+            *self.explain_play(),
+            f"Moves are written: {self.actions.examples}.",
+        ]
+        return "\n".join(paragraphs)
+
+    def explain_melds(self) -> str:
+        """What the game adds to the meaning of a set and a run."""
+        return "The ace is low only."
+
+    @abc.abstractmethod
+    def explain_play(self) -> list[str]:
+        """Paragraphs on the deal, a turn, the ending and the scoring, with every option in them."""
+
+    @abc.abstractmethod
+    def goes_out(self, action: int, before: Snapshot) -> bool:
+        """Whether the player would go out by a legal action, or declare."""
 
     # An observation:
 
@@ -101,6 +138,14 @@ class Words(abc.ABC):
     def tell(self, action: int, before: Snapshot) -> str:
         """What the player did, with `{}` for the cards that moved."""
         return self.actions.forms[action].told
+
+    def goal(self) -> str:
+        """Beside the round's number, such as "Target: 500"."""
+        return ""
+
+    def laid(self, seen: Decoded, seat: int) -> Sequence[int]:
+        """The cards that a seat has put on the table in play."""
+        return ()
 
     def seat_notes(self, seen: Decoded, seat: int) -> tuple[str, ...]:
         """Beside a seat's name, during play."""

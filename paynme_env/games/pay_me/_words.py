@@ -6,7 +6,8 @@ from typing import Any
 from paynme_env import cards, melds
 from paynme_env._kit.bits import unpack
 from paynme_env._kit.engine import DRAW_DISCARD, NO_CARD, NOBODY
-from paynme_env._kit.rulebook import Decoded, Words, card_list, seat_name
+from paynme_env._kit.rulebook import Decoded, Words, card_list, counted, seat_name
+from paynme_env.game import Snapshot
 from paynme_env.games.pay_me._actions import PAY_ME, PAY_ME_DISCARDING
 from paynme_env.melds import Layout, Meld
 
@@ -14,9 +15,69 @@ _RANK_WORDS = (*cards.RANKS[:10], "jack", "queen", "king")
 
 
 class PayMeWords(Words):
+    def explain_melds(self) -> str:
+        ace = (
+            "An ace comes before the 2 or after the king, but a run does not wrap round."
+            if self.rules.ace_high
+            else super().explain_melds()
+        )
+        own_place = (
+            "A wild card in its own place does not count as one."
+            if self.rules.wild_as_natural
+            else "A wild card counts as one even in its own place."
+        )
+        return (
+            f"{ace} A wild card stands for any card, "
+            f"but at most half of a meld may be wild cards. {own_place}"
+        )
+
+    def explain_play(self) -> list[str]:
+        rules = self.rules
+        lay_offs = (
+            "The others, in turn, make their own melds and lay off cards on the declarer's"
+            if rules.lay_offs
+            else "Nobody lays off: the others make only their own melds"
+        )
+        refill = (
+            "An empty stock is refilled by shuffling the pile under its top card, "
+            f"at most {counted(rules.reshuffles, 'time')} a round. "
+        )
+        return [
+            self._explain_rounds(),
+            "A turn: take the top card of the stock (`draw stock`) or of the pile "
+            "(`draw discard`). Then discard any card (`discard 7H`), or declare: `pay me 7H` "
+            "discards that card if all the others are in melds, and `pay me` discards nothing "
+            "if every card is. Melds stay in the hand until the round ends.",
+            "After a declaration each other player has one last turn: `draw stock`, and then "
+            "a discard, or `pay me` to keep a hand that is all melds.",
+            f"Scoring: points are penalties. The declarer gets 0. {lay_offs}, which is done for "
+            "them in the cheapest way. Each card left loose costs 15 if it is wild, and otherwise "
+            "5 (A to 7) or 10 (8 to K). Deadwood is that cost without lay-offs.",
+            f"Limits: {refill if rules.reshuffles else ''}If nobody has declared, the round ends "
+            "when a turn would begin with no stock, or when each player has had "
+            f"{counted(rules.max_turns, 'turn')}. Everyone then scores their deadwood.",
+        ]
+
+    def _explain_rounds(self) -> str:
+        first, *later = rounds = self.rules.rounds
+        if not later:
+            return (
+                f"The match is round {first} alone, which deals {self.rules.hand_size(first)} "
+                f"cards each. Wild: {self.wild_cards(first)}."
+            )
+        in_sequence = rounds == tuple(range(first, first + len(rounds)))
+        listed = f"{first} to {rounds[-1]}" if in_sequence else ", ".join(map(str, rounds))
+        return (
+            f"The match is rounds {listed}. A round deals each player two cards more than its "
+            f"number. Wild: {self._always_wild()} and the rank that matches the cards dealt "
+            "(jacks for 11 cards, queens for 12, kings for 13)."
+        )
+
+    def goes_out(self, action: int, before: Snapshot) -> bool:
+        return action >= PAY_ME_DISCARDING
+
     def describe_table(self, seen: Decoded) -> list[str]:
-        wild_rank = cards.RANKS[self.rules.meld_rules(int(seen.round)).wild_rank]
-        lines = [f"Wild: jokers, 2s and {wild_rank}s.", f"Pile: {card_list(seen.pile)}"]
+        lines = [f"Wild: {self.wild_cards(int(seen.round))}.", f"Pile: {card_list(seen.pile)}"]
         if seen.under_top != NO_CARD:
             lines.append(f"Under the face-up card: {cards.NAMES[seen.under_top]}")
         if seen.stock.any():
@@ -31,8 +92,10 @@ class PayMeWords(Words):
         return ["said pay me"] if seen.said_pay_me[seat] else []
 
     def wild_cards(self, round: int) -> str:
-        jokers = "jokers, " if cards.JOKER in self.rules.deck else ""
-        return f"{jokers}2s and {_RANK_WORDS[self.rules.meld_rules(round).wild_rank]}s"
+        return f"{self._always_wild()} and {_RANK_WORDS[self.rules.meld_rules(round).wild_rank]}s"
+
+    def _always_wild(self) -> str:
+        return "jokers, 2s" if cards.JOKER in self.rules.deck else "2s"
 
     def why_not_before_draw(self, state: Any, action: int) -> str:
         if action == DRAW_DISCARD:

@@ -1,18 +1,47 @@
 """Rummy's own words."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from paynme_env import cards, melds
 from paynme_env._kit.engine import DRAW_STOCK, NO_CARD
-from paynme_env._kit.rulebook import Decoded, Words, card_list, top_first
+from paynme_env._kit.rulebook import Decoded, Words, card_list, counted, top_first
 from paynme_env.game import Snapshot
 from paynme_env.games.rummy._actions import LAY_OFF_RUN, LAY_OFF_SET, MELD, RUMMY
 from paynme_env.games.rummy._table import fits
 
 
 class RummyWords(Words):
+    def explain_play(self) -> list[str]:
+        rules = self.rules
+        return [
+            f"Each round deals {rules.hand_size()} cards each. The match ends after a round that "
+            f"leaves anyone with {rules.target} or more, "
+            f"or after {counted(rules.max_rounds, 'round')}.",
+            "A turn: take the top card of the stock (`draw stock`) or of the pile "
+            "(`draw discard`). If the stock is empty, `draw stock` first turns the pile over, "
+            "unshuffled. Then, in any order, you may put one meld on the table (`meld 7H 8H 9H`) "
+            "and add any number of cards to anyone's melds (`lay off 10H run`, `lay off 7S set`). "
+            "A discard (`discard 7H`) ends the turn. A card just taken from the pile cannot be "
+            "discarded, nor left as your only card unless it can be laid off.",
+            "Going out: the round ends when a hand is empty, with or without a discard. It is a "
+            "rummy if that player had no card on the table before this turn. Straight after the "
+            "draw, such a player may say `rummy` to play the whole hand at once, in any number of "
+            "melds and lay-offs, with at most one discard. The round also ends when each player "
+            f"has had {counted(rules.max_turns, 'turn')}.",
+            "Scoring: each player gains the cards that they put on the table, and loses the cards "
+            "that they hold, even melds. After a rummy the held cards count double. An ace is "
+            "worth 1, J, Q and K are worth 10, and the others their number. Deadwood is the "
+            "worth of the cards in a hand that are in no meld.",
+        ]
+
+    def goes_out(self, action: int, before: Snapshot) -> bool:
+        return action == RUMMY or len(self.actions.cards[action]) == len(
+            before.hands[before.player]
+        )
+
     def describe_table(self, seen: Decoded) -> list[str]:
         table: list[list[int]] = []
         for card in np.flatnonzero(seen.runs).tolist():
@@ -50,6 +79,12 @@ class RummyWords(Words):
     def tell(self, action: int, before: Snapshot) -> str:
         turned = action == DRAW_STOCK and not before.stock
         return ("turned the pile over and " if turned else "") + super().tell(action, before)
+
+    def goal(self) -> str:
+        return f"Target: {self.rules.target}"
+
+    def laid(self, seen: Decoded, seat: int) -> Sequence[int]:
+        return cards.from_counts(seen.laid[seat])
 
     def score_notes(self, result: Any, seat: int) -> tuple[str, ...]:
         if seat == result.went_out:

@@ -1,0 +1,39 @@
+import dataclasses
+
+import pytest
+
+from paynme_env import GAMES, Game, PayMeRules
+
+OPTIONS = [(kind, field.name) for kind in GAMES.values() for field in dataclasses.fields(kind)]
+
+
+def other_values(value):
+    if isinstance(value, bool):
+        return [not value]
+    if isinstance(value, tuple):
+        return [value[:1], value[-1:], value[1:], value[:-1], value[::-1], value * 2]
+    return [value + 1, value + 2]
+
+
+@pytest.mark.parametrize(("kind", "option"), OPTIONS)
+def test_every_option_changes_the_explanation(kind, option):
+    default = getattr(kind(), option)
+    texts = [kind(**{option: value}).explain() for value in (default, *other_values(default))]
+    assert len(set(texts)) == len(texts)
+
+
+@pytest.mark.parametrize("kind", GAMES.values())
+def test_the_explanation_is_short_and_shows_how_each_move_is_written(kind):
+    rules = kind()
+    written = rules.explain().splitlines()[-1].removeprefix("Moves are written: ").rstrip(".")
+    verbs = {rules.action_verbs[rules.action_id(move)] for move in written.split(", ")}
+    assert len(verbs) == len(rules.verbs)
+    assert len(rules.explain()) < 2500
+
+
+def test_jokers_are_named_only_if_there_are_any_and_a_rank_is_no_card():
+    for jokers, wild in ((0, "Wild: 2s and kings."), (1, "Wild: jokers, 2s and kings.")):
+        rules = PayMeRules(rounds=(11,), jokers_per_deck=jokers)
+        for text in (rules.describe(Game(rules, 0).observe(0)), rules.explain()):
+            assert wild in text
+            assert ("joker" in text) == bool(jokers)
