@@ -2,11 +2,13 @@
 
 from paynme_env.game import Game
 from paynme_env.records._arrays import Transitions, transitions
+from paynme_env.records._marks import Mark
 from paynme_env.records._record import Record
 from paynme_env.records._storage import RecordError, read, write
 from paynme_env.records._tables import move_tables, round_tables
 
 __all__ = [
+    "Mark",
     "Record",
     "RecordError",
     "Transitions",

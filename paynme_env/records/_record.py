@@ -13,6 +13,7 @@ from paynme_env._registry import rules_from_dict
 from paynme_env._support.checks import MAX_SEED, shown, whole_number
 from paynme_env._support.stored import Format
 from paynme_env.game import Deal, Game, IllegalActionError
+from paynme_env.records._marks import Mark, checked_marks
 from paynme_env.rules import INT16_MAX, Rules, checked_rules
 
 _Cards = Any  # text, or a list of names or ids: `cards.ids` checks them
@@ -31,6 +32,7 @@ class _StoredRecord(msgspec.Struct, kw_only=True, omit_defaults=True):
     players: Sequence[str]
     scores: Sequence[int]
     actions: Sequence[str]
+    marks: Sequence[Mark] | None = None
 
 
 _FORMAT = Format("a record", _StoredRecord)
@@ -49,6 +51,7 @@ class Record:
     actions: Sequence[str]
     scores: Sequence[int]
     first_deal: Deal | None = None
+    marks: Sequence[Mark] = ()
 
     def __post_init__(self) -> None:
         seats = checked_rules(self.rules).players
@@ -65,6 +68,8 @@ class Record:
             raise ValueError(f"first_deal must be a Deal or None, not {shown(self.first_deal)}")
         for name, value in checked.items():
             object.__setattr__(self, name, value)
+        marks = checked_marks(_listed("marks", self.marks), len(self.actions))
+        object.__setattr__(self, "marks", marks)
 
     @classmethod
     def from_game(cls, game: Game, players: Sequence[str] | None = None) -> Self:
@@ -88,6 +93,7 @@ class Record:
             players=self.players,
             scores=self.scores,
             actions=self.actions,
+            marks=self.marks or None,
         )
         return json.dumps(_FORMAT.to_dict(stored), separators=(",", ":"))
 
@@ -99,7 +105,8 @@ class Record:
         stored = _FORMAT.from_json(line.strip(), "the line")
         rules = _shared(rules_from_dict(stored.rules))
         deal = None if stored.first_deal is None else _deal(stored.first_deal)
-        return cls(rules, stored.seed, stored.players, stored.actions, stored.scores, deal)
+        marks = stored.marks or ()
+        return cls(rules, stored.seed, stored.players, stored.actions, stored.scores, deal, marks)
 
     def start(self) -> Game:
         """The game before its first action."""

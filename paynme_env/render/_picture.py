@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
-from paynme_env.render._faces import BLACK, GOLD, HEIGHT, WHITE, WIDTH, Colour, face, font
+from paynme_env import cards
+from paynme_env.render._faces import BLACK, GOLD, HEIGHT, RED, WHITE, WIDTH, Colour, face, font
 from paynme_env.render._scene import FACE_DOWN, Group, Scene, Seat
 
 FELT, PANEL, BAR, FAINT = (24, 104, 68), (18, 84, 55), (12, 44, 32), (170, 208, 186)
@@ -110,6 +111,8 @@ class _Canvas:
         scene, y = self._scene, _BAR_HEIGHT // 2
         self._draw.rectangle((0, 0, _WIDE, _BAR_HEIGHT - 1), BAR)
         x = _MARGIN + 20 + self._write(scene.heading, _MARGIN + 4, y, 20, WHITE)
+        if scene.goal:
+            x += 16 + self._write(scene.goal, x, y + 1, 15, FAINT)
         if scene.wild:
             x += 16 + self._write(f"Wild: {scene.wild_words}", x, y + 1, 15, GOLD)
         right = _WIDE - _MARGIN - 4
@@ -121,18 +124,29 @@ class _Canvas:
         self._draw.rounded_rectangle(corners, 10, PANEL, GOLD if seat.lit else PANEL, 2)
         right -= 24 + self._write(f"total {seat.total}", right - 12, y, 17, WHITE, _RIGHT)
         if seat.score is not None:
-            score = f"{seat.score:+}" if seat.score else "0"
-            left = right - _lettering(score, 16).width - 16
-            self._draw.rounded_rectangle((left, y - 10, right, y + 10), 10, GOLD)
-            self._write(score, (left + right) / 2, y, 16, BLACK, _CENTRE)
-            right = int(left) - 8
+            right -= 8 + self._score(seat.score, right, y)
         facts = [*seat.notes, *([] if seat.deadwood is None else [f"deadwood {seat.deadwood}"])]
         notes, x = ", ".join(facts), box.left + 12.0
         name = _clipped(seat.name, 17, right - x - _lettering(notes, 14).width - 12)
         x += 12 + self._write(name, x, y, 17, GOLD if seat.lit else WHITE)
+        if seat.laid and seat.score is None:
+            laid = " ".join(cards.text(group.cards) for group in seat.laid)
+            notes = _clipped(", ".join([*facts, f"laid {laid}"]), 14, right - x)
         self._write(notes, x, y + 1, 14, FAINT)
         inside = _Box(box.left + 10, box.top + 32, box.width - 20, box.height - 34)
-        self._groups(seat.groups, inside, _LABEL)
+        self._groups(seat.groups or seat.laid, inside, _LABEL)
+
+    def _score(self, score: int, right: int, y: int) -> int:
+        """A round's score on a badge, which is red for a loss. Returns its width."""
+        if self._scene.penalties:
+            text, loss = f"penalty {score}", score > 0
+        else:
+            text, loss = f"{score:+}" if score else "0", score < 0
+        width = _lettering(text, 16).width + 16
+        corners = right - width, y - 11, right, y + 11
+        self._draw.rounded_rectangle(corners, 11, RED if loss else GOLD)
+        self._write(text, right - width / 2, y, 16, WHITE if loss else BLACK, _CENTRE)
+        return width
 
     def middle(self, box: _Box) -> None:
         """The stock and the pile, which move aside for melds."""

@@ -1,21 +1,24 @@
 """What one viewer may see of a game. Text and pictures are made from this and nothing else."""
 
 import dataclasses
-from collections.abc import Iterable, Sequence
+import itertools
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple, Self
 
 from paynme_env import cards, melds
+from paynme_env._solver.meld_rules import SHORTEST
 from paynme_env._solver.types import Layout, Meld
 from paynme_env._support.checks import shown, whole_number
 from paynme_env.game import Game
 from paynme_env.records._record import checked_names
+from paynme_env.render._ending import as_it_ended
 
 FACE_DOWN = -1
 _LONGEST_NAME = 24
 
 
 class Group(NamedTuple):
-    """Cards that lie together. `kind` is set, run, loose, laid off, played, seen or hidden."""
+    """Cards that lie together. `kind` is set, run, loose, laid off, seen or hidden."""
 
     kind: str
     cards: tuple[int, ...]
@@ -34,6 +37,7 @@ class Seat:
     score: int | None = None  # once the round is scored
     notes: tuple[str, ...] = ()
     lit: bool = False  # it is to act, went out, or won
+    laid: tuple[Group, ...] = ()  # its share of the melds on the table
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,6 +52,8 @@ class Scene:
     pile: tuple[int, ...]  # top first
     table: tuple[Group, ...]
     scored: bool = False
+    penalties: bool = False  # scores count against a seat
+    goal: str = ""
 
 
 def plain_name(name: str) -> str:
@@ -68,6 +74,19 @@ def groups_of(layout: Layout, wild: frozenset[int]) -> tuple[Group, ...]:
 
 def _melds(laid: Iterable[Meld]) -> tuple[Group, ...]:
     return tuple(Group(meld.kind, meld.cards) for meld in laid)
+
+
+def share_of(table: Iterable[Meld], laid: Collection[int]) -> tuple[Group, ...]:
+    """Some of the table's cards: those that are melds by themselves, then the rest as lay-offs."""
+    own, laid_off = [], list[int]()
+    for meld in table:
+        in_line = meld.cards if meld.kind == "run" else [c for c in meld.cards if c in laid]
+        for part in (tuple(p) for mine, p in itertools.groupby(in_line, laid.__contains__) if mine):
+            if len(part) >= SHORTEST:
+                own.append(Group(meld.kind, part))
+            else:
+                laid_off += part
+    return (*own, Group("laid off", tuple(laid_off))) if laid_off else tuple(own)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -100,23 +119,22 @@ class View:
     def showdown(self, game: Game, before: Game | None = None) -> Scene:
         """The round that the last step ended, with every hand shown as it was scored.
 
-        That step has dealt again. `before`, the game one step earlier, supplies the table.
+        `before`, the game one step earlier, saves playing the match again to find the table.
         """
-        result = game.last_round
-        scene = self._in_play(game if game.done or before is None else before)
+        result, ended = game.last_round, as_it_ended(game, before)
+        scene = self._in_play(ended or game)
         if result is None:  # a game made from the observation of a finished match
             return dataclasses.replace(scene, status=self._verdict(game))
         wild, went_out = game.rules.meld_rules(result.number).wild_cards, result.went_out
         words, seats, won = game.rules._words, [], game.winners
         for seat, (name, layout) in enumerate(zip(self.names, words.layouts(result), strict=True)):
             groups, notes = groups_of(layout, wild), words.score_notes(result, seat)
-            if before and not groups and not game.done:  # these are not on `before`'s table yet
-                groups = (Group("played", before.snapshot().hands[seat]),)
+            share = scene.seats[seat].laid
             lit = seat in won if game.done else seat == went_out
             seats.append(
-                Seat(name, game.scores[seat], groups, None, result.scores[seat], notes, lit)
+                Seat(name, game.scores[seat], groups, None, result.scores[seat], notes, lit, share)
             )
-        table = scene.table if game.done or before else ()
+        table = scene.table
         if (laid := words.table_at_the_end(result)) is not None:
             table = _melds(laid)
         ending = "nobody went out" if went_out is None else f"{self.names[went_out]} went out"
@@ -153,9 +171,9 @@ class View:
                 )
                 groups, deadwood = tuple(group for group in both if group.cards), None
             notes = ("dealer",) * (seat == now.dealer) + words.seat_notes(seen, seat)
-            lit = seat == now.player
+            lit, laid = seat == now.player, share_of(now.table, words.laid(seen, seat))
             seats.append(
-                Seat(self.names[seat], now.scores[seat], groups, deadwood, None, notes, lit)
+                Seat(self.names[seat], now.scores[seat], groups, deadwood, None, notes, lit, laid)
             )
         status = f"To {game.rules.phases[seen.phase]}: {self.names[now.player]}"
         return Scene(
@@ -168,4 +186,6 @@ class View:
             stock=len(now.stock),
             pile=now.pile,
             table=_melds(now.table),
+            penalties=game.rules.sign < 0,
+            goal=words.goal(),
         )

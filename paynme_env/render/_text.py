@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterable
 
 from paynme_env import cards
-from paynme_env.render._scene import Group, Scene
+from paynme_env.render._scene import Group, Scene, Seat
 
 _WIDTH = 79
 _PILE_SHOWN = 12
@@ -25,29 +25,39 @@ def _group(group: Group, wild: frozenset[int]) -> str:
     names = marked(group.cards, wild)
     if group.is_meld:
         return f"[{names}]"
-    return f"({group.kind} {names})" if group.kind in ("laid off", "played") else names
+    return f"({group.kind} {names})" if group.kind == "laid off" else names
 
 
-def _wrapped(label: str, groups: Iterable[Group], wild: frozenset[int]) -> str:
-    parts = (_group(group, wild).replace(" ", _GLUE if group.is_meld else " ") for group in groups)
-    lines = textwrap.wrap("  ".join(parts), _WIDTH - len(label), break_long_words=False)
+def _glued(groups: Iterable[Group], wild: frozenset[int]) -> str:
+    return "  ".join(_group(g, wild).replace(" ", _GLUE if g.is_meld else " ") for g in groups)
+
+
+def _held_and_laid(seat: Seat, wild: frozenset[int]) -> str:
+    laid = _glued((g if g.is_meld else g._replace(kind="loose") for g in seat.laid), wild)
+    return (_glued(seat.groups, wild) + (f"  (laid{_GLUE}{laid})" if laid else "")).strip()
+
+
+def _wrapped(label: str, text: str) -> str:
+    lines = textwrap.wrap(text, _WIDTH - len(label), break_long_words=False)
     return label + ("\n" + " " * len(label)).join(lines).replace(_GLUE, " ")
 
 
 def _seats(scene: Scene) -> list[str]:
     """The viewer comes last, next to a prompt."""
     lines, after = [], scene.near + 1
+    score = "penalty" if scene.penalties else "score"
     for seat in (*scene.seats[after:], *scene.seats[:after]):
-        facts = [] if seat.score is None else [f"score {seat.score}"]
+        facts = [] if seat.score is None else [f"{score} {seat.score}"]
         facts += [f"total {seat.total}", *seat.notes]
         facts += [] if seat.deadwood is None else [f"deadwood {seat.deadwood}"]
         lines.append(f"{'>' if seat.lit else ' '} {seat.name}: {', '.join(facts)}")
-        lines += [_wrapped("    ", seat.groups, scene.wild)] if seat.groups else []
+        if held_and_laid := _held_and_laid(seat, scene.wild):
+            lines.append(_wrapped("    ", held_and_laid))
     return lines
 
 
 def _melds_on_table(scene: Scene) -> list[str]:
-    return [_wrapped("Table: ", scene.table, scene.wild)] if scene.table else []
+    return [_wrapped("Table: ", _glued(scene.table, scene.wild))] if scene.table else []
 
 
 def scoring(scene: Scene) -> str:
@@ -55,7 +65,8 @@ def scoring(scene: Scene) -> str:
 
 
 def table(scene: Scene) -> str:
-    heading = scene.heading + (f". Wild (*): {scene.wild_words}" if scene.wild else "")
+    wild = f"Wild (*): {scene.wild_words}" if scene.wild else ""
+    heading = ". ".join(filter(None, (scene.heading, scene.goal, wild)))
     if scene.scored:
         return f"{heading}\n{scoring(scene)}"
     pile = marked(scene.pile[:1], scene.wild) or "empty"

@@ -41,9 +41,9 @@ def test_the_end_of_a_round_shows_its_scoring():
     assert render.text(after(game, "draw stock", "discard QS")).splitlines()[:8] == [
         "Round 1 is over: seat 0 went out.",
         "Table: [9S 9H 9D 9C]",
-        "  seat 1: score 10, total 10",
+        "  seat 1: penalty 10, total 10",
         "    (laid off 9C)  AS 6D",
-        "> seat 0: score 0, total 0, went out",
+        "> seat 0: penalty 0, total 0, went out",
         "    [9S 9H 9D]",
         "",
         "Pay Me, round 2. Wild (*): jokers, 2s and 4s",
@@ -55,9 +55,43 @@ def test_a_rummy_is_told_with_its_doubled_hands():
     game = after(Game.from_deal(RummyRules(), hands, "JS"), "draw discard", "rummy")
     story = "\n".join(render.story(game.record(["north", "south"]), seat=1))
     assert "north took JS from the pile" in story
-    assert "north played rummy with AS 2S 3S" in story
+    assert "north played rummy with [AS 2S 3S" in story
     assert "south: score -100, total -100, laid 0, held 50 x 2" in story
     assert story.endswith("Not finished.")
+
+
+def rummy_with_a_discard(**options):
+    hands = ["AS 2S 3S 9D 9H 9C QS QH QD KD", "AH 3H 5H 7H JH AD 3D 5D 7D JD"]
+    return after(Game.from_deal(RummyRules(**options), hands, "4S"), "draw discard", "rummy")
+
+
+@pytest.mark.parametrize("target", [1, 500])
+def test_a_rummy_is_shown_as_its_melds_apart_from_its_discard(target):
+    game, melds = rummy_with_a_discard(target=target), "[AS 2S 3S 4S]  [QS QH QD]  [9H 9D 9C]"
+    story = "\n".join(render.story(game.record()))
+    assert f"played rummy with {melds} and discarded KD\n" in story
+    for shown in (story, render.text(game)):
+        assert f"Table: {melds}\n" in shown
+        assert f"rummy\n    (laid {melds})" in shown
+
+
+def test_rummy_shows_the_target_and_who_laid_what():
+    hands = ["AS 2S 3S 9D 9H 9C QS QH QD KD", "4S 3H 5H 7H 6H AD 3D 5D 7D JD"]
+    game = Game.from_deal(RummyRules(target=120), hands, "JS", stock="KC KH")
+    after(game, "draw stock", "meld AS 2S 3S", "discard KC")
+    shown = render.text(after(game, "draw stock", "lay off 4S run", "meld 5H 6H 7H"))
+    assert shown.startswith("Rummy, round 1. Target: 120\n")
+    assert "##  (laid [5H 6H 7H]  4S)\n" in shown
+    assert "KD  (laid [AS 2S 3S])\n" in shown
+
+
+def test_a_loss_is_drawn_in_red_and_a_gain_in_gold():
+    lost = Game.from_deal(PayMeRules(rounds=(1,)), ["9H 9S KD", "9C 6C QS"], "9D", stock="AS")
+    after(lost, "draw discard", "pay me KD", "draw stock", "discard QS")
+    for game in (lost, rummy_with_a_discard(target=1)):  # seat 1 loses points in both
+        for viewer, colour in ((0, _faces.RED), (1, _faces.GOLD)):
+            far_seats_badge = render.picture(game, viewer)[64:82, 700:800]
+            assert (far_seats_badge == colour).all(axis=-1).sum() > 100
 
 
 def test_a_story_names_a_drawn_card_only_to_those_who_saw_it():
