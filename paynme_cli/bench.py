@@ -23,7 +23,9 @@ def run(arguments: argparse.Namespace) -> None:
     runs, seed = whole_number("--runs", arguments.runs, 1, 1000), seed_or_random(arguments.seed)
     if not 0 < arguments.seconds <= 60:
         raise ValueError(f"--seconds must be above 0 and at most 60, not {arguments.seconds}")
-    rows = speed.measure(runs, arguments.seconds, seed, arguments.only, progress=True)
+    rows = speed.measure(
+        runs, arguments.seconds, seed, arguments.only, progress=sys.stderr.isatty()
+    )
     if any(row.peer and row.ratio is None for row in rows):
         print('For the ratios to OpenSpiel and RLCard: pip install ".[bench]"', file=sys.stderr)
     if arguments.json:

@@ -22,6 +22,13 @@ def test_each_row_is_a_ratio_to_its_peer_in_the_same_run(only, capsys):
         assert row["ratio"] == pytest.approx(row["per_second"] / found[row["peer"]]["per_second"])
 
 
+def test_a_pipe_gets_whole_lines_and_no_progress_bar(capsys):
+    assert main(["bench", "--runs", "1", "--seconds", "0.01", "--only", "10 cards"]) == 0
+    printed = capsys.readouterr()
+    assert printed.out.endswith("\n")
+    assert "\r" not in printed.out + printed.err
+
+
 def test_without_the_peers_it_gives_our_figures_alone(capsys, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyspiel", None)
     (row,) = rows(capsys, "10 cards").values()
