@@ -1,84 +1,64 @@
-"""A match in the terminal: asks a person and the agents for moves, and tells what happens."""
+"""A session in the terminal: asks the person for moves, and tells what happens."""
 
 import contextlib
 import io
+import shutil
 import sys
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable
 
-import numpy as np
-
-from paynme_agents import Agent, make_agent
+from paynme_agents.session import Move, Session
+from paynme_cli import _typed
 from paynme_cli._save_file import SaveFile
 from paynme_cli._terminal import printable, show
-from paynme_env import Game, IllegalActionError, cards
-from paynme_env._kit.checks import shown
+from paynme_env import IllegalActionError
 from paynme_env._kit.rulebook import words_of
 from paynme_env._kit.scenes import View, sentence, table_text
 from paynme_env._kit.text import table_lines
-from paynme_env.records import Record
 
 PERSON = "you"
 _HINTS = 5
-_SHORT_FORMS = {
-    **dict.fromkeys(("s", "stock"), "draw stock"),
-    **dict.fromkeys(("p", "pile", "take", "draw pile"), "draw discard"),
-}
+_WIDTH = 79
 _HELP = """\
 Moves: {forms}
 Short forms: s draws from the stock, p takes the pile's top card, and a card alone discards it.
-Also: hint, table, help, quit. The match is saved after every move."""
+Also: hint, undo, score, rules, table, help, quit. Every move is saved."""
 
 
 class Match:
-    """Goes on from a record. The person has `seat`; the other names are made into agents.
+    """Only a terminal is asked to go on or to confirm. Each piped line is a move or a command."""
 
-    `record` is replaced only after a whole move, so it is sound whenever Ctrl-C comes.
-    """
-
-    def __init__(self, record: Record, seat: int) -> None:
-        self.record, self.seat = record, seat
-        self._game = record.start()
-        self._view = View.of(self._game, seat, record.players)
-        self._agents: dict[int, Agent] = {
-            index: make_agent(name, record.rules, self._seed(index))
-            for index, name in enumerate(record.players)
-            if index != seat
-        }
+    def __init__(self, session: Session, file: SaveFile) -> None:
+        self._session, self._file = session, file
+        self._rules = session.record.rules
+        self._view = View.of(session.game, session.seat, session.record.players)
+        self._at_a_terminal = sys.stdin is not None and sys.stdin.isatty()
         self._save_failed = False
-        for action in record.actions:
-            if getattr(self._agents.get(self._game.player), "stateful", False):
-                self._agent_moved()  # it sees the match again; the record says what it played
-            self._game.step(action)
+        self._reference: dict[str, Callable[[], None]] = {
+            **dict.fromkeys(("help", "?"), self._help),
+            **dict.fromkeys(("score", "scores"), self._score),
+            "rules": self._explain,
+        }
 
-    @property
-    def over(self) -> bool:
-        return self._game.done
-
-    def play(self, file: SaveFile) -> None:
-        """Until the match ends or the person quits."""
+    def play(self) -> None:
+        """Until the match ends. Quitting raises `EOFError`, as the end of the input does."""
+        session = self._session
         _prepare_input()
-        self._save(file)
+        self._save()
         self._help()
-        if self._game.player != self.seat:
+        if not session.persons_turn:
             self._show_table()
-        while not self.over:
-            after = self._person_moved() if self._game.player == self.seat else self._agent_moved()
-            if after is None:
-                return
-            before, self._game = self._game, after
-            self.record = after.record(self.record.players)
-            self._save(file)
-            self._tell(before, after)
+        while not session.over:
+            move = self._person_moves() if session.persons_turn else session.agent_moves()
+            self._save()
+            show("  " + sentence(self._view, move.before, move.after, move.action))
+            if move.after.round_done:
+                self._end_round(move)
 
-    def _seed(self, use: int) -> int:
-        """A seed that says nothing of the deals."""
-        return int(np.random.SeedSequence([self.record.seed, use]).generate_state(1)[0])
-
-    def _save(self, file: SaveFile) -> None:
-        path = file.path
+    def _save(self) -> None:
+        file, path = self._file, self._file.path
         try:
-            file.save(self.record)
+            file.save(self._session.record)
         except OSError as error:
             if not self._save_failed:
                 show(printable(f"The match cannot be saved for now: {error}"))
@@ -86,101 +66,116 @@ class Match:
         if file.path != path:
             show(printable(f"{path} holds more than this match: saving to {file.path}."))
 
-    def _tell(self, before: Game, after: Game) -> None:
-        action = after.rules.action_id(self.record.actions[-1])
-        show("  " + sentence(self._view, before, after, action))
-        if after.round_done:
-            show("\n" + table_text.scoring(self._view.showdown(after)))
-            if not after.done and after.player != self.seat:
-                self._show_table()
+    def _end_round(self, move: Move) -> None:
+        result = "\n" + table_text.scoring(self._view.showdown(move.after, move.before))
+        self._show_pages(result)
+        while self._at_a_terminal and not self._session.over:
+            typed = _read("Press Enter for the next round. ")
+            if typed in self._reference:
+                self._reference[typed]()
+            elif typed == "table":
+                self._show_pages(result)
+            elif typed != "undo" or self._undo():
+                break
+        if not self._session.over and not self._session.persons_turn:
+            self._show_table()
 
-    def _show_table(self) -> None:
-        show("\n" + table_text.table(self._view.scene(self._game)))
-
-    def _help(self) -> None:
-        lines = _HELP.format(forms=words_of(self._game.rules).actions.examples).splitlines()
-        show("\n".join(textwrap.fill(line, 79, subsequent_indent="  ") for line in lines))
-
-    def _agent_moved(self) -> Game:
-        game, seat = self._game.copy(), self._game.player
-        try:
-            chosen = self._agents[seat].act(game.observe(seat)[None], game.action_mask()[None])
-            if np.shape(chosen) != (1,):
-                raise ValueError(f"act must give shape (1,) here, not {np.shape(chosen)}")
-            game.step(np.asarray(chosen)[0])
-        except Exception as error:
-            who = f"agent {self.record.players[seat]} in seat {seat}"
-            raise ValueError(f"{who} failed: {type(error).__name__}: {error}") from error
-        return game
-
-    def _person_moved(self) -> Game | None:
-        """The game after a legal move, or None to quit."""
-        commands = {"hint": self._hint, "table": self._show_table, "help": self._help}
-        commands |= {"h": self._hint, "?": self._help}
+    def _person_moves(self) -> Move:
+        commands = self._reference | {"hint": self._hint, "h": self._hint}
+        commands["table"] = self._show_table
+        warned_of = None
         self._show_table()
         while True:
-            show(self._choices())
-            typed = " ".join(input("> ").replace("\ufeff", "").lower().split())
-            if typed in ("quit", "q", "exit"):
-                return None
+            show(_typed.choices(self._session.game))
+            typed = _read("> ")
             if typed in commands:
                 commands[typed]()
+            elif typed == "undo":
+                if self._undo():
+                    warned_of = None
+                    self._show_table()
             elif typed:
-                game = self._game.copy()
                 try:
-                    game.step(self._meaning(typed))
-                except IllegalActionError as error:
-                    show(textwrap.fill(printable(f"No: {error}."), 79))
-                else:
-                    return game
+                    action = self._rules.action_id(_typed.meaning(self._session.game, typed))
+                    missed = self._session.missed_way_out(action)
+                except ValueError as error:
+                    _say(f"No: {error}.")
+                    continue
+                if missed and action != warned_of:
+                    self._warn(missed)
+                    if self._at_a_terminal:
+                        warned_of = action
+                        continue
+                return self._session.person_moves(action)
 
-    def _legal(self) -> Iterator[str]:
-        return map(self._game.rules.action_name, self._game.legal_actions())
+    def _warn(self, missed: tuple[str, ...]) -> None:
+        way = ", then ".join(f"`{name}`" for name in missed)
+        if self._at_a_terminal:
+            _say(f"You can go out with {way}. To play your move anyway, type it again.")
+        else:
+            _say(f"You could have gone out with {way}; undo takes a move back.")
 
-    def _choices(self) -> str:
-        short = {"draw stock": "draw stock (s)", "draw discard": "draw discard (p)"}
-        names = ("discard CARD" if n.startswith("discard") else n for n in self._legal())
-        glued = (short.get(name, name).replace(" ", "\xa0") for name in dict.fromkeys(names))
-        lines = textwrap.fill("You may: " + ", ".join(glued), 79, subsequent_indent="  ")
-        return lines.replace("\xa0", " ")
-
-    def _meaning(self, typed: str) -> str:
-        """The action's own text for a short form. Anything else is left for the game to judge."""
-        typed = typed.translate(str.maketrans("*[]", "   ")).strip()
-        if typed in _SHORT_FORMS:
-            return _SHORT_FORMS[typed]
-        actions = words_of(self._game.rules).actions
-        for verb in actions.verbs:
-            first_two = verb.split()[:2]
-            typed = typed.replace("".join(first_two), " ".join(first_two))
+    def _undo(self) -> bool:
         try:
-            begun, named = actions.split(typed)
-        except ValueError:
-            return typed
-        if not begun and len(named) < 2:
-            return f"discard {cards.text(named)}" if named else typed
-        ways = [
-            name
-            for name, form, own in zip(actions.names, actions.forms, actions.cards, strict=True)
-            if own == named and form.verb.startswith(begun)
-        ]
-        legal = [way for way in ways if way in self._legal()] or ways[:1] or [typed]
-        if len(legal) > 1:
-            raise IllegalActionError(f"{shown(typed)} can be `{'` or `'.join(legal)}`: say which")
-        return legal[0]
+            taken_back = self._session.undo()
+        except IllegalActionError as error:
+            _say(f"No: {error}.")
+            return False
+        self._save()
+        show(f"  you took back `{taken_back}`; the record notes the undo")
+        return True
+
+    def _show_table(self) -> None:
+        show("\n" + table_text.table(self._view.scene(self._session.game)))
+
+    def _show_pages(self, text: str) -> None:
+        """A terminal gets one screenful at a time."""
+        height = max(shutil.get_terminal_size().lines - 3, 1)  # a prompt follows the last
+        for number, line in enumerate(text.splitlines()):
+            if self._at_a_terminal and number and number % height == 0:
+                _read("Press Enter for more. ")
+            show(line)
+
+    def _help(self) -> None:
+        show(_filled(_HELP.format(forms=words_of(self._rules).actions.examples)))
+
+    def _explain(self) -> None:
+        self._show_pages(_filled(self._rules.explain()))
+
+    def _score(self) -> None:
+        rows = [("Round", *self._view.names)]
+        rows += [(str(r.number), *map(str, r.scores)) for r in self._session.score_sheet()]
+        rows.append(("Total", *map(str, self._session.record.scores)))
+        aim = "Penalties: the lowest" if self._rules.sign < 0 else "Scores: the highest"
+        goal = words_of(self._rules).goal()
+        lines = [f"{aim} total wins. {goal}".strip()]
+        lines += table_lines(rows, "<" + ">" * self._rules.players)
+        self._show_pages("\n".join(f"  {line}" for line in lines))
 
     def _hint(self) -> None:
-        from paynme_agents.advice import advise
-
-        game = self._game
-        moves = advise(game.rules, game.observe(self.seat), seed=self._seed(self.seat))[:_HINTS]
         rows = [("Move", "Points", "95% interval")]
-        for move in moves:
+        for move in self._session.hints()[:_HINTS]:
             low, high = move.interval
             rows.append((move.name, f"{move.points:+.1f}", f"{low:+.1f} to {high:+.1f}"))
         show("  Expected points this round, less the others' mean. More is better.")
         for line in table_lines(rows, "<><"):
             show(f"  {line}")
+
+
+def _filled(text: str) -> str:
+    lines = text.splitlines()
+    return "\n".join(textwrap.fill(line, _WIDTH, subsequent_indent="  ") for line in lines)
+
+
+def _say(text: str) -> None:
+    show(textwrap.fill(printable(text), _WIDTH))
+
+
+def _read(prompt: str) -> str:
+    typed = " ".join(input(prompt).replace("\ufeff", "").lower().split())
+    if typed in ("quit", "q", "exit"):
+        raise EOFError
+    return typed
 
 
 def _prepare_input() -> None:

@@ -1,11 +1,13 @@
 """`paynme play`: a person against any agents, in the terminal."""
 
 import argparse
+import dataclasses
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from paynme_agents.registry import is_built_in
+from paynme_agents.session import Session
 from paynme_cli import _flags
 from paynme_cli._match import PERSON, Match
 from paynme_cli._save_file import SaveFile, only_record
@@ -34,21 +36,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     record = None if arguments.resume is None else _saved(arguments)
-    match = _new(arguments) if record is None else _resumed(record, arguments)
+    session = _new(arguments) if record is None else _resumed(record, arguments)
     file = _save_file(arguments, record)
     try:
-        match.play(file)
+        Match(session, file).play()
     except (EOFError, KeyboardInterrupt):
         print()
     finally:
-        _save_at_the_end(match, file)
+        _save_at_the_end(session, file)
 
 
-def _new(arguments: argparse.Namespace) -> Match:
+def _new(arguments: argparse.Namespace) -> Session:
     named = arguments.agents or [_OPPONENT]
     rules = _flags.rules_from(arguments, players=len(named) + 1)
     names = [PERSON, *_one_each(named, rules.players - 1)]
-    return Match(Game(rules, arguments.seed).record(names), seat=0)
+    return Session(Game(rules, arguments.seed).record(names), seat=0)
 
 
 def _saved(arguments: argparse.Namespace) -> Record:
@@ -57,10 +59,9 @@ def _saved(arguments: argparse.Namespace) -> Record:
     return only_record(arguments.resume)
 
 
-def _resumed(record: Record, arguments: argparse.Namespace) -> Match:
+def _resumed(record: Record, arguments: argparse.Namespace) -> Session:
     """A record may come from anyone, so it chooses no code: only built-in names are taken."""
-    game = record.replay()
-    if game.done:
+    if record.replay().done:
         raise ValueError(f"the match in {arguments.resume} is over; paynme replay shows it")
     seat = record.players.index(PERSON) if PERSON in record.players else 0
     saved = _others(record.players, seat)
@@ -71,7 +72,7 @@ def _resumed(record: Record, arguments: argparse.Namespace) -> Match:
         )
     names = _one_each(arguments.agents or saved, len(saved))
     names.insert(seat, record.players[seat])
-    return Match(game.record(names), seat)
+    return Session(dataclasses.replace(record, players=names), seat)
 
 
 def _others(names: Sequence[str], seat: int) -> list[str]:
@@ -98,20 +99,20 @@ def _save_file(arguments: argparse.Namespace, resumed: Record | None) -> SaveFil
         ) from None
 
 
-def _save_at_the_end(match: Match, file: SaveFile) -> None:
+def _save_at_the_end(session: Session, file: SaveFile) -> None:
     try:
-        file.save(match.record)
+        file.save(session.record)
     except OSError:
         print("The match could not be saved. Keep this line in a file:", file=sys.stderr)
-        print(match.record.to_json())
+        print(session.record.to_json())
         raise
-    opponents = _others(match.record.players, match.seat)
+    opponents = _others(session.record.players, session.seat)
     again = [] if all(map(is_built_in, opponents)) else opponents
     words = (
-        ["replay", str(file.path)] if match.over else ["play", "--resume", str(file.path), *again]
+        ["replay", str(file.path)] if session.over else ["play", "--resume", str(file.path), *again]
     )
     show(
         printable(
-            f"Saved. To {'watch it' if match.over else 'go on'}: paynme {command_line(words)}"
+            f"Saved. To {'watch it' if session.over else 'go on'}: paynme {command_line(words)}"
         )
     )

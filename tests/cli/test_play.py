@@ -71,7 +71,8 @@ def greedy_match(rules, seed):
 
 
 def prompt(child):
-    child.expect(r"You may: [^>]*> ")
+    while child.expect([r"You may: [^>]*> ", "Press Enter for the next round. "]):
+        child.sendline()
 
 
 @both_games
@@ -137,6 +138,75 @@ def test_mistakes_are_explained_and_short_forms_understood(play):
         assert words in shown
     assert "\x1b" not in shown
     assert saved().actions[:2] == ("draw discard", "pay me KD")
+
+
+class Keyboard(io.StringIO):
+    def isatty(self):
+        return True
+
+
+@pytest.fixture
+def at_a_terminal(capsys, monkeypatch):
+    """Like `play`, but gives what was printed before each line was read, and after the last."""
+
+    def run(words, *typed):
+        monkeypatch.setenv("LINES", "24")
+        monkeypatch.setattr(sys, "stdin", Keyboard("".join(f"{line}\n" for line in typed)))
+        monkeypatch.setattr("builtins.input", lambda prompt, read=input: read(prompt + "\f"))
+        assert main(["play", *words.split()]) == 0
+        return capsys.readouterr().out.split("\f")
+
+    return run
+
+
+def save_a_hand_that_can_declare():
+    game = Game.from_deal(PayMeRules(rounds=(1, 2)), ["9H 9S KD", "4C 6D QS"], "9D", "KC")
+    records.write(SAVE, [game.record(["you", "greedy"])])
+
+
+def test_a_rounds_result_stays_until_the_person_goes_on(at_a_terminal):
+    save_a_hand_that_can_declare()
+    *_, result, sheet, next_round, _ = at_a_terminal(
+        f"--resume {SAVE}", "p", "pay me kd", "score", ""
+    )
+    assert "Round 1 is over" in result and "round 2" not in result + sheet
+    assert re.search(r"lowest total wins.*\n.*you +greedy\n +1 +0 +(\d+)\n +Total +0 +\1\n", sheet)
+    assert "round 2" in next_round
+
+
+def test_a_rounds_last_move_can_be_taken_back(at_a_terminal):
+    save_a_hand_that_can_declare()
+    at_a_terminal(f"--resume {SAVE}", "p", "pay me kd", "undo")
+    assert (saved().actions, saved().scores) == (("draw discard",), (0, 0))
+
+
+def test_a_missed_declaration_must_be_typed_twice_at_a_terminal(at_a_terminal):
+    save_a_hand_that_can_declare()
+    screens = at_a_terminal(f"--resume {SAVE}", "p", "kd", "9h", "discard 9H")
+    assert ["can go out with `pay me KD`" in s for s in screens[1:5]] == [False, True, True, False]
+    assert saved().actions[1] == "discard 9H"
+
+
+def test_from_a_pipe_a_missed_declaration_is_played_and_can_be_undone(play):
+    save_a_hand_that_can_declare()
+    shown = play(f"--resume {SAVE}", "undo", "p", "kd", "undo")
+    for words in ("no move to take back", "could have gone out", "you discarded KD", "took back"):
+        assert words in shown
+    play(f"--resume {SAVE} random", "pay me kd")
+    assert saved().actions[1] == "pay me KD"
+    assert saved().marks == (records.Mark("undo", 1),)
+
+
+@both_games
+def test_the_rules_come_a_screen_at_a_time(rules, at_a_terminal):
+    record = Game.from_deal(
+        rules, Game(rules, 0).snapshot().hands, Game(rules, 0).snapshot().pile[0]
+    )
+    records.write(SAVE, [record.record(["you", "greedy", "greedy"])])
+    _, *screens = at_a_terminal(f"--resume {SAVE}", "rules", "")
+    assert all(screen.count("\n") < 24 for screen in screens)
+    shown = "".join(screens).replace("Press Enter for more.", "")
+    assert "".join(rules.explain().split()) in "".join(shown.split())
 
 
 def test_rummys_short_forms(play):

@@ -1,0 +1,171 @@
+"""A match in progress between a person and agents, for any front end. See docs/playing.md."""
+
+import dataclasses
+from typing import NamedTuple
+
+import numpy as np
+
+from paynme_agents import advice
+from paynme_agents._going_out import missed_way_out
+from paynme_agents.base import Agent
+from paynme_agents.registry import make_agent
+from paynme_env import Game, IllegalActionError
+from paynme_env._kit.checks import shown, whole_number
+from paynme_env.records import Mark, Record
+from paynme_env.rules import RoundResult
+
+__all__ = ["UNDO", "Move", "Session"]
+
+UNDO = "undo"
+"""The kind of the mark that `Session.undo` leaves."""
+
+
+class Move(NamedTuple):
+    """An action's id, between the games before and after it."""
+
+    before: Game
+    action: int
+    after: Game
+
+
+class Session:
+    """Goes on from a record. The person has `seat`; the other names are made into agents.
+
+    A name may be `package.module:factory`, so check those of a record that came from elsewhere.
+    `record` is replaced only after a whole move, so it is sound whenever Ctrl-C comes.
+    """
+
+    def __init__(self, record: Record, seat: int = 0) -> None:
+        if not isinstance(record, Record):
+            raise ValueError(f"a session goes on from a Record, not {shown(record)}")
+        self.seat = whole_number("the seat", seat, 0, record.rules.players - 1)
+        self._record, self._game = record, record.replay()
+        self._agents = self._seated(record, kept={})
+
+    @property
+    def record(self) -> Record:
+        return self._record
+
+    @property
+    def game(self) -> Game:
+        """A copy of the game as it stands. It holds the hidden cards too."""
+        return self._game.copy()
+
+    @property
+    def over(self) -> bool:
+        return self._game.done
+
+    @property
+    def persons_turn(self) -> bool:
+        return not self.over and self._game.player == self.seat
+
+    def person_moves(self, action: int | str) -> Move:
+        """Play the person's action. An `IllegalActionError` says why not, and changes nothing."""
+        return self._keep(self._tried(action))
+
+    def agent_moves(self) -> Move:
+        """Ask the agent that is to act, and play its action."""
+        if self.over or self.persons_turn:
+            raise ValueError("the match is over" if self.over else "it is the person's turn")
+        return self._keep(self._ask(self._agents[self._game.player], self._game))
+
+    def missed_way_out(self, action: int | str) -> tuple[str, ...]:
+        """The moves by which the person could go out this turn, if `action` gives that up."""
+        return missed_way_out(self._game, self._tried(action).action)
+
+    def hints(self) -> list[advice.Move]:
+        """The person's moves, best first, from what the person can see."""
+        self._check_turn()
+        game = self._game
+        return advice.advise(game.rules, game.observe(self.seat), seed=self._seed(self.seat))
+
+    def undo(self) -> str:
+        """Go back to before the person's last move, mark that, and return the move's text."""
+        record, game, back = self._record, self._record.start(), None
+        for move, action in enumerate(record.actions):
+            if game.player == self.seat:
+                back = move, game.copy()
+            game.step(action)
+        if back is None:
+            raise IllegalActionError("you have made no move to take back")
+        move, game = back
+        marks = [Mark(mark.kind, min(mark.move, move)) for mark in record.marks]
+        earlier = dataclasses.replace(
+            record,
+            actions=record.actions[:move],
+            scores=game.scores,
+            marks=[*marks, Mark(UNDO, move)],
+        )
+        kept = {seat: agent for seat, agent in self._agents.items() if not _is_stateful(agent)}
+        self._agents, self._game, self._record = self._seated(earlier, kept), game, earlier
+        return record.actions[move]
+
+    def mark(self, kind: str) -> None:
+        """Note in the record that something happened at this point of the match."""
+        marks = [*self._record.marks, Mark(kind, len(self._record.actions))]
+        self._record = dataclasses.replace(self._record, marks=marks)
+
+    def score_sheet(self) -> list[RoundResult]:
+        """The finished rounds, in order."""
+        game, sheet = self._record.start(), []
+        for action in self._record.actions:
+            game.step(action)
+            if game.round_done and (result := game.last_round):
+                sheet.append(result)
+        return sheet
+
+    def _seed(self, use: int) -> int:
+        """A seed that says nothing of the deals."""
+        return int(np.random.SeedSequence([self._record.seed, use]).generate_state(1)[0])
+
+    def _seated(self, record: Record, kept: dict[int, Agent]) -> dict[int, Agent]:
+        """An agent for each other seat. The stateful ones have been shown the record's moves."""
+        agents = {
+            seat: kept[seat] if seat in kept else make_agent(name, record.rules, self._seed(seat))
+            for seat, name in enumerate(record.players)
+            if seat != self.seat
+        }
+        game = record.start()
+        for action in record.actions:
+            if _is_stateful(agents.get(game.player)):
+                self._ask(agents[game.player], game)  # the record says what it played
+            game.step(action)
+        return agents
+
+    def _ask(self, agent: Agent, game: Game) -> Move:
+        """The one place where an agent is asked. `game` is left as it was."""
+        seat = game.player
+        try:
+            chosen = agent.act(game.observe(seat)[None], game.action_mask()[None])
+            if np.shape(chosen) != (1,):
+                raise ValueError(f"act must give shape (1,) here, not {np.shape(chosen)}")
+            return _played(game, np.asarray(chosen)[0])
+        except Exception as error:
+            who = f"agent {self._record.players[seat]} in seat {seat}"
+            raise ValueError(f"{who} failed: {type(error).__name__}: {error}") from error
+
+    def _check_turn(self) -> None:
+        if not self.persons_turn:
+            raise IllegalActionError("the match is over" if self.over else "it is not your turn")
+
+    def _tried(self, action: int | str) -> Move:
+        self._check_turn()
+        return _played(self._game, action)
+
+    def _keep(self, move: Move) -> Move:
+        actions = [*self._record.actions, self._record.rules.action_name(move.action)]
+        record = dataclasses.replace(self._record, actions=actions, scores=move.after.scores)
+        self._game, self._record = move.after.copy(), record
+        return move
+
+
+def _is_stateful(agent: Agent | None) -> bool:
+    return bool(getattr(agent, "stateful", False))
+
+
+def _played(game: Game, action: int | str) -> Move:
+    after = game.copy()
+    after.step(action)
+    return Move(
+        game, game.rules.action_id(action) if isinstance(action, str) else int(action), after
+    )
