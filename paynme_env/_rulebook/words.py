@@ -48,7 +48,7 @@ class Words(abc.ABC):
     def explain(self) -> str:
         rules, best = self.rules, "highest" if self.rules.sign > 0 else "lowest"
         jokers = rules.deck.count(cards.JOKER)
-        deck = counted(rules.deck.count(0), "52-card deck")
+        deck = f"{counted(rules.deck.count(0), 'deck')} of 52 cards"
         deck += f" and {counted(jokers, 'joker')}" if jokers else ""
         paragraphs = [
             f"{rules.title}, for {rules.players} players, with {deck}. "

@@ -34,7 +34,7 @@ class PayMeWords(Words):
     def explain_play(self) -> list[str]:
         rules = self.rules
         lay_offs = (
-            "The others, in turn, make their own melds and lay off cards on the declarer's"
+            "The others, in turn, make their own melds and add cards to the declarer's (lay-offs)"
             if rules.lay_offs
             else "Nobody lays off: the others make only their own melds"
         )
