@@ -6,7 +6,9 @@ DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
 demo: .venv/.train
 	$(BIN)/paynme train --out $(DEMO) --opponent greedy --minutes 2
-	$(BIN)/paynme arena $(DEMO) random greedy --players 2 --deals 2000 --no-luck
+	@$(BIN)/paynme arena $(DEMO) greedy --deals 2000 --no-luck
+	@echo
+	@$(BIN)/paynme arena $(DEMO) random --deals 2000 --no-luck
 
 test: .venv/.train,cluster,notebooks,bench,dev
 	$(BIN)/pytest -n 2 -q

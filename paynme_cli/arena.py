@@ -7,6 +7,7 @@ import os
 import secrets
 import sys
 import time
+from collections.abc import Callable
 from typing import Any
 
 from paynme_agents import arena
@@ -14,9 +15,11 @@ from paynme_agents.base import AGENT_KINDS
 from paynme_cli import _flags
 from paynme_cli._terminal import printable
 from paynme_env import Rules
-from paynme_env._kit.files import check_writable, write_atomically
+from paynme_env._kit.files import Failures, check_writable, is_stream, write_atomically
+from paynme_env._kit.signals import stop_deferred
 
 _IN_THE_FILE = ("game", "players", "rule", "seed", "deals", "precision", "no_luck", "out")
+_SCREEN = "standard output"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -113,28 +116,43 @@ def _play(arguments: argparse.Namespace) -> arena.Result:
     )
 
 
-def _show(result: arena.Result, arguments: argparse.Namespace) -> None:
-    print(json.dumps(result.to_dict(), indent=1) if arguments.json else result)
-    if arguments.csv is not None:
-        write_atomically(arguments.csv, result.to_csv())
-    if arguments.plot is not None:
-        result.plot(arguments.plot)
+def _show(result: arena.Result, arguments: argparse.Namespace, failures: Failures) -> None:
+    """Files come first, since the terminal may be gone, and pipes last, since they may wait."""
+    writers: list[tuple[str | None, Callable[[str], object]]] = [
+        (arguments.csv, lambda path: write_atomically(path, result.to_csv())),
+        (arguments.plot, result.plot),
+    ]
+
+    def write(streams: bool) -> None:
+        for path, writer in writers:
+            if path is not None and is_stream(path) == streams:
+                with failures.noting(path):
+                    writer(path)
+
+    with stop_deferred():
+        write(streams=False)
+        with failures.noting(_SCREEN):
+            print(json.dumps(result.to_dict(), indent=1) if arguments.json else result, flush=True)
+    write(streams=True)
 
 
-def _keep(result: arena.Result | None, arguments: argparse.Namespace) -> str:
-    """Show and save a run that stopped early. Returns words that say where it is."""
+def _keep(result: arena.Result | None, arguments: argparse.Namespace, failures: Failures) -> str:
+    """Save and show a run that did not go to plan. Returns words that say what is where."""
     path = arguments.out or arguments.resume
     if result is None or not (path or result.started):
         return ""
-    if result.deals:
-        _show(result, arguments)
-    if path is None:
+    if path in failures or (path is None and not result.complete):
         path = f"arena-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}.json"
-        try:
+        with stop_deferred(), failures.noting(path):
             result.save(path)
-        except OSError as error:
-            return f"; the matches so far could not be saved in {path}: {error.strerror}"
-    return f"; the matches so far are in {path}, and --resume goes on from there"
+    if result.deals:
+        _show(result, arguments, failures)
+    words = f"; {failures}" if failures else ""
+    if path is None or path in failures:
+        return words
+    if result.complete:
+        return f"{words}; the result is in {path}"
+    return f"{words}; the matches so far are in {path}, and --resume goes on from there"
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -143,9 +161,18 @@ def run(arguments: argparse.Namespace) -> None:
         with contextlib.redirect_stdout(sys.stderr):  # whatever an agent prints is not a result
             result = _play(arguments)
     except arena.AgentError as error:
-        raise ValueError(f"{error}{_keep(error.result, arguments)}") from error
+        kept = _keep(error.result, arguments, Failures(error.failures))
+        raise ValueError(f"{error}{kept}") from error
+    except arena.OutputError as error:
+        kept = _keep(error.result, arguments, error.failures)
+        raise ValueError(f"every match was played{kept}") from error
     except arena.Interrupted as interrupt:
-        if kept := _keep(interrupt.result, arguments):
-            print(printable(f"paynme: stopping{kept}"), file=sys.stderr)
+        if kept := _keep(interrupt.result, arguments, Failures(interrupt.failures)):
+            with contextlib.suppress(OSError):
+                print(printable(f"paynme: stopping{kept}"), file=sys.stderr)
         raise
-    _show(result, arguments)
+    failures = Failures()
+    _show(result, arguments, failures)
+    if list(failures) == [_SCREEN]:
+        raise failures[_SCREEN]  # as from any other command
+    failures.raise_if_any()

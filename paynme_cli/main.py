@@ -5,6 +5,7 @@ A subcommand is the module of its name in this package, with `configure(parser)`
 """
 
 import argparse
+import contextlib
 import importlib
 import importlib.metadata
 import os
@@ -14,6 +15,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from paynme_cli._terminal import tolerant_output
+from paynme_env._kit.signals import exit_status, stoppable
 
 COMMANDS = {
     "train": "train an agent, or resume a run",
@@ -24,7 +26,7 @@ COMMANDS = {
     "replay": "check a match record and show it",
     "bench": "measure speed beside other rummy environments",
 }
-MISTAKE, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+MISTAKE, PIPE_CLOSED = 2, 141
 # torch raises a RuntimeError when memory runs out, in words that differ by system and device.
 _NO_MEMORY = re.compile(r"(can't allocate|not enough|out of) memory.*|std::bad_alloc", re.I)
 _LESS_MEMORY = "in training, lower --num-envs, --rollout-steps or --batch-size; or use fewer --jobs"
@@ -32,7 +34,13 @@ _LESS_MEMORY = "in training, lower --num-envs, --rollout-steps or --batch-size; 
 
 def _complain(message: object) -> None:
     line = "".join(c if c.isprintable() else " " for c in str(message))
-    print(f"paynme: {line}", file=sys.stderr)
+    with contextlib.suppress(OSError):
+        print(f"paynme: {line}", file=sys.stderr)
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:  # the terminal is gone; Python's own last flush would change the status
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _complain_of_memory(detail: str) -> None:
@@ -64,7 +72,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())  # last, so that `my_agent:make` is found and shadows nothing
     try:
-        with tolerant_output():
+        with stoppable(), tolerant_output():
             return _run(sys.argv[1:] if argv is None else argv)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -79,7 +87,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if not (words := _NO_MEMORY.search(str(error))):
             raise
         _complain_of_memory(words[0])
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as stop:
         _complain("interrupted")
-        return INTERRUPTED
+        return exit_status(stop)
     return MISTAKE

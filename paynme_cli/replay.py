@@ -7,6 +7,7 @@ import sys
 
 from paynme_cli import _flags, _terminal
 from paynme_env import records, render
+from paynme_env._kit.files import check_writable, is_stream
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -63,5 +64,6 @@ def _check_flags(arguments: argparse.Namespace) -> None:
         raise ValueError("--check and --json only check the file: leave them out to make a GIF")
     if not arguments.gif.lower().endswith(".gif"):
         raise ValueError(f"--gif takes a file name that ends in .gif, not {arguments.gif!r}")
-    if os.path.lexists(arguments.gif) and not arguments.force:
+    check_writable(arguments.gif)
+    if os.path.lexists(arguments.gif) and not (arguments.force or is_stream(arguments.gif)):
         raise ValueError(f"{arguments.gif} exists: name another file, or replace it with --force")

@@ -1,7 +1,9 @@
 """`paynme train`: a flag for every setting, over those of a TOML file."""
 
 import argparse
+import contextlib
 import json
+import os
 import sys
 from typing import Any
 
@@ -86,10 +88,19 @@ def _against_greedy(figures: Any) -> str:
 def run(arguments: argparse.Namespace) -> None:
     try:
         result = _train(arguments)
-    except KeyboardInterrupt:
-        folder = command_line([arguments.resume or arguments.out])
-        print(f"To go on: paynme train --resume {folder}", file=sys.stderr)
+    except paynme_training.OutputError as error:
+        _show(error.result, arguments)
         raise
+    except KeyboardInterrupt:
+        folder = arguments.resume or arguments.out
+        with contextlib.suppress(OSError):  # the folder may not be made yet, or the terminal gone
+            if os.listdir(folder):
+                print(f"To go on: paynme train --resume {command_line([folder])}", file=sys.stderr)
+        raise
+    _show(result, arguments)
+
+
+def _show(result: Any, arguments: argparse.Namespace) -> None:
     if arguments.json:
         print(json.dumps(result.to_dict(), indent=2))
         return

@@ -10,6 +10,8 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
+from paynme_env._support.signals import STOP_SIGNALS
+
 
 class HeldInterrupts:
     """In its block, signal handlers run at once, but what they raise waits for a safe place."""
@@ -21,7 +23,7 @@ class HeldInterrupts:
     def __enter__(self) -> None:
         if threading.current_thread() is not threading.main_thread():
             return  # handlers run only there
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in STOP_SIGNALS:
             if callable(handler := signal.getsignal(number)):
                 holding = functools.partial(self._run, handler)
                 self._handlers[number] = handler, holding

@@ -1,46 +1,143 @@
 """Writing a file so that a reader sees the old one or the new one, never a part."""
 
 import contextlib
+import errno
+import glob
 import os
 import secrets
+import shutil
+import stat
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
 from paynme_env._support.checks import shown
+from paynme_env._support.signals import stoppable
+
+FilePath = str | os.PathLike[str]
+_NAME_KEPT = 56  # characters of up to 4 bytes each, in a name of at most 255 bytes
+_WAITS = (0.05, 0.2, 0.75) if os.name == "nt" else ()  # Windows replaces no file that is open
 
 
-def check_writable(path: str | os.PathLike[str]) -> None:
+def _standard_stream(path: FilePath) -> int | None:
+    """1 or 2, if that is where the path leads, as /dev/stdout does."""
+    for descriptor in (1, 2):
+        with contextlib.suppress(OSError):
+            found = os.stat(path)
+            if found.st_ino and os.path.samestat(found, os.fstat(descriptor)):
+                return descriptor
+    return None
+
+
+def is_stream(path: FilePath) -> bool:
+    """Whether it is a pipe, a device or this process's own output: written into, never replaced."""
+    special = os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
+    return special or _standard_stream(path) is not None
+
+
+def check_writable(path: FilePath) -> None:
     if not isinstance(path, str | os.PathLike) or not os.path.basename(path) or os.path.isdir(path):
         raise ValueError(f"cannot write {shown(path)}: it is not the name of a file")
-    folder = os.path.dirname(path) or "."
-    if not (os.path.isdir(folder) and os.access(folder, os.W_OK)):
+    folder = os.path.dirname(os.path.realpath(path) if os.path.islink(path) else path) or "."
+    if not is_stream(path) and not (os.path.isdir(folder) and os.access(folder, os.W_OK)):
         raise ValueError(f"cannot write {path}: {folder} is not a folder that can be written to")
 
 
+def hidden_beside(path: FilePath, ending: str) -> Path:
+    """A hidden name in the folder of the file that the path leads to."""
+    target = Path(os.path.realpath(path))
+    return target.parent / f".{target.name[:_NAME_KEPT]}.{ending}"
+
+
+def draft_of(path: FilePath) -> Path:
+    return hidden_beside(path, f"{secrets.token_hex(4)}.tmp")
+
+
+def remove_drafts(path: FilePath) -> None:
+    """Those that killed processes left. Only for a caller that has the file to itself."""
+    start = hidden_beside(path, "")
+    if len(os.path.basename(os.path.realpath(path))) < _NAME_KEPT:  # else they may be another's
+        for draft in start.parent.glob(f"{glob.escape(start.name)}{'[0-9a-f]' * 8}.tmp"):
+            with contextlib.suppress(OSError):
+                draft.unlink()
+
+
 @contextlib.contextmanager
-def replacing(path: str | os.PathLike[str], durable: bool = True) -> Iterator[BinaryIO]:
-    """An open file that takes the place of `path` if the block ends without an error."""
-    target = Path(path)
-    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.tmp")
+def replacing(path: FilePath, durable: bool = True) -> Iterator[BinaryIO]:
+    """An open file that takes the place of `path` if the block ends without an error.
+
+    A link stays a link, and a file keeps its permissions. A stream is written as the block goes.
+    """
+    draft = draft_of(path)
+    try:
+        if is_stream(path):
+            descriptor = _standard_stream(path)
+            with open(descriptor or path, "wb", closefd=descriptor is None) as stream:
+                yield stream
+        else:
+            with stoppable(), _drafted(draft, Path(os.path.realpath(path)), durable) as file:
+                yield file
+    except OSError as error:
+        if error.filename in (None, str(draft)):
+            error.filename = os.fspath(path)
+            del error.filename2
+        raise
+
+
+@contextlib.contextmanager
+def _drafted(draft: Path, target: Path, durable: bool) -> Iterator[BinaryIO]:
     try:
         with draft.open("xb") as file:
+            _copy_permissions(target, draft)
             yield file
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        draft.replace(target)
-    except OSError as error:
-        if error.filename in (None, str(draft)):
-            error.filename = str(target)
-            del error.filename2
-        raise
+        _put_in_place(draft, target)
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
 
 
-def write_atomically(path: str | os.PathLike[str], data: bytes | str, durable: bool = True) -> None:
+def _copy_permissions(target: Path, draft: Path) -> None:
+    if os.name == "nt":  # a draft that is read-only could not be removed
+        return
+    with contextlib.suppress(OSError):
+        old = target.stat()
+        draft.chmod(stat.S_IMODE(old.st_mode))
+        os.chown(draft, -1, old.st_gid)
+        os.chown(draft, old.st_uid, -1)
+
+
+def _put_in_place(draft: Path, target: Path) -> None:
+    for seconds in _WAITS:
+        with contextlib.suppress(PermissionError):
+            draft.replace(target)
+            return
+        time.sleep(seconds)
+    try:
+        draft.replace(target)
+    except OSError as error:
+        if error.errno != errno.EBUSY:
+            raise
+        shutil.copyfile(draft, target)  # a file that is mounted by itself, as Docker does
+
+
+def write_atomically(path: FilePath, data: bytes | str, durable: bool = True) -> None:
     """Write bytes, or text as UTF-8."""
     with replacing(path, durable) as file:
         file.write(data.encode() if isinstance(data, str) else data)
+
+
+def append_whole(file: BinaryIO, data: bytes) -> None:
+    """Add all of the data to an unbuffered file, or none of it."""
+    end, rest = file.tell(), memoryview(data)
+    try:
+        while rest:
+            rest = rest[file.write(rest) :]
+    except BaseException:
+        with contextlib.suppress(OSError):
+            file.truncate(end)
+            file.seek(end)
+        raise

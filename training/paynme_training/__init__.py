@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from paynme_agents.seating import Opponents
 from paynme_env import Rules
 from paynme_env._kit.checks import require
+from paynme_env._kit.files import OutputError
 from paynme_training._start import resume, train
 from paynme_training.runs import Evaluation, Run
 from paynme_training.seeds import SeedsResult, resume_seeds, train_seeds
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Evaluation",
+    "OutputError",
     "Run",
     "SeedsResult",
     "Settings",

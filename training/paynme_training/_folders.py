@@ -1,15 +1,19 @@
 """Making a folder of results, and its versioned JSON files."""
 
+import contextlib
 import json
-import secrets
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from paynme_env._kit.files import write_atomically
+from paynme_env._kit.files import claimed, draft_of, write_atomically
+from paynme_env._kit.signals import stop_deferred
 from paynme_env._kit.stored import Format, Schema
 from paynme_training.settings import Settings
+
+_LOCK, _DRAFTS = ".lock", ".*.tmp"
+_NOT_CONTENT = (_LOCK, _DRAFTS, "lost+found")  # the last is on any new volume
 
 
 def read_json(path: Path, kind: Format[Schema]) -> Schema:
@@ -30,21 +34,45 @@ def stored_settings(path: Path, settings: dict[str, Any]) -> Settings:
 
 
 def check_is_new(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    if folder.exists() and (
+        not folder.is_dir()
+        or any(not any(map(path.match, _NOT_CONTENT)) for path in folder.iterdir())
+    ):
         raise ValueError(f"{folder} exists already: resume it, or choose another folder")
 
 
+def _locked(folder: Path) -> contextlib.AbstractContextManager[None]:
+    return claimed(folder / _LOCK, f"{folder} is being trained by another process")
+
+
+@contextlib.contextmanager
+def held(folder: Path) -> Iterator[None]:
+    """Have a run's folder to this process alone, cleared of what a killed one left."""
+    with _locked(folder):
+        for draft in filter(Path.is_file, folder.glob(_DRAFTS)):
+            draft.unlink()
+        yield
+
+
 def create_folder(folder: Path, fill: Callable[[Path], None]) -> None:
-    """The folder appears whole or not at all, and never in place of anything."""
+    """The files appear all together or not at all. An empty folder is kept, and filled."""
     check_is_new(folder)
     target = folder.resolve()
-    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.tmp")
-    if target == Path.cwd():
-        raise ValueError("a run needs a folder of its own, not the current one")
-    draft.mkdir(parents=True)
-    try:
-        fill(draft)
-        check_is_new(folder)
-        draft.rename(target)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+    is_there = target.is_dir()
+    draft = draft_of(target / "run" if is_there else target)
+    with stop_deferred(), _locked(folder) if is_there else contextlib.nullcontext():
+        try:
+            draft.mkdir(parents=True)
+        except OSError as error:
+            error.filename = str(folder)
+            raise
+        try:
+            fill(draft)
+            check_is_new(folder)
+            if is_there:  # the JSON file, which makes it a run folder, goes last
+                for file in sorted(draft.iterdir(), key=lambda file: file.suffix == ".json"):
+                    file.rename(target / file.name)
+            else:
+                draft.rename(target)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)

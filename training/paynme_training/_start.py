@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,8 @@ from paynme_agents import make_agent
 from paynme_agents.registry import is_code
 from paynme_agents.trained import TrainedAgent
 from paynme_env._kit.checks import require
-from paynme_training._folders import check_is_new
+from paynme_env._kit.signals import stoppable
+from paynme_training._folders import check_is_new, held
 from paynme_training.runs import Run
 from paynme_training.settings import SELF, Settings
 
@@ -63,33 +65,43 @@ def changed(stored: Settings, changes: dict[str, Any]) -> Settings:
 
 
 def train(settings: Settings, out: str | os.PathLike[str], progress: bool = True) -> Run:
-    """Train into a new run folder. After Ctrl-C it saves, and raises `KeyboardInterrupt`."""
-    check_is_new(Path(out))
-    check_can_train(settings)
-    settings, weights = starting_point(settings)
-    return _go_on(Run._create(Path(out), settings, weights).folder, settings, progress)
+    """Train into a new run folder.
+
+    Raises:
+        KeyboardInterrupt: after Ctrl-C, SIGTERM or SIGHUP, once a checkpoint is saved.
+        OutputError: at the end, if the curve or the log could not be written.
+    """
+    return carry_on(Path(out), create(settings, Path(out)), progress)
 
 
 def resume(folder: str | os.PathLike[str], progress: bool = True, **changes: Any) -> Run:
     """Go on from the last checkpoint. A new `steps` or `minutes` is the total for the whole run."""
+    return carry_on(Path(folder), reopen(Path(folder), changes), progress)
+
+
+def create(settings: Settings, folder: Path) -> Settings:
+    check_is_new(folder)
+    check_can_train(settings)
+    settings, weights = starting_point(settings)
+    Run._create(folder, settings, weights)
+    return settings
+
+
+def reopen(folder: Path, changes: dict[str, Any]) -> Settings:
     settings = changed(Run(folder).settings, changes)
     check_can_train(settings)
-    return _go_on(Path(folder), settings, progress)
+    return settings
 
 
-def _go_on(folder: Path, settings: Settings, progress: bool) -> Run:
+def carry_on(
+    folder: Path, settings: Settings, progress: bool, go_on: Callable[[], bool] = lambda: True
+) -> Run:
     from paynme_training._trainer import Trainer
 
-    filelock = require("filelock", "train")
-    try:
-        with filelock.FileLock(folder / ".lock", blocking=False):
-            run = Run(folder)
-            for leftover in folder.glob(".*.tmp"):
-                leftover.unlink()
-            if settings != run.settings:
-                run.settings = settings
-                run._write_settings()
-            Trainer(run).train(progress)
-    except filelock.Timeout:
-        raise ValueError(f"{folder} is being trained by another process") from None
+    with stoppable(), held(folder):
+        run = Run(folder)
+        if settings != run.settings:
+            run.settings = settings
+            run._write_settings()
+        Trainer(run).train(progress, go_on)
     return run

@@ -1,21 +1,24 @@
 """The training loop: imitate if asked, then PPO, with evaluations and checkpoints on the way."""
 
 import contextlib
-import signal
-import threading
+import dataclasses
 import time
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
-from stable_baselines3.common.logger import configure
+from stable_baselines3.common.logger import Logger, configure
 from tqdm import tqdm
 
 from paynme_agents import AgentSpec, arena
 from paynme_agents.registry import resolve
+from paynme_env._kit.files import Failures
+from paynme_env._kit.kernels import compile_seconds
+from paynme_env._kit.signals import stop_deferred
 from paynme_training._cloning import Cloner
+from paynme_training._generators import seeded
 from paynme_training._learner_env import LearnerEnv
 from paynme_training._policy import NetworkPolicy
 from paynme_training.curves import plot_runs
@@ -23,26 +26,13 @@ from paynme_training.runs import CURVE, Evaluation, Run
 from paynme_training.settings import SELF
 
 _EVALUATION_SEED = 314_159  # the same deals every time, so that evaluations compare
+_WARM_UP_MOVES = 4
+_TENSORBOARD = "tensorboard"
 
 
-@contextlib.contextmanager
-def _deferred_interrupt() -> Iterator[list[int]]:
-    """The first Ctrl-C is only noted in the list; the second interrupts."""
-    noted: list[int] = []
-    if threading.current_thread() is not threading.main_thread():
-        yield noted
-        return
-
-    def note(number: int, frame: Any) -> None:
-        if noted:
-            raise KeyboardInterrupt
-        noted.append(number)
-
-    before = signal.signal(signal.SIGINT, note)
-    try:
-        yield noted
-    finally:
-        signal.signal(signal.SIGINT, before)
+def _clock() -> float:
+    """It stands still while kernels are compiled or loaded."""
+    return time.perf_counter() - compile_seconds()
 
 
 class Trainer:
@@ -53,9 +43,12 @@ class Trainer:
         self._pool = [run._policy(weights, 0) for weights in saved.pool]
         if SELF in settings.opponent and not self._pool:
             self._add_to_pool(saved.weights)
-        network = settings._architecture.build(settings.rules)
+        self._failures = Failures()
+        self._network = network = settings._architecture.build(settings.rules)
         self.env = LearnerEnv(settings, network, self._opponents())
         seeds = np.random.SeedSequence([settings.seed, saved.steps]).generate_state(2)
+        self._seed = int(seeds[0])
+        self.env.seed(self._seed)
         self.model = MaskablePPO(
             NetworkPolicy,
             self.env,
@@ -67,7 +60,6 @@ class Trainer:
             gae_lambda=settings.gae_lambda,
             clip_range=settings.clip_range,
             policy_kwargs={"network": network},
-            seed=int(seeds[0]),
             device=settings.device,
         )
         self.policy: Any = self.model.policy
@@ -75,10 +67,16 @@ class Trainer:
         self.policy.import_optimiser(saved.optimiser)
         self._cloner = Cloner(settings, self.env, self.policy, int(seeds[1]))
 
-    def train(self, progress: bool) -> None:
-        threads = torch.get_num_threads()
-        torch.set_num_threads(self.settings.threads)
-        self.model.set_logger(configure(str(self.run.folder / "tensorboard"), ["tensorboard"]))
+    def train(self, progress: bool, go_on: Callable[[], bool]) -> None:
+        """`go_on` is asked before each rollout."""
+        settings, threads = self.settings, torch.get_num_threads()
+        if self.run.progress < 1:
+            with seeded(self._seed, settings.device):
+                self._warm_up()
+        logger = Logger(None, [])
+        with self._failures.noting(self.run.folder / _TENSORBOARD):
+            logger = configure(str(self.run.folder / _TENSORBOARD), ["tensorboard"])
+        self.model.set_logger(logger)
         bar = tqdm(
             total=1.0,
             initial=self.run.progress,
@@ -86,29 +84,50 @@ class Trainer:
             bar_format="training {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}",
         )
         try:
-            with bar, _deferred_interrupt() as interrupted:
-                self._loop(bar, interrupted)
+            torch.set_num_threads(settings.threads)
+            with bar, seeded(self._seed, settings.device), stop_deferred() as stops:
+                self._loop(bar, lambda: not stops and go_on())
         finally:
             torch.set_num_threads(threads)
             with contextlib.suppress(OSError):  # a full disk has been reported already
-                self.model.logger.close()
-        if interrupted:
-            raise KeyboardInterrupt
+                logger.close()
+        self._failures.raise_if_any(self.run)
 
-    def _loop(self, bar: tqdm, interrupted: list[int]) -> None:
+    def _warm_up(self) -> None:
+        """Compile the kernels before the bar and the clock start, on matches of its own."""
+        small = dataclasses.replace(self.settings, num_envs=2, batch_size=2)
+        teacher = [resolve(small.clone)] if small.clone and self._is_cloning() else []
+        opponents: list[AgentSpec] = [*self._named, *self._pool[:1], *teacher]
+        for opponent in opponents:
+            env = LearnerEnv(small, self._network, opponent)
+            env.seed(self._seed)
+            env.reset()
+            for _ in range(_WARM_UP_MOVES):
+                env.step(env.action_masks().argmax(axis=1))
+        self._against_greedy(self.saved.weights, deals=1)
+
+    def _loop(self, bar: tqdm, go_on: Callable[[], bool]) -> None:
         run, saved, settings = self.run, self.saved, self.settings
-        began, saved_at = time.perf_counter() - saved.seconds, saved.seconds
-        while run.progress < 1 and not interrupted:
+        began, saved_at = _clock() - saved.seconds, saved.seconds
+        while run.progress < 1 and go_on():
             before = int(run.progress * settings.evaluations)
-            self._learn()
-            saved.seconds = time.perf_counter() - began
+            try:
+                self._learn()
+            except Exception:  # an opponent's, say: what was learnt before it is still good
+                with contextlib.suppress(Exception):
+                    self._checkpoint()
+                raise
+            saved.seconds = _clock() - began
             evaluating = int(run.progress * settings.evaluations) > before
             if evaluating:
                 self._evaluate()
-            self._log(bar)
             if evaluating or saved.seconds - saved_at >= settings.checkpoint_seconds:
                 self._checkpoint()
                 saved_at = saved.seconds
+            if evaluating:
+                with self._failures.noting(run.folder / CURVE):
+                    plot_runs({"this run": [run]}, run.folder / CURVE)
+            self._log(bar)
         self._checkpoint()
 
     def _remaining(self) -> float:
@@ -146,27 +165,30 @@ class Trainer:
         selves = self.settings.opponent.count(SELF)
         return self._named * max(1, len(self._pool)) + self._pool * selves
 
+    def _against_greedy(self, weights: dict[str, Any], deals: int) -> dict[str, Any]:
+        rules = self.settings.rules
+        seats: list[AgentSpec] = [self.run._policy(weights, self.saved.steps)]
+        seats += ["greedy"] * (rules.players - 1)
+        result = arena.play(seats, rules, deals=deals, seed=_EVALUATION_SEED, luck=False)
+        return result.to_dict()["agents"][0]
+
     def _evaluate(self) -> None:
-        settings, saved, weights = self.settings, self.saved, self.policy.export_weights()
-        seats: list[AgentSpec] = [self.run._policy(weights, saved.steps)]
-        seats += ["greedy"] * (settings.rules.players - 1)
-        result = arena.play(
-            seats, settings.rules, deals=settings.eval_deals, seed=_EVALUATION_SEED, luck=False
-        )
-        own = result.to_dict()["agents"][0]
+        saved, weights = self.saved, self.policy.export_weights()
+        own = self._against_greedy(weights, self.settings.eval_deals)
         figures = own["win_rate"], tuple(own["win_rate_ci"]), own["margin"], tuple(own["margin_ci"])
         saved.evaluations.append(Evaluation(saved.steps, saved.seconds, *figures))
         if saved.best_evaluation() is saved.evaluations[-1]:
             saved.best = weights
         self.model.logger.record("against_greedy/win_rate", own["win_rate"])
         self.model.logger.record("against_greedy/margin", own["margin"])
-        plot_runs({"this run": [self.run]}, self.run.folder / CURVE)
 
     def _log(self, bar: tqdm) -> None:
         saved, logger = self.saved, self.model.logger
         logger.record("time/steps_per_second", saved.steps / saved.seconds)
         logger.record("time/environment_share", saved.environment_seconds / saved.seconds)
-        logger.dump(saved.steps)
+        if str(self.run.folder / _TENSORBOARD) not in self._failures:  # its writer does not recover
+            with self._failures.noting(self.run.folder / _TENSORBOARD):
+                logger.dump(saved.steps)
         wins = f", {saved.evaluations[-1].win_rate:.0%} against greedy" if saved.evaluations else ""
         bar.set_postfix_str(f"{saved.steps:,} steps{wins}", refresh=False)
         bar.update(max(0.0, self.run.progress - bar.n - 1e-9))

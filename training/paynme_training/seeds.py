@@ -5,6 +5,7 @@ import dataclasses
 import functools
 import os
 import socket
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,10 +14,12 @@ import numpy as np
 from tqdm import tqdm
 
 from paynme_env._kit.checks import MAX_SEED, whole_number
+from paynme_env._kit.files import Failures, OutputError, draft_of
+from paynme_env._kit.signals import stop_deferred, stoppable
 from paynme_env._kit.stored import Format
 from paynme_env._kit.workers import check_workers, run_tasks
 from paynme_training import _start
-from paynme_training._folders import create_folder, read_json, stored_settings, write_json
+from paynme_training._folders import create_folder, held, read_json, stored_settings, write_json
 from paynme_training.curves import plot_runs
 from paynme_training.runs import CURVE, Run
 from paynme_training.settings import Settings
@@ -70,7 +73,8 @@ def train_seeds(
     settings, _ = _start.starting_point(settings)
     stored = _StoredSeeds(settings=settings.to_dict(), seeds=count)
     create_folder(Path(out), lambda draft: write_json(draft / _FILE, _FORMAT, stored))
-    return _run_all(Path(out), settings, count, jobs, ray, progress)
+    with stoppable(), held(Path(out)):
+        return _run_all(Path(out), settings, count, jobs, ray, progress)
 
 
 def resume_seeds(
@@ -85,8 +89,9 @@ def resume_seeds(
     stored = read_json(path, _FORMAT)
     settings = _start.changed(stored_settings(path, stored.settings), changes)
     _check_can_train(settings, jobs, ray)
-    write_json(path, _FORMAT, _StoredSeeds(settings=settings.to_dict(), seeds=stored.seeds))
-    return _run_all(Path(folder), settings, stored.seeds, jobs, ray, progress)
+    with stoppable(), held(Path(folder)):
+        write_json(path, _FORMAT, _StoredSeeds(settings=settings.to_dict(), seeds=stored.seeds))
+        return _run_all(Path(folder), settings, stored.seeds, jobs, ray, progress)
 
 
 def _check_can_train(settings: Settings, jobs: int, ray: str | None) -> None:
@@ -102,20 +107,47 @@ def _home(settings: Settings) -> Path | None:
     return Path.cwd() if relative else None
 
 
-def _run_one(home: Path | None, task: tuple[Settings, Path]) -> None:
+def _run_one(home: Path | None, task: tuple[Settings, Path, Path]) -> Failures:
     """A seed whose worker was killed goes on from its checkpoint."""
-    settings, folder = task
+    settings, folder, token = task
     for needed in (folder.parent / _FILE, home):
         if needed is not None and not needed.exists():
             raise ValueError(
                 f"a worker on {socket.gethostname()} cannot see {needed}: "
                 "every node must have that folder, at the same path"
             )
-    with contextlib.nullcontext() if home is None else contextlib.chdir(home):
-        if folder.exists():
-            _start.resume(folder, False, **settings.to_dict())
-        else:
-            _start.train(settings, folder, progress=False)
+    if not token.exists():
+        return Failures()
+    try:
+        with contextlib.nullcontext() if home is None else contextlib.chdir(home):
+            if folder.exists():
+                settings = _start.reopen(folder, settings.to_dict())
+            else:
+                settings = _start.create(settings, folder)
+            _start.carry_on(folder, settings, False, token.exists)
+    except OutputError as error:
+        return error.failures
+    except KeyboardInterrupt:
+        if token.exists():  # else all are stopping, and the others need time to save
+            raise
+    return Failures()
+
+
+@contextlib.contextmanager
+def _token(folder: Path, in_workers: bool) -> Iterator[Path]:
+    """A file whose removal tells every seed, on whatever machine, to save and stop."""
+    token = draft_of(folder / "training")
+
+    def remove() -> None:
+        with contextlib.suppress(OSError):
+            token.unlink()
+
+    token.touch()
+    try:
+        with stop_deferred(remove) if in_workers else contextlib.nullcontext():
+            yield token
+    finally:
+        remove()
 
 
 def _mean_and_interval(values: list[float]) -> tuple[float, tuple[float, float]]:
@@ -130,17 +162,25 @@ def _run_all(
     folder: Path, settings: Settings, count: int, jobs: int, ray: str | None, progress: bool
 ) -> SeedsResult:
     seeds = range(settings.seed, settings.seed + count)
-    tasks = [(dataclasses.replace(settings, seed=s), folder.resolve() / f"seed-{s}") for s in seeds]
     run_one, gpu = functools.partial(_run_one, _home(settings)), settings.device.startswith("cuda")
-    finished = run_tasks(run_one, tasks, jobs, ray, threads=settings.threads, gpu=gpu)
-    with contextlib.closing(finished):
-        for _ in tqdm(finished, "seeds", total=count, disable=not progress):
-            pass
+    failures = Failures()
+    with _token(folder, jobs > 1 or ray is not None) as token:
+        tasks = [
+            (dataclasses.replace(settings, seed=s), folder.resolve() / f"seed-{s}", token)
+            for s in seeds
+        ]
+        finished = run_tasks(run_one, tasks, jobs, ray, threads=settings.threads, gpu=gpu)
+        with contextlib.closing(finished):
+            for _, failed in tqdm(finished, "seeds", total=count, disable=not progress):
+                failures.update(failed)
     runs = tuple(Run(folder / f"seed-{seed}") for seed in seeds)
     win_rate, (low, high) = _mean_and_interval([run.evaluations[-1].win_rate for run in runs])
     margin = _mean_and_interval([run.evaluations[-1].margin for run in runs])
     result = SeedsResult(runs, win_rate, (max(0.0, low), min(1.0, high)), *margin)
     stored = _StoredSeeds(settings=settings.to_dict(), seeds=count, result=result.to_dict())
-    write_json(folder / _FILE, _FORMAT, stored)
-    plot_runs({"seeds": runs}, folder / CURVE)
+    with failures.noting(folder / _FILE):
+        write_json(folder / _FILE, _FORMAT, stored)
+    with failures.noting(folder / CURVE):
+        plot_runs({"seeds": runs}, folder / CURVE)
+    failures.raise_if_any(result)
     return result

@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from paynme_agents.arena import _file
+from paynme_agents.arena._outputs import FilePath, check_new_file
 from paynme_agents.arena._plan import MAX_AGENTS, Plan
 from paynme_agents.arena._precision import sized
 from paynme_agents.arena._result import Result
-from paynme_agents.arena._run import FilePath, Run, Running, check_new_file
+from paynme_agents.arena._run import Run, Running
 from paynme_agents.registry import AgentSpec, resolve
 from paynme_env import Rules
 from paynme_env._kit.checks import seed_or_random, shown
@@ -84,7 +85,7 @@ def tournament(
         progress: whether to show a progress bar on standard error.
 
     Raises:
-        AgentError, Interrupted: their `result` holds what was played.
+        AgentError, Interrupted, OutputError: their `result` holds what was played.
     """
     listed = _listed("agents", agents)
     factories = [resolve(agent) for agent in listed]

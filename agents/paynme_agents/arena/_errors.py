@@ -1,7 +1,11 @@
 """How a run can stop early. Each way keeps what was played."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
+
 from paynme_agents.arena._result import Result
 from paynme_env import Game
+from paynme_env._kit.signals import Stopped
 
 
 class AgentError(ValueError):
@@ -15,10 +19,14 @@ class AgentError(ValueError):
     """That of the agent's own error, if it raised one."""
     result: Result | None = None
     """What was played before the failure."""
+    failures: Mapping[str, Exception] = MappingProxyType({})
+    """The error of each output that could not be written, by its path."""
 
 
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C."""
+class Interrupted(Stopped):
+    """A `KeyboardInterrupt` for Ctrl-C, SIGTERM or SIGHUP. `signal` says which."""
 
     result: Result | None = None
     """What was played before it."""
+    failures: Mapping[str, Exception] = MappingProxyType({})
+    """The error of each output that could not be written, by its path."""

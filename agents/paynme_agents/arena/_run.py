@@ -3,23 +3,19 @@
 import contextlib
 import dataclasses
 import functools
-import os
-import time
 from collections.abc import Iterator, Sequence
-from typing import BinaryIO
 
 from paynme_agents.arena._block import Block
 from paynme_agents.arena._errors import AgentError, Interrupted
+from paynme_agents.arena._outputs import FilePath, LinesFile, Output, ResultFile
 from paynme_agents.arena._plan import Plan
 from paynme_agents.arena._result import Result
 from paynme_agents.arena._table import play_block
 from paynme_agents.base import Factory
-from paynme_env._kit.files import check_writable, replacing
+from paynme_env._kit.files import Failures
+from paynme_env._kit.signals import signal_of, stop_deferred, stoppable
 from paynme_env._kit.workers import ATTEMPTS, WorkerLostError, check_workers, run_tasks
 from paynme_env.records import Record
-
-FilePath = str | os.PathLike[str]
-_SECONDS_BETWEEN_SAVES = 2.0
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,55 +32,71 @@ class Running:
         check_workers(self.jobs, self.ray)
 
 
-def check_new_file(path: FilePath, advice: str = "choose another name") -> None:
-    check_writable(path)
-    if os.path.lexists(path):
-        raise ValueError(f"{path} exists, and the arena overwrites no matches: {advice}")
-
-
 class Run:
-    """Blocks are kept in the plan's order, so a part of a run is not biased to quick matches."""
+    """Blocks are kept in the plan's order, so a part of a run is not biased to quick matches.
+
+    A run that is resumed is given the `blocks` of its file, even if there are none.
+    """
 
     def __init__(
-        self, plan: Plan, factories: Sequence[Factory], how: Running, blocks: Sequence[Block] = ()
+        self,
+        plan: Plan,
+        factories: Sequence[Factory],
+        how: Running,
+        blocks: Sequence[Block] | None = None,
     ) -> None:
         self._plan, self._factories, self._how = plan, factories, how
-        self._blocks = list(blocks)
-        self._next_save = 0.0
+        self._blocks = list(blocks or ())
+        self._failures = Failures()
+        self._outputs: list[Output] = []
+        if how.record is not None:
+            self._outputs.append(LinesFile(how.record, self._failures, self._record_lines))
+        if how.out is not None:
+            self._outputs.append(ResultFile(how.out, self._failures, self._result, blocks is None))
 
     def finish(self) -> Result:
-        self._save()  # a file that cannot be written is found out before the work, not after
-        record, stop = self._how.record, None
+        stop: BaseException | None = None
         try:
-            with contextlib.nullcontext() if record is None else replacing(record) as records:
-                stop = self._play_until_stopped(records)
-        finally:
-            self._save()
-        result = Result(self._plan, self._blocks)
+            with stoppable(), contextlib.ExitStack() as files:
+                for output in self._outputs:
+                    files.enter_context(output.opened())
+                stop = self._play_until_stopped()
+                with stop_deferred():
+                    files.close()
+        except KeyboardInterrupt as interrupt:
+            stop = Interrupted(signal_of(interrupt))
+        result = self._result()
         if isinstance(stop, AgentError | Interrupted) and not self._plan.pilot:
-            stop.result = result
+            stop.result, stop.failures = result, self._failures
         if stop is not None:
             raise stop
+        self._failures.raise_if_any(result)
         return result
 
-    def _play_until_stopped(self, records: BinaryIO | None) -> BaseException | None:
-        """What stops the run is returned, not raised, so that the records so far are kept."""
+    def _result(self) -> Result:
+        return Result(self._plan, self._blocks)
+
+    def _record_lines(self, task: int, block: Block) -> Iterator[str]:
+        return (record.to_json() for record in _records(self._plan, task, block))
+
+    def _play_until_stopped(self) -> BaseException | None:
+        """What stops the run is returned, not raised, so that it can be given the result."""
         first = len(self._blocks)
         try:
-            self._play(records)
-        except KeyboardInterrupt:
-            return Interrupted()
+            self._play()
+        except KeyboardInterrupt as interrupt:
+            return Interrupted(signal_of(interrupt))
         except WorkerLostError as lost:
             return self._crash(first + lost.index, lost.cause)
         except AgentError as error:
             return error
         return None
 
-    def _play(self, records: BinaryIO | None) -> None:
+    def _play(self) -> None:
         from tqdm import tqdm
 
         plan, how, first = self._plan, self._how, len(self._blocks)
-        play = functools.partial(play_block, plan, self._factories, records is not None)
+        play = functools.partial(play_block, plan, self._factories, how.record is not None)
         outcomes = run_tasks(play, range(first, plan.tasks), how.jobs, how.ray)
         bar = tqdm(
             desc="pilot" if plan.pilot else "arena",
@@ -102,13 +114,16 @@ class Run:
                     block = early.pop(task)
                     if isinstance(block, AgentError):
                         raise block
-                    if records is not None:
-                        lines = (f"{record.to_json()}\n" for record in _records(plan, task, block))
-                        records.write("".join(lines).encode())
-                    self._blocks.append(dataclasses.replace(block, actions=None))
+                    self._keep(task, block)
+                    bar.set_postfix_str(str(self._failures), refresh=False)
                     bar.update(len(block.scores) * plan.rules.players)
-                if time.monotonic() > self._next_save:
-                    self._save()
+
+    def _keep(self, task: int, block: Block) -> None:
+        """A stop waits, so that the figures and every output end at the same block."""
+        with stop_deferred():
+            self._blocks.append(dataclasses.replace(block, actions=None))
+            for output in self._outputs:
+                output.add(task, block)
 
     def _crash(self, task: int, cause: str) -> AgentError:
         plan, deals = self._plan, self._plan.deals_of(task)
@@ -118,14 +133,6 @@ class Run:
             f"{deals[-1]} of arena seed {plan.seed} ({cause}): "
             "an agent may crash, or need too much memory"
         )
-
-    def _save(self) -> None:
-        """Often, but never for more than a twentieth of the time."""
-        if self._how.out is not None:
-            started = time.monotonic()
-            Result(self._plan, self._blocks).save(self._how.out)
-            now = time.monotonic()
-            self._next_save = now + max(_SECONDS_BETWEEN_SAVES, 20 * (now - started))
 
 
 def _records(plan: Plan, task: int, block: Block) -> Iterator[Record]:

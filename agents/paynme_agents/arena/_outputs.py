@@ -1,0 +1,110 @@
+"""The files that grow with a run. One that fails costs neither the run nor the others."""
+
+import contextlib
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import Protocol
+
+from paynme_agents.arena._block import Block
+from paynme_agents.arena._result import Result
+from paynme_env._kit.files import (
+    Failures,
+    append_whole,
+    check_writable,
+    claimed,
+    hidden_beside,
+    remove_drafts,
+)
+
+FilePath = str | os.PathLike[str]
+_SECONDS_BETWEEN_SAVES = 2.0
+
+
+def check_new_file(path: FilePath, advice: str = "choose another name") -> None:
+    check_writable(path)
+    if os.path.lexists(path):
+        raise ValueError(f"{path} exists, and the arena overwrites no matches: {advice}")
+
+
+class Output(Protocol):
+    def opened(self) -> contextlib.AbstractContextManager[None]:
+        """Holds the file for this run alone. It raises before any play, and never after."""
+
+    def add(self, task: int, block: Block) -> None:
+        """Takes each block, in the plan's order. A failure is noted, not raised."""
+
+
+class ResultFile:
+    """The result so far, replaced often, but never for more than a twentieth of the time."""
+
+    def __init__(
+        self, path: FilePath, failures: Failures, result: Callable[[], Result], is_new: bool
+    ) -> None:
+        self._path, self._failures, self._result, self._is_new = path, failures, result, is_new
+        self._next_save = 0.0
+
+    @contextlib.contextmanager
+    def opened(self) -> Iterator[None]:
+        with claimed(hidden_beside(self._path, "lock"), f"another arena is writing {self._path}"):
+            if self._is_new:
+                check_new_file(self._path, "resume it, or choose another name")
+            remove_drafts(self._path)
+            self._result().save(self._path)
+            self._next_save = time.monotonic() + _SECONDS_BETWEEN_SAVES
+            try:
+                yield
+            finally:
+                self._save()
+
+    def add(self, task: int, block: Block) -> None:
+        if time.monotonic() > self._next_save:
+            self._save()
+
+    def _save(self) -> None:
+        started = time.monotonic()
+        with self._failures.noting(self._path):
+            self._result().save(self._path)
+        now = time.monotonic()
+        self._next_save = now + max(_SECONDS_BETWEEN_SAVES, 20 * (now - started))
+
+
+class LinesFile:
+    """A new file that gets each block's lines at once. It ends at the first block that fails."""
+
+    def __init__(
+        self, path: FilePath, failures: Failures, lines: Callable[[int, Block], Iterable[str]]
+    ) -> None:
+        self._path, self._failures, self._lines = os.fspath(path), failures, lines
+
+    @contextlib.contextmanager
+    def opened(self) -> Iterator[None]:
+        try:
+            self._file = open(self._path, "xb", buffering=0)  # noqa: SIM115
+        except FileExistsError:
+            check_new_file(self._path)
+            raise
+        try:
+            yield
+        except BaseException:  # a run that could not start leaves the name free
+            if not self._close():
+                with contextlib.suppress(OSError):
+                    os.unlink(self._path)
+            raise
+        self._close()
+
+    def add(self, task: int, block: Block) -> None:
+        if self._path not in self._failures:
+            with self._failures.noting(self._path):
+                text = "".join(f"{line}\n" for line in self._lines(task, block))
+                append_whole(self._file, text.encode())
+
+    def _close(self) -> int:
+        """Returns the file's size."""
+        size = self._file.tell()
+        try:
+            with self._file:
+                os.fsync(self._file.fileno())
+        except OSError as error:
+            self._failures.setdefault(self._path, error)
+        return size
