@@ -11,7 +11,7 @@ import importlib.metadata
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NoReturn
 
 from paynme_cli._terminal import tolerant_output
@@ -68,11 +68,19 @@ def _run(words: Sequence[str]) -> int:
     return status or 0
 
 
+@contextlib.contextmanager
+def _importing_from_here() -> Iterator[None]:
+    """The current folder goes last, so that `my_agent:make` is found and shadows nothing."""
+    with contextlib.ExitStack() as afterwards:
+        if os.getcwd() not in sys.path:
+            sys.path.append(os.getcwd())
+            afterwards.callback(sys.path.remove, os.getcwd())
+        yield
+
+
 def main(argv: Sequence[str] | None = None) -> int:
-    if os.getcwd() not in sys.path:
-        sys.path.append(os.getcwd())  # last, so that `my_agent:make` is found and shadows nothing
     try:
-        with stoppable(), tolerant_output():
+        with stoppable(), _importing_from_here(), tolerant_output():
             return _run(sys.argv[1:] if argv is None else argv)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

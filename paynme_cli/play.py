@@ -1,6 +1,7 @@
 """`paynme play`: a person against any agents, in the terminal."""
 
 import argparse
+import contextlib
 import dataclasses
 import sys
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from paynme_cli._match import PERSON, Match
 from paynme_cli._save_file import SaveFile, only_record
 from paynme_cli._terminal import command_line, printable, show
 from paynme_env import Game
+from paynme_env._kit.signals import Stopped
 from paynme_env.records import Record
 
 _OPPONENT = "expert"
@@ -40,10 +42,17 @@ def run(arguments: argparse.Namespace) -> None:
     file = _save_file(arguments, record)
     try:
         Match(session, file).play()
+    except Stopped:  # SIGTERM or SIGHUP; Ctrl-C is a way to quit
+        with contextlib.suppress(OSError):  # the terminal may be gone
+            _save_at_the_end(session, file)
+        raise
     except (EOFError, KeyboardInterrupt):
-        print()
-    finally:
+        with contextlib.suppress(OSError):
+            print()
+    except BaseException:
         _save_at_the_end(session, file)
+        raise
+    _save_at_the_end(session, file)
 
 
 def _new(arguments: argparse.Namespace) -> Session:

@@ -1,6 +1,7 @@
 """A run survives Ctrl-C, `kill -9` and a full disk."""
 
 import errno
+import io
 import itertools
 import os
 import pickle
@@ -168,3 +169,12 @@ def test_compiling_is_not_counted_in_the_budget(tmp_path, monkeypatch):
     monkeypatch.setattr(_trainer, "compile_seconds", lambda: 3600 * hours[0])
     after_a_rollout(monkeypatch, lambda: hours.append(hours.pop() + 1))
     assert train(tiny(minutes=30), tmp_path / "run", progress=False).steps == 512
+
+
+def test_a_closed_pipe_under_the_bar_costs_no_training(tmp_path, monkeypatch):
+    class Closed(io.StringIO):
+        def write(self, text):
+            raise BrokenPipeError(errno.EPIPE, "Broken pipe")
+
+    monkeypatch.setattr(sys, "stderr", Closed())
+    assert train(tiny(), tmp_path / "run").steps == 512

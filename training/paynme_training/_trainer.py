@@ -10,13 +10,14 @@ import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger, configure
-from tqdm import tqdm
 
 from paynme_agents import AgentSpec, arena
 from paynme_agents.registry import resolve
+from paynme_env import BatchEnv
 from paynme_env._kit.files import Failures
 from paynme_env._kit.kernels import compile_seconds
 from paynme_env._kit.signals import stop_deferred
+from paynme_training._bars import Bar
 from paynme_training._cloning import Cloner
 from paynme_training._generators import seeded
 from paynme_training._learner_env import LearnerEnv
@@ -77,7 +78,7 @@ class Trainer:
         with self._failures.noting(self.run.folder / _TENSORBOARD):
             logger = configure(str(self.run.folder / _TENSORBOARD), ["tensorboard"])
         self.model.set_logger(logger)
-        bar = tqdm(
+        bar = Bar(
             total=1.0,
             initial=self.run.progress,
             disable=not progress,
@@ -104,9 +105,12 @@ class Trainer:
             env.reset()
             for _ in range(_WARM_UP_MOVES):
                 env.step(env.action_masks().argmax(axis=1))
+        batch = BatchEnv(small.rules, 1)
+        batch.reset(0)
+        batch.observe([0])  # which training first needs when a match ends
         self._against_greedy(self.saved.weights, deals=1)
 
-    def _loop(self, bar: tqdm, go_on: Callable[[], bool]) -> None:
+    def _loop(self, bar: Bar, go_on: Callable[[], bool]) -> None:
         run, saved, settings = self.run, self.saved, self.settings
         began, saved_at = _clock() - saved.seconds, saved.seconds
         while run.progress < 1 and go_on():
@@ -182,7 +186,7 @@ class Trainer:
         self.model.logger.record("against_greedy/win_rate", own["win_rate"])
         self.model.logger.record("against_greedy/margin", own["margin"])
 
-    def _log(self, bar: tqdm) -> None:
+    def _log(self, bar: Bar) -> None:
         saved, logger = self.saved, self.model.logger
         logger.record("time/steps_per_second", saved.steps / saved.seconds)
         logger.record("time/environment_share", saved.environment_seconds / saved.seconds)

@@ -11,7 +11,6 @@ from typing import Annotated, Any
 
 import msgspec
 import numpy as np
-from tqdm import tqdm
 
 from paynme_env._kit.checks import MAX_SEED, whole_number
 from paynme_env._kit.files import Failures, OutputError, draft_of
@@ -19,6 +18,7 @@ from paynme_env._kit.signals import stop_deferred, stoppable
 from paynme_env._kit.stored import Format
 from paynme_env._kit.workers import check_workers, run_tasks
 from paynme_training import _start
+from paynme_training._bars import Bar
 from paynme_training._folders import create_folder, held, read_json, stored_settings, write_json
 from paynme_training.curves import plot_runs
 from paynme_training.runs import CURVE, Run
@@ -171,7 +171,7 @@ def _run_all(
         ]
         finished = run_tasks(run_one, tasks, jobs, ray, threads=settings.threads, gpu=gpu)
         with contextlib.closing(finished):
-            for _, failed in tqdm(finished, "seeds", total=count, disable=not progress):
+            for _, failed in Bar(finished, "seeds", total=count, disable=not progress):
                 failures.update(failed)
     runs = tuple(Run(folder / f"seed-{seed}") for seed in seeds)
     win_rate, (low, high) = _mean_and_interval([run.evaluations[-1].win_rate for run in runs])
