@@ -1,8 +1,10 @@
 PYTHON ?= python3
+OLDEST_PYTHON ?= python3.11
+NEWEST_PYTHON ?= python3.14
 BIN := .venv/bin
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-versions test-lowest test-newest lint bench
 
 demo: .venv/.train
 	$(BIN)/paynme train --out $(DEMO) --opponent greedy --minutes 2
@@ -12,6 +14,14 @@ demo: .venv/.train
 
 test: .venv/.train,cluster,notebooks,bench,dev
 	$(BIN)/pytest -n 2 -q
+
+test-versions: test-lowest test-newest
+
+test-lowest: .venv-lowest/.installed
+	.venv-lowest/bin/pytest -q -rs @tests/quick/core.txt @tests/quick/extras.txt
+
+test-newest: .venv-newest/.installed
+	.venv-newest/bin/pytest -q -rs @tests/quick/core.txt
 
 lint: .venv/.train,cluster,notebooks,bench,dev
 	$(BIN)/ruff check .
@@ -29,4 +39,19 @@ $(BIN)/pip:
 .PRECIOUS: .venv/.%
 .venv/.%: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[$*]"
+	touch $@
+
+# Every lower bound of pyproject.toml, except torch's: another torch is a download of gigabytes.
+.venv-lowest/.installed: pyproject.toml constraints.txt tools/lowest_versions.py
+	$(OLDEST_PYTHON) -m venv $(@D)
+	$(@D)/bin/python tools/lowest_versions.py torch > $(@D)/lowest.txt
+	$(@D)/bin/pip install --quiet --no-compile --constraint $(@D)/lowest.txt \
+		--editable ".[train,cluster]" pandas pytest hypothesis
+	touch $@
+
+# The newest version of everything, without torch and Ray.
+.venv-newest/.installed: pyproject.toml
+	$(NEWEST_PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --no-compile --upgrade --upgrade-strategy eager \
+		--editable . matplotlib pandas pytest hypothesis
 	touch $@
