@@ -68,9 +68,10 @@ def _check_files(arguments: argparse.Namespace) -> None:
     """Before the matches, so that none are played in vain."""
     flags: dict[str, str] = {}
     for flag in ("out", "resume", "record", "csv", "plot"):
-        path = getattr(arguments, flag)
-        if path is not None and flags.setdefault(os.path.realpath(path), flag) != flag:
-            raise ValueError(f"--{flags[os.path.realpath(path)]} and --{flag} both name {path}")
+        if (path := getattr(arguments, flag)) is not None:
+            first = flags.setdefault(os.path.normcase(os.path.realpath(path)), flag)
+            if first != flag:
+                raise ValueError(f"--{first} and --{flag} both name {path}")
     for path in (arguments.csv, arguments.plot):
         if path is not None:
             check_writable(path)

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import os
 import sys
 
 import pytest
@@ -62,6 +63,13 @@ def test_the_old_windows_console_gets_no_colour_codes(monkeypatch, capsys):
     monkeypatch.setenv("WT_SESSION", "1")
     _terminal.show("7H")
     assert "\x1b[91m7♥" in capsys.readouterr().out
+
+
+def test_names_that_differ_in_case_are_one_file_on_windows(monkeypatch, tmp_path, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os.path, "normcase", str.lower)
+    assert main(["arena", "random", "random", "--out", "a.txt", "--csv", "A.TXT"]) == 2
+    assert "--out and --csv both name" in capsys.readouterr().err
 
 
 def ask_numpy():

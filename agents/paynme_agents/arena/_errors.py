@@ -12,7 +12,7 @@ class AgentError(ValueError):
     """An agent raised an error, gave something that is not actions, or played illegally."""
 
     agent: str | None = None
-    """Its name. None if the workers died, and so could not say which agent was to act."""
+    """Its name. None if the workers failed, and so could not say which agent was to act."""
     game: Game | None = None
     """The match as it stood when the agent failed, if it had begun."""
     traceback: str = ""

@@ -14,7 +14,7 @@ from paynme_agents.arena._table import play_block
 from paynme_agents.base import Factory
 from paynme_env._kit.files import Failures
 from paynme_env._kit.signals import signal_of, stop_deferred, stoppable
-from paynme_env._kit.workers import ATTEMPTS, WorkerLostError, check_workers, run_tasks
+from paynme_env._kit.workers import ATTEMPTS, WorkerError, WorkerLostError, check_workers, run_tasks
 from paynme_env.records import Record
 
 
@@ -88,6 +88,10 @@ class Run:
             return Interrupted(signal_of(interrupt))
         except WorkerLostError as lost:
             return self._crash(first + lost.index, lost.cause)
+        except WorkerError as failure:
+            stop = AgentError(str(failure))
+            stop.__cause__ = failure
+            return stop
         except AgentError as error:
             return error
         return None

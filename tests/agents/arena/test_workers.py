@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import time
+import types
 from pathlib import Path
 
 import psutil
@@ -58,6 +59,15 @@ def test_an_agent_that_kills_every_worker_is_reported():
         arena.AgentError, match=r"died while .*kills_every_worker.* deals 0 to 4.*KILL"
     ):
         arena.play([entrants.kills_every_worker, "greedy"], QUICK, 5, jobs=2)
+
+
+def test_an_agent_that_no_worker_can_import_is_reported_with_the_module(monkeypatch):
+    module = types.ModuleType("only_here")
+    module.Agent = type("Agent", (Careless,), {"__module__": "only_here"})
+    monkeypatch.setitem(sys.modules, "only_here", module)
+    with pytest.raises(arena.AgentError, match="No module named 'only_here'") as caught:
+        arena.play(["only_here:Agent", "greedy"], QUICK, 5, jobs=2)
+    assert caught.value.result is not None
 
 
 def test_a_ray_address_that_does_not_answer_is_refused_at_once():
