@@ -19,10 +19,14 @@ from paynme_env._engine import features as shared
 from paynme_env._engine.features import SURVEY, OwnFeatures
 from paynme_env._engine.spec import ALL_GOOD, Engine
 from paynme_env._support.checks import flag
+from paynme_env._support.tensors import features_name
 from paynme_env.cards import NUM_CARDS
 from paynme_env.rules import Rules, checked_rules
 
 __all__ = ["Parts", "SolverFeatures"]
+
+
+VERSION = 0  # any change to what a feature means needs a new one
 
 
 class Parts(NamedTuple):
@@ -81,6 +85,8 @@ class SolverFeatures:
             ]
         )
         self.size = self._row.itemsize // 4
+        self.name = features_name("solver", VERSION, self.table_names + self.card_names)
+        """Files of weights keep this, so that they never meet other features than their own."""
 
     def __call__(self, observation: ArrayLike) -> NDArray[np.float32]:
         engine, options, layout = self.rules._compiled

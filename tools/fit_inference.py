@@ -90,7 +90,9 @@ def main():
     rules = GAMES[parser.parse_args().game]()
     profile = profile_of(rules)
     opponents = ["greedy", "expert"]
-    if "hold" in profile.expert.options:  # an expert that melds at once is a third kind of player
+    if (
+        "hold" in profile.experts[0].options
+    ):  # an expert that melds at once is a third kind of player
         opponents.append(functools.partial(ExpertAgent, hold=0))
     describe = describer(compiled(rules).engine, profile.inference.find_traits)
     traits = np.concatenate([positions(rules, describe, agent) for agent in opponents])

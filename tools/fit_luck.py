@@ -13,7 +13,6 @@ import sys
 
 import numpy as np
 import torch
-from safetensors import numpy as safetensors
 
 from paynme_agents import make_agent
 from paynme_agents._luck import features, meter, network
@@ -25,7 +24,6 @@ from paynme_env._compile.jit import entry, named
 from paynme_env._compile.simd import scratch
 from paynme_env._engine.state import DRAW_STOCK
 from paynme_env._kit.engine import compiled
-from paynme_env._support.files import write_atomically
 
 SHARE_OF_TABLE = {2: 0.7, 3: 0.1, 4: 0.13, 6: 0.07}  # of the positions, by player count
 GAMES_AT_ONCE = 512
@@ -133,8 +131,7 @@ def save(game, model, centre, spread, scale):
         "points": last.T * scale,
     }
     stored = {name: np.ascontiguousarray(values, np.float32) for name, values in weights.items()}
-    write_atomically(network.weights_file(PROFILES[game]), safetensors.save(stored))
-    network.weights_of.cache_clear()
+    network.save_weights(PROFILES[game], stored)
 
 
 def main():

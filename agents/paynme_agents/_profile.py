@@ -61,13 +61,29 @@ class Profile:
     rules: type[Rules]
     folder: Path  # of its weights
     greedy: Policy
-    expert: Script
+    experts: tuple[Script, ...]  # by version
+    champions: int  # how many versions there are in `folder`
     inference: Inference
     temper: Temper
     look: Callable[[Record, Record, Record], None]  # begins the scene for the estimate of luck
     position_fields: tuple[str, ...]  # those of `Position` that not every game has
     fill_position: Callable[..., None]
     training: Mapping[str, float]  # the trainer's tuned settings
+
+    def versions(self, agent: str) -> range:
+        """Of `expert`, `search` or `champion`."""
+        return range({"expert": len(self.experts), "search": 1, "champion": self.champions}[agent])
+
+    def checked_version(self, agent: str, version: int | None) -> int:
+        """None is the newest."""
+        known = self.versions(agent)
+        if version is None and known:
+            return known[-1]
+        if version is None or whole_number("version", version, 0, 10**9) not in known:
+            has = ", ".join(f"{agent}-v{number}" for number in known) or "none"
+            wanted = agent if version is None else f"{agent}-v{version}"
+            raise ValueError(f"{self.rules.title} has no {wanted}; it has {has}")
+        return int(version)
 
 
 PROFILES: dict[str, Profile] = {}

@@ -24,7 +24,10 @@ class Agent(Protocol):
 Factory = Callable[[Rules, int], Agent]
 """`factory(rules, seed)` makes an agent."""
 
-AGENT_KINDS = "random, greedy, expert, search, champion, a run folder, or package.module:factory"
+AGENT_KINDS = (
+    "random, greedy, expert, search, champion, a version such as expert-v0, a run folder, "
+    "or package.module:factory"
+)
 
 
 def checked_mask(rules: Rules, observation: ArrayLike, action_mask: ArrayLike) -> NDArray[np.int8]:

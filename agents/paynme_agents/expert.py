@@ -6,7 +6,9 @@ from paynme_env import Rules
 
 
 class ExpertAgent(CompiledAgent):
-    """Uses no chance, so the seed changes nothing. The options are for experiments.
+    """Uses no chance, so the seed changes nothing. `version` is the N of `expert-vN`.
+
+    The options are for experiments.
 
     Both games:
         watch: mind what the opponents take, discard and pass over (default True).
@@ -17,6 +19,9 @@ class ExpertAgent(CompiledAgent):
         hold: hold melds back for a rummy for at most so many turns (default 12; 0 melds at once).
     """
 
-    def __init__(self, rules: Rules, seed: int | None = 0, **options: bool | int) -> None:
-        script = profile_of(rules).expert
+    def __init__(
+        self, rules: Rules, seed: int | None = 0, *, version: int = 0, **options: bool | int
+    ) -> None:
+        profile = profile_of(rules)
+        script = profile.experts[profile.checked_version("expert", version)]
         super().__init__(rules, script.policy, script.settings(**options).tolist(), seed)

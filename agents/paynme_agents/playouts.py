@@ -82,7 +82,7 @@ def _play_outs(
     deals = whole_number("deals", deals, 1, MOST_PLAY_OUTS // len(ids))
     points = np.empty((deals, len(ids), rules.players), np.int16)
     play_all, games = simulator_of(rules).play_all, compiled(rules).new_states(2)
-    position = games, compiled(rules).options, profile_of(rules).expert.settings(), row, ids
+    position = games, compiled(rules).options, profile_of(rules).experts[0].settings(), row, ids
     for first in range(0, deals, _BLOCK):
         if not play_all(*position, infer, chain, (seed, first), points[first : first + _BLOCK]):
             raise ValueError("no deal was found in which the hands that were declared are melded")

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from paynme_agents._scripted.positions import EMPTY_MASK, check_masks, refusal
 from paynme_agents.base import checked_mask
 from paynme_env import Rules
 from paynme_env._kit.checks import seed_or_random
@@ -39,7 +40,7 @@ def _loop(engine: Engine) -> Callable[..., int]:
 
 
 class RandomAgent:
-    """Reads the mask alone."""
+    """Picks from the mask. It needs no true observation, but holds the mask to one that is."""
 
     def __init__(self, rules: Rules, seed: int | None = 0) -> None:
         self.rules = checked_rules(rules)
@@ -49,10 +50,19 @@ class RandomAgent:
     def act(self, observation: ArrayLike, action_mask: ArrayLike) -> NDArray[np.int64]:
         """(N, size) observations and (N, actions) masks -> (N,) action ids."""
         allowed = checked_mask(self.rules, observation, action_mask)
+        try:
+            rows = compiled(self.rules).layout.checked(observation)
+        except ValueError:
+            return self._pick(allowed)
+        check_masks(self.rules, rows, allowed, needs_position=False)
+        return self._pick(allowed)
+
+    def _pick(self, allowed: NDArray[np.int8]) -> NDArray[np.int64]:
+        """From the masks alone, for those who took them from the engine."""
         actions = np.empty(len(allowed), np.int64)
         states = self._states.copy()  # an unpickled array may be read-only
         bad = _loop(compiled(self.rules).engine)(states, allowed, actions)
         if bad != ALL_GOOD:
-            raise ValueError(f"the mask in row {bad} allows no action")
+            raise refusal(self.rules, bad, EMPTY_MASK)
         self._states = states
         return actions

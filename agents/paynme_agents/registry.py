@@ -1,26 +1,57 @@
-"""From an agent's name to the agent."""
+"""From an agent's name to the agent, and to what a stored file should call it."""
 
-import importlib
+import dataclasses
+import importlib.metadata
 import os
 import re
+import warnings
+from collections.abc import Callable
+from typing import Any
 
+from paynme_agents._profile import profile_of
 from paynme_agents.base import AGENT_KINDS, Agent, Factory
-from paynme_agents.trained import TrainedPolicy
-from paynme_env import Rules
+from paynme_agents.expert import ExpertAgent
+from paynme_agents.greedy import GreedyAgent
+from paynme_agents.random import RandomAgent
+from paynme_agents.search import SearchAgent
+from paynme_agents.trained import LATEST, TrainedAgent, TrainedPolicy, champion
 from paynme_env._kit.checks import seed_or_random, shown
-from paynme_env.rules import checked_rules
+from paynme_env._kit.engine import checked_rules
+from paynme_env._kit.rulebook import Rules
+from paynme_env.records import Identity
 
 AgentSpec = str | os.PathLike[str] | Factory
 """A name, a run folder, `package.module:factory`, or a factory itself."""
 
-_BUILT_IN = {
-    "random": "paynme_agents.random:RandomAgent",
-    "greedy": "paynme_agents.greedy:GreedyAgent",
-    "champion": "paynme_agents.trained:champion",
-    "expert": "paynme_agents.expert:ExpertAgent",
-    "search": "paynme_agents.search:SearchAgent",
+_YARDSTICKS: dict[str, Factory] = {"random": RandomAgent, "greedy": GreedyAgent}
+_VERSIONED: dict[str, Callable[..., Agent]] = {
+    "expert": ExpertAgent,
+    "search": SearchAgent,
+    "champion": champion,
 }
+_VERSIONED_NAME = re.compile(rf"({'|'.join(_VERSIONED)})(?:-v([0-9]{{1,9}}))?")
 _IMPORT_PATH = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
+
+
+@dataclasses.dataclass(frozen=True)
+class _Versioned:
+    """The factory of a built-in agent that has versions. With none given, it is the newest."""
+
+    kind: str
+    version: int | None
+
+    def __call__(self, rules: Rules, seed: int | None = 0, **options: Any) -> Agent:
+        return _VERSIONED[self.kind](rules, seed, version=self.version_for(rules), **options)
+
+    def version_for(self, rules: Rules) -> int:
+        return profile_of(rules).checked_version(self.kind, self.version)
+
+
+def _built_in(name: str) -> Factory | None:
+    plain = name.strip().lower()
+    if found := _VERSIONED_NAME.fullmatch(plain):
+        return _Versioned(found[1], None if found[2] is None else int(found[2]))
+    return _YARDSTICKS.get(plain)
 
 
 def _imported(path: str) -> Factory:
@@ -37,7 +68,7 @@ def _imported(path: str) -> Factory:
 
 
 def is_built_in(name: str) -> bool:
-    return name.strip().lower() in _BUILT_IN
+    return _built_in(name) is not None
 
 
 def is_code(name: str) -> bool:
@@ -52,8 +83,12 @@ def resolve(agent: AgentSpec) -> Factory:
     if not isinstance(agent, str | os.PathLike):
         raise ValueError(f"an agent is a name or a factory(rules, seed), not {shown(agent)}")
     name = os.fspath(agent)
-    if isinstance(agent, str) and is_built_in(name):
-        return _imported(_BUILT_IN[name.strip().lower()])
+    if isinstance(agent, str) and (built_in := _built_in(name)):
+        if os.path.isfile(os.path.join(name, LATEST)):
+            folder = os.path.join(os.curdir, name)
+            message = f"{name} is the built-in agent: to play the run folder, write {folder}"
+            warnings.warn(message, stacklevel=1)
+        return built_in
     if name and (os.path.isdir(name) or name.endswith(".safetensors")):
         return TrainedPolicy.load(name)
     if is_code(name):
@@ -67,3 +102,45 @@ def make_agent(agent: AgentSpec, rules: Rules, seed: int | None = 0) -> Agent:
     if not callable(getattr(made, "act", None)):
         raise ValueError(f"the factory {shown(agent)} gave {shown(made)}, which has no act()")
     return made
+
+
+def source_of(agent: AgentSpec) -> str:
+    """An agent as text. A factory's has a colon, like every name that runs code."""
+    if not callable(agent):
+        return os.fspath(agent)
+    named: Any = getattr(agent, "func", agent)  # a functools.partial
+    named = named if hasattr(named, "__qualname__") else type(named)
+    return f"{named.__module__}:{named.__qualname__}"
+
+
+def identify(agent: AgentSpec, rules: Rules, factory: Factory | None = None) -> Identity:
+    """Exactly who an agent is under these rules. Give its `factory` if that is at hand.
+
+    Any factory may have a `weights_sha256`, as a run folder's does.
+    """
+    factory = factory or resolve(agent)
+    name, weights = source_of(agent), getattr(factory, "weights_sha256", None)
+    if isinstance(factory, _Versioned):
+        name = f"{factory.kind}-v{factory.version_for(rules)}"
+        if isinstance(made := factory(rules), TrainedAgent):
+            weights = made.policy.weights_sha256
+    elif isinstance(agent, str) and is_built_in(agent):
+        name = agent.strip().lower()
+    elif not callable(agent) and is_built_in(name):  # a Path to a folder of such a name
+        name = os.path.join(os.curdir, name)
+    return Identity(name, importlib.metadata.version("paynme"), weights)
+
+
+def as_stored(name: str, identity: Identity | None) -> str:
+    """The name that plays today what a file's name played then.
+
+    The first release stored no identities, and its agents are the `-v0` ones.
+    """
+    built_in = _built_in(name)
+    if built_in is not None and identity is not None:
+        full_name = identity.full_name
+        if is_built_in(full_name) or full_name == os.path.join(os.curdir, name):
+            return full_name
+    if isinstance(built_in, _Versioned):
+        return f"{built_in.kind}-v{built_in.version or 0}"
+    return name

@@ -15,12 +15,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from paynme_agents._profile import profile_of
+from paynme_agents._scripted.positions import EMPTY_MASK, check_masks, refusal
 from paynme_agents.base import checked_mask
 from paynme_agents.network._layers import Architecture
 from paynme_agents.network._moves import Moves
 from paynme_agents.network._operations import NUMPY
 from paynme_env import Rules, rules_from_dict
-from paynme_env._kit.stored import Format, read_tensors, write_tensors
+from paynme_env._kit.engine import compiled
+from paynme_env._kit.stored import Format, checksum, other_features, read_tensors, write_tensors
 from paynme_env.rules import checked_rules
 
 LATEST = "latest.safetensors"
@@ -39,6 +41,7 @@ class _StoredAgent(msgspec.Struct, kw_only=True):
     rules: dict[str, Any]
     steps: int | float
     architecture: _StoredArchitecture
+    features: str | None = None  # what the weights were fitted to; None is the first release's
 
 
 _FORMAT = Format("a paynme agent", _StoredAgent, "paynme agent", strict=False)
@@ -67,15 +70,23 @@ class TrainedPolicy:
         stored, weights = read_tensors(file, _FORMAT)
         try:
             architecture = Architecture(**msgspec.structs.asdict(stored.architecture))
-            return cls(rules_from_dict(stored.rules), int(stored.steps), architecture, weights)
+            network = architecture.build(rules := rules_from_dict(stored.rules))
+            if stored.features in (None, network.features):
+                return cls(rules, int(stored.steps), architecture, weights)
         except (ValueError, OverflowError) as error:
             raise ValueError(f"{file} is damaged: {error}") from None
+        raise other_features(file, stored.features, network.features)
+
+    @functools.cached_property
+    def weights_sha256(self) -> str:
+        return checksum(self.weights)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         stored = _StoredAgent(
             rules=self.rules.to_dict(),
             steps=self.steps,
             architecture=_StoredArchitecture(**dataclasses.asdict(self.architecture)),
+            features=self.architecture.build(self.rules).features,
         )
         write_tensors(Path(path), _FORMAT, stored, self.weights)
 
@@ -99,8 +110,9 @@ class TrainedAgent:
     def act(self, observation: ArrayLike, action_mask: ArrayLike) -> NDArray[np.int64]:
         """(N, size) observations and (N, actions) masks -> (N,) action ids."""
         allowed = checked_mask(self.rules, observation, action_mask)
-        if not allowed.any(axis=1).all():
-            raise ValueError(f"the mask in row {allowed.any(axis=1).argmin()} allows no action")
+        check_masks(self.rules, compiled(self.rules).layout.checked(observation), allowed)
+        if not allowed.any(axis=1).all():  # a finished match
+            raise refusal(self.rules, int(allowed.any(axis=1).argmin()), EMPTY_MASK)
         inputs, actions = self._network.inputs(observation), np.empty(len(allowed), np.int64)
         for first in range(0, len(actions), _ROWS_AT_ONCE):
             rows = slice(first, first + _ROWS_AT_ONCE)
@@ -115,6 +127,8 @@ def _shipped(file: Path) -> TrainedPolicy:
     return TrainedPolicy.load(file)
 
 
-def champion(rules: Rules, seed: int | None = 0) -> TrainedAgent:
-    """The trained agent that ships with the package. See docs/champion.md."""
-    return _shipped(profile_of(rules).folder / "champion-v0.safetensors")(rules, seed)
+def champion(rules: Rules, seed: int | None = 0, *, version: int = 0) -> TrainedAgent:
+    """`champion-vN`, the trained agent that ships with the package. See docs/champion.md."""
+    profile = profile_of(rules)
+    name = f"champion-v{profile.checked_version('champion', version)}.safetensors"
+    return _shipped(profile.folder / name)(rules, seed)

@@ -1,5 +1,6 @@
 """One match as a value, and as a line of JSON."""
 
+import dataclasses
 import functools
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,6 +14,7 @@ from paynme_env._registry import rules_from_dict
 from paynme_env._support.checks import MAX_SEED, shown, whole_number
 from paynme_env._support.stored import Format
 from paynme_env.game import Deal, Game, IllegalActionError
+from paynme_env.records._identity import Identity
 from paynme_env.records._marks import Mark, checked_marks
 from paynme_env.rules import INT16_MAX, Rules, checked_rules
 
@@ -30,6 +32,7 @@ class _StoredRecord(msgspec.Struct, kw_only=True, omit_defaults=True):
     seed: int
     first_deal: _StoredDeal | None = None
     players: Sequence[str]
+    agents: Sequence[Identity | None] = ()
     scores: Sequence[int]
     actions: Sequence[str]
     marks: Sequence[Mark] | None = None
@@ -52,6 +55,8 @@ class Record:
     scores: Sequence[int]
     first_deal: Deal | None = None
     marks: Sequence[Mark] = ()
+    agents: Sequence[Identity | None] = dataclasses.field(default=(), compare=False, kw_only=True)
+    """By seat, exactly who played, with None for a person. Empty if that was not kept."""
 
     def __post_init__(self) -> None:
         seats = checked_rules(self.rules).players
@@ -64,6 +69,7 @@ class Record:
                 for score in _listed("scores", self.scores, seats)
             ),
         }
+        checked["agents"] = _identities(self.agents, seats)
         if not isinstance(self.first_deal, Deal | None):
             raise ValueError(f"first_deal must be a Deal or None, not {shown(self.first_deal)}")
         for name, value in checked.items():
@@ -91,6 +97,7 @@ class Record:
             seed=self.seed,
             first_deal=None if self.first_deal is None else _stored_deal(self.first_deal),
             players=self.players,
+            agents=self.agents,
             scores=self.scores,
             actions=self.actions,
             marks=self.marks or None,
@@ -105,8 +112,16 @@ class Record:
         stored = _FORMAT.from_json(line.strip(), "the line")
         rules = _shared(rules_from_dict(stored.rules))
         deal = None if stored.first_deal is None else _deal(stored.first_deal)
-        marks = stored.marks or ()
-        return cls(rules, stored.seed, stored.players, stored.actions, stored.scores, deal, marks)
+        return cls(
+            rules,
+            stored.seed,
+            stored.players,
+            stored.actions,
+            stored.scores,
+            deal,
+            stored.marks or (),
+            agents=stored.agents,
+        )
 
     def start(self) -> Game:
         """The game before its first action."""
@@ -150,6 +165,14 @@ def checked_names(names: object, seats: int) -> tuple[str, ...]:
     for name in listed:
         if not isinstance(name, str):
             raise ValueError(f"a player's name must be text, not {shown(name)}")
+    return listed
+
+
+def _identities(agents: object, seats: int) -> tuple[Identity | None, ...]:
+    listed = _listed("agents", agents, seats if agents else None)
+    for agent in listed:
+        if not isinstance(agent, Identity | None):
+            raise ValueError(f"each of agents must be an Identity or None, not {shown(agent)}")
     return listed
 
 

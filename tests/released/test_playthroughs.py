@@ -100,6 +100,6 @@ def test_arrange_chooses_among_equal_layouts_as_it_always_has():
         round, patch = Round(index % 12 or None, index % 5 > 0, index % 7 == 0), patch_of_cards(rng)
         hand = sorted(hard_hand(rng, round, patch))
         table = hard_table(rng, round, patch) if index // 12 % 2 else ()
-        lines.append(f"{tuple(round)} {cards.text(hand)}" + "".join(f" [{m}]" for m in table))
+        lines.append(f"{round[:3]} {cards.text(hand)}" + "".join(f" [{m}]" for m in table))
         lines.append(f"  {shown(melds.arrange(hand, real(round), table))}")
     check("arrange", lines)

@@ -5,15 +5,23 @@ tools/fit_luck.py made the weights.
 """
 
 import functools
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from paynme_agents._luck.features import OWN_FEATURES, SHARED_FEATURES
+from paynme_agents._luck.features import OWN_FEATURES, OWN_NAMES, SHARED_FEATURES, SHARED_NAMES
 from paynme_agents._profile import Profile
 from paynme_env._kit.kernels import Array, Record, inline, kernel, scratch
+from paynme_env._kit.stored import (
+    Format,
+    features_name,
+    other_features,
+    read_tensors,
+    write_tensors,
+)
 
 FIRST, SECOND = 48, 16  # units in the hidden layers
 WEIGHTS = np.dtype(
@@ -32,16 +40,29 @@ INPUTS = np.dtype(
 _LAYERS = np.dtype([("first", "f4", FIRST), ("second", "f4", SECOND)])
 
 
-def weights_file(profile: Profile) -> Path:
-    return profile.folder / "luck.safetensors"
+class _StoredLuck(msgspec.Struct):
+    game: str
+    features: str
+
+
+_FORMAT = Format("a paynme estimate of luck", _StoredLuck, "paynme luck")
+_FILE = "luck.safetensors"
+_FEATURES = features_name("luck", 0, SHARED_NAMES + OWN_NAMES)
+
+
+def save_weights(profile: Profile, arrays: Mapping[str, NDArray[np.float32]]) -> None:
+    facts = _StoredLuck(profile.rules.game, _FEATURES)
+    write_tensors(profile.folder / _FILE, _FORMAT, facts, arrays)
+    weights_of.cache_clear()
 
 
 @functools.cache
 def weights_of(profile: Profile) -> NDArray[Any]:
-    from safetensors.numpy import load_file
-
+    stored, arrays = read_tensors(profile.folder / _FILE, _FORMAT)
+    if stored.features != _FEATURES:
+        raise other_features(profile.folder / _FILE, stored.features, _FEATURES)
     weights = np.zeros(1, WEIGHTS)
-    for name, values in load_file(weights_file(profile)).items():
+    for name, values in arrays.items():
         weights[name] = values
     return weights
 

@@ -43,7 +43,7 @@ def _position_seed(game: Record) -> int:
 
 @functools.cache
 def search_policy(simulator: Simulator) -> Policy:
-    engine, script = simulator.engine, simulator.profile.expert
+    engine, script = simulator.engine, simulator.profile.experts[0]
     prepare, deal, play_out = simulator.prepare, simulator.deal, simulator.play_out
     play, state, weigh, world_dtype = engine.play, engine.state, script.weigh, simulator.world
     _, noise, doubt, trust, haste, victory = simulator.profile.temper

@@ -129,7 +129,7 @@ class Simulator:
     @functools.cached_property
     def play_out(self) -> Callable[[Record, Record, Array, int, int, Record], None]:
         """Make `end` the state that an action and then `reply` lead to, when the round is over."""
-        play, script = self.engine.play, self.profile.expert
+        play, script = self.engine.play, self.profile.experts[0]
         careful, quick = script.policy, script.quick
 
         @kernel

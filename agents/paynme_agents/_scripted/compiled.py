@@ -12,40 +12,43 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from paynme_agents._profile import Policy
+from paynme_agents._scripted.positions import FINISHED, TO_ACT, TOO_NARROW, reader, refusal
 from paynme_agents.base import checked_mask
 from paynme_env import Rules
 from paynme_env._kit.checks import seed_or_random
-from paynme_env._kit.engine import ALL_GOOD, Engine, compiled, masks, state
+from paynme_env._kit.engine import ALL_GOOD, Engine, compiled, state
 from paynme_env._kit.kernels import Array, entry, named
 from paynme_env.rules import checked_rules
 
 
 @functools.cache
-def _loop(engine: Engine, policy: Policy) -> Callable[..., int]:
-    read, num_actions = engine.read, engine.num_actions
+def _loop(engine: Engine, policy: Policy) -> Callable[..., tuple[int, int]]:
+    read_position, num_actions = reader(engine), engine.num_actions
 
     @entry
     @named(f"{engine.name}_{policy.__qualname__}")
     def act(
         games: Array, options: Array, settings: Array, rows: Array, allowed: Array, actions: Array
-    ) -> int:
+    ) -> tuple[int, int]:
         game = games[0]
         for i in range(len(rows)):
-            if not read(game, options[0], rows[i]):
-                return i
-            masks.read_mask(game, num_actions, allowed[i])
-            if game.phase == state.OVER:
+            found = read_position(game, options[0], rows[i], allowed[i])
+            if found == FINISHED:
                 actions[i] = 0
                 continue
-            actions[i] = policy(game, options[0], settings) if game.player == 0 else -1
+            if found != TO_ACT:
+                return i, found
+            actions[i] = policy(game, options[0], settings)
             if not (0 <= actions[i] < num_actions and state.is_legal(game, actions[i])):
-                return i
-        return ALL_GOOD
+                return i, TOO_NARROW
+        return ALL_GOOD, TO_ACT
 
     return act
 
 
 class CompiledAgent:
+    _rows_at_once = 2**20  # in one call of the kernel, between which Ctrl-C is heard
+
     def __init__(
         self, rules: Rules, policy: Policy, settings: Sequence[float] = (), seed: int | None = 0
     ) -> None:
@@ -56,18 +59,17 @@ class CompiledAgent:
 
     def act(self, observation: ArrayLike, action_mask: ArrayLike) -> NDArray[np.int64]:
         """(N, size) observations and (N, actions) masks -> (N,) action ids."""
-        rules = self.rules
-        allowed = checked_mask(rules, observation, action_mask)
-        rows, actions = (
-            compiled(rules).layout.checked(observation),
-            np.empty(len(allowed), np.int64),
-        )
+        engine, options, layout = compiled(self.rules)
+        allowed = checked_mask(self.rules, observation, action_mask)
+        rows, actions = layout.checked(observation), np.empty(len(allowed), np.int64)
         states = self._states.copy()  # working space of this call's own, for concurrent callers
-        loop = _loop(compiled(rules).engine, self._policy)
-        bad = loop(states, compiled(rules).options, self._settings, rows, allowed, actions)
-        if bad != ALL_GOOD:
-            raise ValueError(
-                f"row {bad} is not the observation and the mask of a player who is to act"
+        loop = _loop(engine, self._policy)
+        for first in range(0, len(rows), self._rows_at_once):
+            part = slice(first, first + self._rows_at_once)
+            row, found = loop(
+                states, options, self._settings, rows[part], allowed[part], actions[part]
             )
+            if row != ALL_GOOD:
+                raise refusal(self.rules, first + row, found)
         self._states = states
         return actions

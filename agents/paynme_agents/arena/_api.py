@@ -11,7 +11,8 @@ from paynme_agents.arena._plan import MAX_AGENTS, Plan
 from paynme_agents.arena._precision import sized
 from paynme_agents.arena._result import Result
 from paynme_agents.arena._run import Run, Running
-from paynme_agents.registry import AgentSpec, resolve
+from paynme_agents.base import Factory
+from paynme_agents.registry import AgentSpec, as_stored, identify, is_built_in, resolve, source_of
 from paynme_env import Rules
 from paynme_env._kit.checks import seed_or_random, shown
 from paynme_env.rules import checked_rules
@@ -23,15 +24,6 @@ def _listed(what: str, values: Any) -> list[Any]:
     if isinstance(values, str | bytes | set | dict) or not isinstance(values, Iterable):
         raise ValueError(f"{what} must be a list, not {shown(values)}")
     return list(itertools.islice(values, MAX_AGENTS + 1))
-
-
-def _source(agent: Any) -> str:
-    """A factory's has a colon, like every name that runs code."""
-    if not callable(agent):
-        return os.fspath(agent)
-    named = getattr(agent, "func", agent)  # a functools.partial
-    named = named if hasattr(named, "__qualname__") else type(named)
-    return f"{named.__module__}:{named.__qualname__}"
 
 
 def play(
@@ -89,7 +81,7 @@ def tournament(
     """
     listed = _listed("agents", agents)
     factories = [resolve(agent) for agent in listed]
-    sources = tuple(map(_source, listed))
+    sources = tuple(map(source_of, listed))
     if deals is not None and precision is not None:
         raise ValueError("give deals or precision, not both")
     plan = Plan(
@@ -99,6 +91,7 @@ def tournament(
         DEFAULT_DEALS if deals is None else deals,
         seed_or_random(seed),
         luck,
+        tuple(map(identify, listed, itertools.repeat(checked_rules(rules)), factories)),
     )
     how = Running(jobs, ray, out, record, progress)
     if out is not None:
@@ -129,7 +122,8 @@ def resume(
     """Finish the run in a file, and keep the file up to date. The result is as if it never stopped.
 
     A file cannot make code run, so every factory and `module:factory` must be in `agents` again.
-    Built-in agents and run folders need not be. `record` gets the matches that are played now.
+    Built-in agents and run folders need not be. Each keeps the version that began the run, and
+    other weights than those are refused. `record` gets the matches that are played now.
     """
     plan, blocks = _file.read(path)
     how = Running(jobs, ray, path, record, progress)
@@ -138,26 +132,37 @@ def resume(
     given: dict[str, list[AgentSpec]] = {}
     for agent in _listed("agents", agents):
         resolve(agent)
-        if _source(agent) not in plan.sources:
-            raise ValueError(f"{path} has no agent {_source(agent)!r}, only {list(plan.sources)}")
-        given.setdefault(_source(agent), []).append(agent)
+        if source_of(agent) not in plan.sources:
+            raise ValueError(f"{path} has no agent {source_of(agent)!r}, only {list(plan.sources)}")
+        given.setdefault(source_of(agent), []).append(agent)
     if len(blocks) == plan.tasks:
         if record is not None:
             raise ValueError(f"the run in {path} is finished, so there are no matches to record")
         return Result(plan, blocks)
 
-    factories = []
-    for index, source in enumerate(plan.sources):
-        if source in given:
-            factories.append(resolve(_in_turn(given[source], plan.sources, index)))
-        elif ":" in source and not os.path.isdir(source):
-            raise ValueError(
-                f"the agent {source!r} in {path} is code, and a file never makes code run: "
-                "if you trust it, name it again when you resume"
-            )
-        else:
-            factories.append(resolve(source))
+    factories = [_as_it_began(plan, index, given, path) for index in range(len(plan.sources))]
     return Run(plan, factories, how, blocks).finish()
+
+
+def _as_it_began(
+    plan: Plan, index: int, given: dict[str, list[AgentSpec]], path: FilePath
+) -> Factory:
+    source, identity = plan.sources[index], plan.identities[index]
+    agent: AgentSpec = as_stored(source, identity)
+    if source in given and not is_built_in(source):
+        agent = _in_turn(given[source], plan.sources, index)
+    elif ":" in source and not (os.path.isdir(source) or source.endswith(".safetensors")):
+        raise ValueError(
+            f"the agent {source!r} in {path} is code, and a file never makes code run: "
+            "if you trust it, name it again when you resume"
+        )
+    factory = resolve(agent)
+    if identity.weights_sha256 not in (None, identify(agent, plan.rules, factory).weights_sha256):
+        raise ValueError(
+            f"the weights of {source!r} have changed since the run in {path} began, so resuming "
+            "would mix two agents in one row: start a new run, or put the old weights back"
+        )
+    return factory
 
 
 def _in_turn(given: list[AgentSpec], sources: tuple[str, ...], index: int) -> AgentSpec:

@@ -1,5 +1,6 @@
 """From the scores of the matches to a value per deal, and from those to figures."""
 
+import dataclasses
 import functools
 import itertools
 from collections import defaultdict
@@ -108,6 +109,7 @@ class Figures:
         rows = [
             {"name": name, **self._row(sample, "win_rate"), "rating": None, "rating_ci": None}
             | {"seconds_per_move": float(seconds[i] / moves[i]) if moves[i] else None}
+            | dataclasses.asdict(self._plan.identities[i])
             for i, (name, sample) in enumerate(zip(self._plan.names, self.agents, strict=True))
         ]
         if self.deals:

@@ -14,8 +14,10 @@ from numpy.typing import NDArray
 from paynme_agents._luck.meter import KINDS
 from paynme_agents.arena._block import Block
 from paynme_agents.arena._plan import Plan
+from paynme_agents.registry import as_stored
 from paynme_env import rules_from_dict
 from paynme_env._kit.stored import Format
+from paynme_env.records import Identity
 from paynme_env.rules import INT16_MAX
 
 _MAX_BYTES = 2**31
@@ -27,6 +29,13 @@ _Seconds = Annotated[float, msgspec.Meta(ge=0, le=1e15)]
 
 class _StoredAgent(msgspec.Struct):
     name: str
+    full_name: str | None = None
+    paynme_version: str | None = None
+    weights_sha256: str | None = None
+
+    def identity(self, source: str) -> Identity:
+        full_name = self.full_name or as_stored(source, None)
+        return Identity(full_name, self.paynme_version, self.weights_sha256)
 
 
 class _StoredBlock(msgspec.Struct, kw_only=True):
@@ -108,6 +117,7 @@ def _plan(stored: _StoredResult) -> Plan:
         stored.planned_deals,
         stored.seed,
         stored.luck,
+        tuple(map(_StoredAgent.identity, stored.agents, stored.sources)),
     )
     if stored.tables != settings(plan)["tables"]:
         raise ValueError('"tables" are not those of its agents and rules')

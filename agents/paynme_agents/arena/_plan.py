@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from paynme_env import Rules
 from paynme_env._kit.checks import MAX_SEED, flag, shown, whole_number
+from paynme_env.records import Identity
 from paynme_env.rules import checked_rules
 
 BLOCK = 100  # deals. Agents are made anew for each block, so changing this changes results.
@@ -27,6 +28,7 @@ class Plan:
     deals: int
     seed: int
     luck: bool
+    identities: tuple[Identity, ...]
     pilot: bool = False  # a pilot's deals are none of the run's own
 
     def __post_init__(self) -> None:

@@ -151,4 +151,5 @@ def _records(plan: Plan, task: int, block: Block) -> Iterator[Record]:
             [names[place] for place in places],
             [rules.action_names[action] for action in actions.tolist()],
             block.scores[deal, rotation, places].tolist(),
+            agents=[plan.identities[plan.table(task)[place]] for place in places],
         )

@@ -1,24 +1,34 @@
 """A result's figures as tables for people, and as CSV."""
 
 import csv
+import dataclasses
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+from paynme_agents.registry import is_built_in
 from paynme_env import rules_from_dict
 from paynme_env._kit.text import table_lines, text_width
+from paynme_env.records import Identity
 
 Summary = dict[str, Any]  # `Result.to_dict()`
 
 _FIGURES = ("win_rate", "ahead_rate", "margin", "adjusted_margin", "rating")
+_IDENTITY = [field.name for field in dataclasses.fields(Identity)]
 _WIDEST_CROSS_TABLE = 120  # columns; a wider one is headed by numbers in place of names
 
 
 def labels(summary: Summary) -> list[str]:
-    """The agents' names, with nothing that a terminal would act on, and no two alike."""
-    names = [
-        "".join(c if c.isprintable() else "?" for c in agent["name"]) for agent in summary["agents"]
-    ]
+    """What people see. A built-in agent that was given no other name shows its version."""
+    return _distinct(
+        agent["full_name"] if agent["name"] == source and is_built_in(source) else agent["name"]
+        for agent, source in zip(summary["agents"], summary["sources"], strict=True)
+    )
+
+
+def _distinct(given: Iterable[str]) -> list[str]:
+    """The names, with nothing that a terminal would act on, and no two alike."""
+    names = ["".join(c if c.isprintable() else "?" for c in name) for name in given]
     return [
         f"{name} #{names[: i + 1].count(name)}" if names.count(name) > 1 else name
         for i, name in enumerate(names)
@@ -110,10 +120,14 @@ def _no_formula(text: str) -> str:
 
 def as_csv(summary: Summary) -> str:
     """A row for each agent, with no opponent, and then a row for each ordered pair."""
-    names = [_no_formula(label) for label in labels(summary)]
+    names = [_no_formula(name) for name in _distinct(row["name"] for row in summary["agents"])]
     figures = [f"{name}{end}" for name in _FIGURES for end in ("", "_low", "_high")]
     columns = ["version", "agent", "opponent", "matches", *figures, "seconds_per_move"]
     rows = [row | {"agent": name} for name, row in zip(names, summary["agents"], strict=True)]
+    if any(row["paynme_version"] for row in rows):  # the first release's results have none
+        columns += _IDENTITY
+        for row in rows:
+            row |= {name: _no_formula(_distinct([row[name] or ""])[0]) for name in _IDENTITY}
     rows += [
         row | {"agent": names[row["agent"]], "opponent": names[row["opponent"]]}
         for row in summary["pairs"]

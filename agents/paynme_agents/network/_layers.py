@@ -52,6 +52,7 @@ class Network:
 
     layers: dict[str, tuple[int, int]]
     input_size: int
+    features: str  # names what `inputs` gives, for the files of weights
 
     def inputs(self, observation: ArrayLike) -> NDArray[np.float32]:
         raise NotImplementedError
@@ -80,6 +81,8 @@ class Network:
 
 
 class PlainNetwork(Network):
+    features = "observation-v0"
+
     def __init__(self, architecture: Architecture, rules: Rules) -> None:
         self._rules, self.input_size, width = rules, rules.observation_size, 4 * architecture.width
         self.layers = {
@@ -106,7 +109,7 @@ class PlainNetwork(Network):
 class CardNetwork(Network):
     def __init__(self, architecture: Architecture, rules: Rules) -> None:
         self._features = features = SolverFeatures(rules, architecture.lookahead)
-        self.input_size, width = features.size, architecture.width
+        self.input_size, self.features, width = features.size, features.name, architecture.width
         self._is_new = features.card_names.index("is_new")
         by_alphabet = np.argsort(np.argsort(rules.verbs))  # the order of the verbs' weights
         self._verb_of, self._names_card = by_alphabet[rules.action_verbs], rules.action_cards

@@ -9,8 +9,9 @@ import numpy as np
 import pettingzoo
 from numpy.typing import NDArray
 
+from paynme_agents.random import RandomAgent
 from paynme_agents.registry import make_agent
-from paynme_env import BatchEnv, MeldRules, Rules
+from paynme_env import BatchEnv, MeldRules, Rules, Step
 from paynme_env._kit.engine import compiled, states_of
 from paynme_env.cards import NUM_CARDS
 
@@ -19,31 +20,38 @@ NUM_ENVS = 4096
 _SPREAD_GAMES, _SPREAD_STEPS, _PARTING_STEPS = 256, 6000, 100
 
 
+def _chooser(agent: str, rules: Rules, seed: int) -> Callable[[Step], NDArray[np.int64]]:
+    """A random step's choice reads the mask alone, as the peers' does."""
+    player = make_agent(agent, rules, seed)
+    if isinstance(player, RandomAgent):
+        return lambda step: player._pick(step.action_mask)
+    return lambda step: player.act(step.observation, step.action_mask)
+
+
 def mid_match(rules: Rules, agent: str, num_envs: int, seed: int, threads: int = 1) -> BatchEnv:
     """Games spread over whole matches, so that any stretch of steps sees every kind of round."""
-    env, player = BatchEnv(rules, _SPREAD_GAMES), make_agent(agent, rules, seed)
+    env, choose = BatchEnv(rules, _SPREAD_GAMES), _chooser(agent, rules, seed)
     step, rng = env.reset(seed), np.random.default_rng(seed)
     stop = rng.integers(_SPREAD_STEPS, size=_SPREAD_GAMES)
     for count in range(_SPREAD_STEPS):
-        actions = player.act(step.observation, step.action_mask)
-        step = env.step(np.where(count < stop, actions, -1))
+        step = env.step(np.where(count < stop, choose(step), -1))
     games = [env.game(index) for index in range(_SPREAD_GAMES)]
     large = BatchEnv(rules, num_envs, threads=threads)
     step = large.reset(games=[games[index % _SPREAD_GAMES] for index in range(num_envs)])
     # Copies of one game must part ways, or the processor would learn their branches.
     states_of(large)["seed"] = rng.integers(2**62, size=num_envs)
     for _ in range(_PARTING_STEPS):
-        step = large.step(player.act(step.observation, step.action_mask))
+        step = large.step(choose(step))
     return large
 
 
 def batch_steps(rules: Rules, agent: str, seed: int, num_envs: int = NUM_ENVS) -> Batch:
-    env, player = mid_match(rules, agent, num_envs, seed), make_agent(agent, rules, seed)
+    env, choose = mid_match(rules, agent, num_envs, seed), _chooser(agent, rules, seed)
     step = env.step(np.full(num_envs, -1))
 
     def batch() -> int:
         nonlocal step
-        step = env.step(player.act(step.observation, step.action_mask))
+        step = env.step(choose(step))
         return num_envs
 
     return batch

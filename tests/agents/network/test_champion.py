@@ -4,9 +4,11 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import paynme_agents
 from paynme_agents import arena, make_agent
+from paynme_env import PayMeRules, RummyRules
 from support.small import both_games, positions
 
 WITHOUT_EXTRAS = """
@@ -31,10 +33,14 @@ def test_it_plays_legally_at_every_table_size(rules):
         assert masks[np.arange(len(masks)), actions].all()
 
 
-@both_games
-def test_the_weights_still_mean_what_they_did(rules):
-    """A changed feature would leave them loadable, and worthless."""
-    assert arena.play(["champion", "random"], type(rules)(), 8, luck=False).wins[:, 0].all()
+@pytest.mark.parametrize(
+    ("rules", "opponent", "deals", "margin"),
+    [(PayMeRules(), "greedy", 250, 10), (RummyRules(), "expert-v0", 40, 150)],
+)
+def test_the_weights_still_mean_what_they_did(rules, opponent, deals, margin):
+    """An agent that is only as good as the opponent, or a little better, would fail."""
+    result = arena.play(["champion-v0", opponent], rules, deals, luck=False)
+    assert result.to_dict()["agents"][0]["margin_ci"][0] > margin
 
 
 def test_it_plays_without_torch_and_training_names_its_extra(tmp_path):
