@@ -8,11 +8,12 @@ import sys
 import tempfile
 from pathlib import Path
 
+from common import ROOT, save
+
 COMMANDS = (
     "arena greedy random --deals 2 --no-luck",
     "hint JK 2S 8H --round 1 --face-up 3D",
 )
-THIS_CHECKOUT = Path(__file__).resolve().parent.parent
 
 
 def children_seconds() -> float:
@@ -53,7 +54,8 @@ def main() -> None:
     other = parser.parse_args().against
     for command in COMMANDS:
         print(f"paynme {command}", flush=True)
-        cold, warm = cold_and_warm_seconds(command, THIS_CHECKOUT)
+        cold, warm = cold_and_warm_seconds(command, ROOT)
+        figures = {"command": command, "cold": cold, "warm": warm}
         print(f"  this checkout   cold {cold:6.1f} s   warm {warm:6.1f} s", flush=True)
         if other:
             other_cold, other_warm = cold_and_warm_seconds(command, other)
@@ -61,6 +63,8 @@ def main() -> None:
             print(
                 f"  ratio           cold {cold / other_cold:6.2f}     warm {warm / other_warm:6.2f}"
             )
+            figures["other_checkout"] = {"cold": other_cold, "warm": other_warm}
+        save("speed", f"start of {command.split()[0]}", figures)
 
 
 if __name__ == "__main__":

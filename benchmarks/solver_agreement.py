@@ -2,11 +2,12 @@
 
 import sys
 
+from common import SEED, save
 from paynme_agents.speed import _peers as peers
 from paynme_agents.speed import _work as work
 from paynme_env import RummyRules, melds
 
-HANDS, SEED = 100_000, 1_000_000_000
+HANDS = 100_000
 
 if __name__ == "__main__":
     rules = RummyRules()
@@ -14,4 +15,5 @@ if __name__ == "__main__":
     ours = melds.deadwood(work.as_counts(hands), rules.meld_rules())
     agreed = int((ours == peers.open_spiel_deadwoods(hands.tolist())).sum())
     print(f"{agreed:,} of {HANDS:,} hands agree")
+    save("solver", "agreement", {"hands": HANDS, "agreed": agreed})
     sys.exit(agreed != HANDS)

@@ -1,38 +1,32 @@
 """Train with the default settings, and measure what comes of it on seeds that training never used.
 
-    python benchmarks/training.py demo|rummy|pay-me-response|rummy-response|curves FOLDER
+    python benchmarks/training.py pay-me|rummy|curves FOLDER
 
-A run that FOLDER holds already is measured as it is.
+The figures go to results/training.json. A run that FOLDER holds already is measured as it is.
 """
 
 import argparse
 from pathlib import Path
 
-from strength import SEED, figures
-
+from common import ROOT, SEED, own_figures, save
 from paynme_agents import arena
 from paynme_env import RummyRules
 from paynme_training import Run, Settings, resume_seeds, train, train_seeds
 from paynme_training.curves import plot_runs
 
-RESPONSE = {"init": "champion", "opponent": "champion", "minutes": 20}
-TIMED = {  # settings, opponents, deals
-    "demo": (Settings(minutes=2), ("random", "greedy"), 2000),
-    "rummy": (Settings(rules=RummyRules(), minutes=10), ("random", "greedy"), 1000),
-    "pay-me-response": (Settings(**RESPONSE), ("champion",), 4000),
-    "rummy-response": (Settings(rules=RummyRules(), **RESPONSE), ("champion",), 1000),
+TIMED = {  # the settings, and the deals against `greedy`
+    "pay-me": (Settings(minutes=2), 2000),
+    "rummy": (Settings(rules=RummyRules(), minutes=2), 1000),
 }
 
 
-def timed(folder, settings, opponents, deals):
+def timed(name, folder):
+    settings, deals = TIMED[name]
     run = Run(folder) if folder.exists() else train(settings, folder)
+    result = arena.play([folder, "greedy"], settings.rules, deals, SEED, luck=False)
     share = run.to_dict()["environment_seconds"] / run.seconds
-    print(
-        f"{run.steps:,} steps in {run.seconds:.0f} s, {share:.1%} in games, opponent and features"
-    )
-    for opponent in opponents:
-        result = arena.play([folder, opponent], settings.rules, deals, SEED, luck=False)
-        print(f"against {opponent}, {deals} deals: {figures(result.to_dict()['agents'][0])}")
+    figures = {"minutes": settings.minutes, "steps": run.steps, "environment_share": share}
+    save("training", name, figures | own_figures(result))
 
 
 def curves(folder):
@@ -41,8 +35,9 @@ def curves(folder):
         settings, out = Settings(policy=policy, steps=1_000_000, seed=SEED), folder / policy
         result = resume_seeds(out) if out.exists() else train_seeds(settings, out, 3)
         groups[policy] = result.runs
-        print(f"{policy}, mean of three seeds: {figures(result.to_dict())}")
-    plot_runs(groups, Path(__file__).parents[1] / "docs/images/learning_curves.png")
+        figures = {name: value for name, value in result.to_dict().items() if name != "runs"}
+        save("training", f"curves {policy}", figures | {"seeds": 3, "steps": settings.steps})
+    plot_runs(groups, ROOT / "docs/images/learning_curves.png")
 
 
 if __name__ == "__main__":
@@ -53,4 +48,4 @@ if __name__ == "__main__":
     if arguments.what == "curves":
         curves(arguments.folder)
     else:
-        timed(arguments.folder, *TIMED[arguments.what])
+        timed(arguments.what, arguments.folder)

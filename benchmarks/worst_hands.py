@@ -10,6 +10,7 @@ import time
 
 import numpy as np
 
+from common import SEED, save
 from paynme_env import Meld, MeldRules, cards, melds
 from paynme_env._bits.cardset import pack
 from paynme_env._kit.solver import store_rules
@@ -90,13 +91,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--climbs", type=int, default=60)
     parser.add_argument("--steps", type=int, default=1500)
-    parser.add_argument("--seed", type=int, default=1_000_000_000)
+    parser.add_argument("--seed", type=int, default=SEED)
     arguments = parser.parse_args()
     rng = random.Random(arguments.seed)
     for question in ("deadwood", "deadwood_after_discard", "arrange"):
         found = [climb(question, rng, arguments.steps) for _ in range(arguments.climbs)]
         took, hand, rules, table = max(found, key=lambda result: result[0])
         print(f"{question}: {1e3 * took:.2f} ms for {cards.text(sorted(hand))}, {rules} {table}")
+        worst = {"seconds": took, "hand": cards.text(sorted(hand)), "table": list(map(str, table))}
+        save("solver", question, vars(arguments) | worst | {"rules": repr(rules)})
 
 
 if __name__ == "__main__":

@@ -31,10 +31,10 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.json:
         print(json.dumps([dataclasses.asdict(row) for row in rows], indent=2))
         return
-    cells = [("work", "per second", "ratio", "target", "to")]
+    cells = [("work", "per second", "ratio", "to")]
     for row in rows:
         ratio = "" if row.ratio is None else f"{row.ratio:.{0 if row.ratio >= 10 else 2}f}×"
-        target = "" if row.target is None else f"{row.target:g}×"
-        cells.append((row.work, f"{row.per_second:,.0f}", ratio, target, row.peer or ""))
-    print("\n".join(table_lines(cells, "<>>><")))
+        cells.append((row.work, f"{row.per_second:,.0f}", ratio, row.peer or ""))
+    print("\n".join(table_lines(cells, "<>><")))
     print("OpenSpiel and RLCard play gin rummy, a different game of the same family.")
+    print("OpenSpiel also formats its board as text at every action.")
