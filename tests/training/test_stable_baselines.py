@@ -1,17 +1,20 @@
+import gymnasium
 import numpy as np
 import pytest
 import torch
 from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from stable_baselines3 import DQN, PPO
-from stable_baselines3.common import env_util
+from stable_baselines3.common import env_util, evaluation
+from stable_baselines3.common.callbacks import EvalCallback
 from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.vec_env import SubprocVecEnv, VecMonitor, VecNormalize
 
 from paynme_agents import make_agent
 from paynme_training import make_vec_env
 from support.gym import IDS, make
-from support.small import both_games
+from support.small import PAY_ME, both_games
 
 SMALL = {"policy_kwargs": {"net_arch": [8]}, "seed": 0, "batch_size": 32}
 pytestmark = pytest.mark.filterwarnings("ignore:an illegal action")
@@ -31,7 +34,7 @@ def in_subprocesses(rules):
 
 
 def native(rules):
-    return VecMonitor(make_vec_env(rules, num_envs=4, on_illegal="raise"))
+    return make_vec_env(rules, num_envs=4, on_illegal="raise")
 
 
 @both_games
@@ -88,3 +91,43 @@ def test_seeds_attributes_and_bad_actions(rules):
         with pytest.raises(ValueError, match="action"):
             venv.step(np.array(actions))
     assert (venv.step(np.zeros(3, int))[0] != first).any()
+
+
+@pytest.mark.filterwarnings("error:Evaluation environment is not wrapped")
+@pytest.mark.parametrize(
+    ("learner", "evaluate", "callback"),
+    [
+        (PPO, evaluation.evaluate_policy, EvalCallback),
+        (MaskablePPO, evaluate_policy, MaskableEvalCallback),
+    ],
+)
+def test_evaluations_report_true_returns_under_scaled_rewards(learner, evaluate, callback):
+    def scaled():
+        return VecNormalize(make_vec_env(PAY_ME, 4, seed=1), norm_obs=False)
+
+    model = learner("MlpPolicy", scaled(), n_steps=8, n_epochs=1, **SMALL)
+    true = evaluate(model, make_vec_env(PAY_ME, 4, seed=1), 8, return_episode_rewards=True)
+    assert any(true[0]) and evaluate(model, scaled(), 8, return_episode_rewards=True) == true
+    with pytest.warns(UserWarning, match="already wrapped"):
+        on_top = VecNormalize(VecMonitor(make_vec_env(PAY_ME, 4, seed=1)), norm_obs=False)
+    assert evaluate(model, on_top, 8, return_episode_rewards=True) == true
+    watcher = callback(scaled(), n_eval_episodes=8, eval_freq=8, verbose=0)
+    model.learn(32, callback=watcher)  # it evaluates once, before the first update
+    assert watcher.last_mean_reward == np.mean(true[0])
+
+
+def test_a_finished_match_is_reported_as_monitor_does():
+    def last_info(venv):
+        venv.reset()
+        while True:
+            _, _, done, infos = venv.step(np.array(venv.env_method("action_masks")).argmax(1))
+            assert infos[0]["TimeLimit.truncated"] is False
+            if done[0]:
+                return infos[0]
+
+    ours = last_info(make_vec_env(PAY_ME, 1, seed=3))
+    theirs = last_info(env_util.make_vec_env(lambda: make(PAY_ME), seed=3))
+    assert ours.keys() == theirs.keys()
+    assert ours["episode"].pop("t") >= 0 and theirs["episode"].pop("t") >= 0
+    assert ours["episode"] == theirs["episode"]
+    assert make_vec_env(PAY_ME, 2).env_is_wrapped(gymnasium.wrappers.TimeLimit) == [False] * 2

@@ -36,7 +36,10 @@ def make_vec_env(
     reward: str = "margin",
     on_illegal: str = "random",
 ) -> "SeatVecEnv":
-    """A Stable-Baselines3 `VecEnv` on one `BatchEnv`, with action masks."""
+    """A Stable-Baselines3 `VecEnv` on one `BatchEnv`, with action masks.
+
+    Two with the same seed play the same deals: give the one that evaluates its own.
+    """
     require("stable_baselines3", "train")
     from paynme_training.vec_env import SeatVecEnv
 

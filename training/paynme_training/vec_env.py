@@ -1,16 +1,20 @@
 """The Stable-Baselines3 `VecEnv`: a finished match restarts within the same step."""
 
+import time
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 
 from paynme_agents.gym_envs import observation_space
 from paynme_agents.seating import Opponents, Seating, Turn
 from paynme_env import Rules
 from paynme_env._kit.checks import seed_or_random
+
+_DECIMALS = 6  # as `Monitor` rounds
 
 
 class SeatVecEnv(VecEnv):
@@ -29,7 +33,7 @@ class SeatVecEnv(VecEnv):
         self._seating = Seating(rules, num_envs, opponent, reward, on_illegal)
         self.seed(seed)
         super().__init__(num_envs, observation_space(rules), spaces.Discrete(rules.num_actions))
-        self._returns, self._lengths = np.zeros(num_envs), np.zeros(num_envs, int)
+        self._returns, self._made = np.zeros(num_envs), time.monotonic()
 
     def seed(self, seed: int | None = None) -> list[int | None]:
         """Takes effect at the next `reset`. One generator serves all the matches."""
@@ -45,7 +49,7 @@ class SeatVecEnv(VecEnv):
         return self._seating.turn.action_mask.copy()
 
     def reset(self) -> NDArray[np.float32]:
-        self._returns[:], self._lengths[:] = 0, 0
+        self._returns[:] = 0
         return self._seating.reset(self._next_rng).observation.astype(np.float32)
 
     def step_async(self, actions: NDArray[Any]) -> None:
@@ -60,16 +64,20 @@ class SeatVecEnv(VecEnv):
         return after.observation.astype(np.float32), turn.reward, turn.done.copy(), infos
 
     def _infos(self, turn: Turn) -> list[dict[str, Any]]:
-        infos: list[dict[str, Any]] = [{"illegal": illegal} for illegal in turn.illegal.tolist()]
+        infos: list[dict[str, Any]] = [
+            {"illegal": illegal, "TimeLimit.truncated": False} for illegal in turn.illegal.tolist()
+        ]
         self._returns += turn.reward
-        self._lengths += 1
         for game in np.flatnonzero(turn.done):
             infos[game] |= {
                 "terminal_observation": turn.observation[game].astype(np.float32),
-                "TimeLimit.truncated": False,
-                "episode": {"r": float(self._returns[game]), "l": int(self._lengths[game])},
+                "episode": {
+                    "r": round(float(self._returns[game]), _DECIMALS),
+                    "l": int(self._seating.steps[game]),
+                    "t": round(time.monotonic() - self._made, _DECIMALS),
+                },
             }
-            self._returns[game], self._lengths[game] = 0, 0
+            self._returns[game] = 0
         return infos
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
@@ -87,7 +95,8 @@ class SeatVecEnv(VecEnv):
         return [getattr(self, method_name)(*args, **kwargs)] * self.num_envs
 
     def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
+        """It passes for `Monitor`, so evaluations read `info["episode"]`, not scaled rewards."""
+        return [issubclass(Monitor, wrapper_class) for _ in self._get_indices(indices)]
 
     def close(self) -> None:
         """There is nothing to release."""

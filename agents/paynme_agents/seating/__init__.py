@@ -1,7 +1,8 @@
 """A learner's seat among other players, shared with the trainer. The manual does not promise it."""
 
+from paynme_agents.seating._dealers import Opponents
 from paynme_agents.seating._lineup import Lineup
-from paynme_agents.seating._seating import Opponents, Seating
+from paynme_agents.seating._seating import Seating
 from paynme_agents.seating._turn import Turn
 
 __all__ = ["Lineup", "Opponents", "Seating", "Turn"]

@@ -14,10 +14,15 @@ from paynme_env._kit.checks import MAX_SEED, in_range, integer_array
 
 
 class Lineup:
-    """The agent that plays in each game. One that is not stateful serves all its games at once."""
+    """The agent that plays in each game. One that is not stateful serves all its games at once.
 
-    def __init__(self, rules: Rules, num_envs: int, rng: np.random.Generator) -> None:
-        self._rules, self._rng = rules, rng
+    The games are numbered from `first`.
+    """
+
+    def __init__(
+        self, rules: Rules, num_envs: int, rng: np.random.Generator, first: int = 0
+    ) -> None:
+        self._rules, self._rng, self._first = rules, rng, first
         self._agents: dict[int, tuple[Factory, Agent]] = {}
         self._entries = 0
         self._entry_of = np.full(num_envs, -1)
@@ -42,33 +47,36 @@ class Lineup:
 
     def start(self, games: NDArray[Any], entries: Sequence[int]) -> None:
         """New matches begin in these games, each with one of the entries, drawn at random."""
-        self._entry_of[games] = self._rng.choice(entries, len(games))
+        self._entry_of[games - self._first] = self._rng.choice(entries, len(games))
         for game in games.tolist() if self._stateful else ():
             self._stateful.pop(game, None)
 
+    def playing(self, game: int) -> tuple[Factory, Agent]:
+        return self._agents[int(self._entry_of[game - self._first])]
+
     def act(self, games: NDArray[Any], step: Step | Turn, actions: NDArray[np.int64]) -> None:
         """Fill in the actions of these games' players."""
-        entries = self._entry_of[games]
+        entries = self._entry_of[games - self._first]
         for entry in np.unique(entries).tolist():
             factory, agent = self._agents[entry]
             own = games[entries == entry]
             if not getattr(agent, "stateful", False):
-                actions[own] = self._ask(agent, own, step)
+                actions[own] = ask(self._rules, agent, own, step)
                 continue
             for game in own.tolist():
                 seated, seat = self._stateful.setdefault(game, {}), int(step.player[game])
                 if seat not in seated:
                     seated[seat] = self._make(factory)
-                actions[game] = self._ask(seated[seat], np.array([game]), step)[0]
+                actions[game] = ask(self._rules, seated[seat], np.array([game]), step)[0]
 
-    def _ask(self, agent: Agent, games: NDArray[Any], step: Step | Turn) -> NDArray[np.int64]:
-        name, masks = type(agent).__name__, step.action_mask
-        answer = agent.act(step.observation[games], masks[games])
-        given = integer_array(f"the actions of {name}", answer, games.shape)
-        actions = in_range(f"the action of {name}", given, 0, self._rules.num_actions - 1)
-        for row in np.flatnonzero(masks[games, actions] == 0)[:1]:
-            action = self._rules.action_name(actions[row])
-            raise IllegalActionError(
-                f"game {games[row]}: {name} chose `{action}`, which is not legal"
-            )
-        return actions
+
+def ask(rules: Rules, agent: Agent, games: NDArray[Any], step: Step | Turn) -> NDArray[np.int64]:
+    """The agent's actions in these games, checked."""
+    name, masks = type(agent).__name__, step.action_mask
+    answer = agent.act(step.observation[games], masks[games])
+    given = integer_array(f"the actions of {name}", answer, games.shape)
+    actions = in_range(f"the action of {name}", given, 0, rules.num_actions - 1)
+    for row in np.flatnonzero(masks[games, actions] == 0)[:1]:
+        action = rules.action_name(actions[row])
+        raise IllegalActionError(f"game {games[row]}: {name} chose `{action}`, which is not legal")
+    return actions

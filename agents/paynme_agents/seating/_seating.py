@@ -3,83 +3,126 @@
 The Gymnasium environments and the Stable-Baselines3 one are thin shells around this.
 """
 
+import math
 import warnings
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike, NDArray
 
-from paynme_agents.random import RandomAgent
-from paynme_agents.registry import AgentSpec, resolve
-from paynme_agents.seating._lineup import Lineup
+from paynme_agents.seating._dealer import UNKNOWN_SEED
+from paynme_agents.seating._dealers import Dealers, Opponents
 from paynme_agents.seating._turn import Turn
-from paynme_env import BatchEnv, Rules
-from paynme_env._kit.checks import MAX_SEED, in_range, integer_array, shown
-from paynme_env._kit.engine import WAIT
+from paynme_env import BatchEnv, Game, Rules
+from paynme_env._kit.checks import in_range, integer_array, shown
+from paynme_env._kit.engine import WAIT, compiled, states_of
 
-Opponents = AgentSpec | Sequence[AgentSpec]
 _MOST_REDEALS = 1000
+_RESTART = 0  # the action that deals a finished game of a `BatchEnv` again
+
+
+class NotStartedError(ResetNeeded, RuntimeError):
+    """There is no match to play until a reset."""
 
 
 class Seating:
     def __init__(
-        self, rules: Rules, num_envs: int, opponent: Opponents, reward: str, on_illegal: str
+        self,
+        rules: Rules,
+        num_envs: int,
+        opponent: Opponents,
+        reward: str,
+        on_illegal: str,
+        max_steps: float = math.inf,
     ) -> None:
         if on_illegal not in ("random", "raise"):
             raise ValueError(f"on_illegal must be 'random' or 'raise', not {shown(on_illegal)}")
         self.env = BatchEnv(rules, num_envs, reward)
-        self._on_illegal, self._warned = on_illegal, False
-        self._rng = np.random.default_rng()
-        self._lineup = Lineup(rules, num_envs, self._rng)
-        self.set_opponent(opponent)
+        self._on_illegal, self._warned, self._max_steps = on_illegal, False, max_steps
+        self.dealers = Dealers(rules, num_envs, opponent)
         self.seats = np.zeros(num_envs, np.int64)
+        self.steps = np.zeros(num_envs, np.int64)
+        """How often each learner has acted in its match."""
         self._owed = np.zeros(num_envs, np.float32)
+        self._just_scored = np.zeros(num_envs, bool)  # the game's last action ended a round
         self._turn: Turn | None = None
 
     def set_opponent(self, opponent: Opponents) -> None:
         """Applies to the matches that start later."""
-        listed: list[Any] = list(opponent) if isinstance(opponent, list | tuple) else [opponent]
-        if not listed:
-            raise ValueError("opponent must name at least one agent")
-        factories = [resolve(agent) for agent in listed]
-        self._entries, self._factories = self._lineup.enter(factories), factories
+        self.dealers.set_opponent(opponent)
 
     @property
     def turn(self) -> Turn:
         if self._turn is None:
-            raise RuntimeError("call reset() first")
+            raise NotStartedError("call reset() first")
         return self._turn
 
-    def reset(self, rng: np.random.Generator) -> Turn:
-        """Start every match anew. The generator decides the deals, the seats and the opponents."""
-        rules, count = self.env.rules, self.env.num_envs
-        self._rng, self._lineup = rng, Lineup(rules, count, rng)
-        self._entries = self._lineup.enter(self._factories)
-        self._stand_in = RandomAgent(rules, int(rng.integers(MAX_SEED)))
-        self._turn = None
-        self.env.reset(rng.integers(MAX_SEED, size=count))
+    def game(self, index: int) -> Game:
+        """A copy of one match as its last action left it, however long it waited for the others."""
+        states_of(self.env)["round_done"][index] = self._just_scored[index]
+        return self.env.game(index)
+
+    def reset(self, rng: np.random.Generator | None = None) -> Turn:
+        """Start every match anew: all from this generator, or each from the one that it has."""
+        count, self._turn = self.env.num_envs, None
+        if rng is not None:
+            self.dealers.share(rng, UNKNOWN_SEED)
+        self.dealers.open_shared()
+        self.dealers.take_over(np.arange(count))
+        self.env.reset(self.dealers.deal_seeds(np.arange(count)))
         return self._play(np.full(count, WAIT), np.ones(count, bool), np.zeros(count, bool))
 
     def step(self, actions: ArrayLike) -> Turn:
-        """Play the learners' actions, then the opponents'. A finished match restarts instead."""
-        turn, rules = self.turn, self.env.rules
-        given = integer_array("actions", actions, (self.env.num_envs,))
-        chosen = in_range("the action", np.where(turn.done, 0, given), 0, rules.num_actions - 1)
-        illegal = turn.action_mask[np.arange(len(chosen)), chosen] == 0
-        if self._on_illegal == "random" and illegal.any():
-            if not self._warned:
-                message = "an illegal action was replaced by a random one: use the action mask"
-                warnings.warn(message, stacklevel=3)
-                self._warned = True
-            chosen[illegal] = self._stand_in.act(
-                turn.observation[illegal], turn.action_mask[illegal]
-            )
-        return self._play(chosen, turn.done, illegal)
+        """Play the learners' actions, then the opponents'. An ended episode restarts instead."""
+        ended = self.turn.ended
+        return self.advance(actions, playing=~ended, restarting=ended)
+
+    def restart(self, games: NDArray[np.bool_]) -> Turn:
+        """Start these matches anew, and leave the others as they are."""
+        if self._turn is None and games.all():
+            return self.reset()
+        actions = np.full(len(games), WAIT)
+        self._redeal(games, actions)
+        return self._play(actions, games, np.zeros(len(games), bool))
 
     def restart_finished(self) -> Turn:
-        done = self.turn.done
-        return self._play(np.where(done, 0, WAIT), done, np.zeros(len(done), bool))
+        return self.restart(self.turn.ended)
+
+    def advance(
+        self, actions: ArrayLike, playing: NDArray[np.bool_], restarting: NDArray[np.bool_]
+    ) -> Turn:
+        """Play some matches' actions and restart others. A refused action changes nothing."""
+        turn, last = self.turn, self.env.rules.num_actions - 1
+        given = integer_array("actions", actions, playing.shape)
+        chosen = in_range("the action", np.where(playing, given, 0), 0, last)
+        illegal = playing & (turn.action_mask[np.arange(len(chosen)), chosen] == 0)
+        chosen[~playing] = WAIT
+        if illegal.any():
+            self._object(np.where(illegal, chosen, WAIT))
+            self.dealers.stand_in(np.flatnonzero(illegal), turn, chosen)
+        if restarting.any():
+            self._redeal(restarting, chosen)
+        return self._play(chosen, restarting, illegal)
+
+    def _object(self, illegal_actions: NDArray[np.int64]) -> None:
+        if self._on_illegal == "raise":
+            self.env.step(illegal_actions)  # it refuses them, and says why
+        elif not self._warned:
+            message = "an illegal action was replaced by a random one: use the action mask"
+            warnings.warn(message, stacklevel=4)
+            self._warned = True
+
+    def _redeal(self, marked: NDArray[np.bool_], actions: NDArray[np.int64]) -> None:
+        """A finished game of the shared dealer gets the action that restarts it; others, a deal."""
+        games, done, self._turn = np.flatnonzero(marked), self.turn.done, None
+        by_itself = done[games] & ~self.dealers.take_over(games)
+        actions[games[by_itself]] = _RESTART
+        if len(dealt := games[~by_itself]):
+            kernels = compiled(self.env.rules)
+            states = kernels.new_states(len(dealt))
+            kernels.engine.reset_all(states, kernels.options, self.dealers.deal_seeds(dealt))
+            states_of(self.env)[dealt] = states
 
     def _play(self, actions: NDArray[Any], fresh: NDArray[Any], illegal: NDArray[Any]) -> Turn:
         """`fresh` marks the matches that begin with these actions."""
@@ -90,13 +133,12 @@ class Seating:
             step = self.env.step(actions)
             self._turn = None  # if an opponent fails now, there is no turn until a reset
             if len(starting):
-                self.seats[starting] = self._rng.integers(
-                    self.env.rules.players, size=len(starting)
-                )
-                self._owed[starting] = 0
-                self._lineup.start(starting, self._entries)
+                self.dealers.seat(starting, self.seats)
+                self._owed[starting] = self.steps[starting] = 0
+                self._just_scored[starting] = False
             self._owed += step.rewards[everyone, self.seats]
             round_done |= step.round_done
+            np.copyto(self._just_scored, step.round_done, where=actions != WAIT)
             starting = np.flatnonzero(fresh & step.done)  # it ended before the learner acted
             others = np.flatnonzero((step.player != self.seats) & ~step.done)
             if not len(starting) and not len(others):
@@ -105,8 +147,8 @@ class Seating:
             if redeals.max() > _MOST_REDEALS:
                 raise RuntimeError("under these rules the learner never gets a turn")
             actions = np.full(len(actions), WAIT)
-            actions[starting] = 0
-            self._lineup.act(others, step, actions)
+            actions[starting] = _RESTART
+            self.dealers.act(others, step, actions)
 
         observation, mask = step.observation, step.action_mask
         if step.done.any():
@@ -114,7 +156,16 @@ class Seating:
             mask[step.done] = 1
         reward = np.where(acted, self._owed, np.float32(0))
         self._owed[acted] = 0
+        self.steps += acted
+        truncated = self.steps >= self._max_steps
         self._turn = Turn(
-            observation, mask, step.player, reward, round_done & acted, step.done, illegal
+            observation,
+            mask,
+            step.player,
+            reward,
+            round_done & acted,
+            step.done,
+            illegal,
+            truncated,
         )
         return self._turn

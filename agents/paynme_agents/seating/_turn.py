@@ -16,3 +16,9 @@ class Turn(NamedTuple):
     round_done: NDArray[np.bool_]
     done: NDArray[np.bool_]
     illegal: NDArray[np.bool_]
+    truncated: NDArray[np.bool_]
+
+    @property
+    def ended(self) -> NDArray[np.bool_]:
+        """The episodes that are over, by the rules or by the limit on steps."""
+        return self.done | self.truncated
