@@ -118,9 +118,8 @@ def test_ray_gives_the_result_of_one_process_though_a_worker_is_killed():
     agents = ["greedy", "support.entrants:kills_a_worker", "random"]
     options = ["--players", "2", "--rule", "rounds=3", "--deals", "250", "--out", "ray.json"]
     on_ray("arena", *agents, *options)
-    one = arena.tournament(["greedy", Careless, "random"], QUICK, 250, names=agents)
     assert Path("kills").stat().st_size == 7
-    assert figures(arena.load("ray.json")) == figures(one) | {"sources": agents}
+    assert figures(arena.load("ray.json")) == figures(arena.tournament(agents, QUICK, 250))
     raised, died, not_loaded = json.loads(Path("errors.json").read_text())
     assert raised.startswith("ZeroDivisionError")
     assert died.startswith("WorkerLostError")
