@@ -11,6 +11,7 @@ import importlib.metadata
 import os
 import re
 import sys
+import warnings
 from collections.abc import Iterator, Sequence
 from typing import NoReturn
 
@@ -78,9 +79,16 @@ def _importing_from_here() -> Iterator[None]:
         yield
 
 
+@contextlib.contextmanager
+def _warnings_as_lines() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *where, **more: _complain(f"warning: {message}")
+        yield
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     try:
-        with stoppable(), _importing_from_here(), tolerant_output():
+        with stoppable(), _importing_from_here(), tolerant_output(), _warnings_as_lines():
             return _run(sys.argv[1:] if argv is None else argv)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import dataclasses
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -69,19 +68,11 @@ def _saved(arguments: argparse.Namespace) -> Record:
 
 
 def _resumed(record: Record, arguments: argparse.Namespace) -> Session:
-    """A record may come from anyone, so it chooses no code: only built-in names are taken."""
     if record.replay().done:
         raise ValueError(f"the match in {arguments.resume} is over; paynme replay shows it")
     seat = record.players.index(PERSON) if PERSON in record.players else 0
-    saved = _others(record.players, seat)
-    if not arguments.agents and (unknown := [name for name in saved if not is_built_in(name)]):
-        raise ValueError(
-            f"the record names {unknown[0]!r}, which is no built-in agent: "
-            "name the opponents again, as in paynme play --resume FILE AGENT..."
-        )
-    names = _one_each(arguments.agents or saved, len(saved))
-    names.insert(seat, record.players[seat])
-    return Session(dataclasses.replace(record, players=names), seat)
+    named = arguments.agents and _one_each(arguments.agents, record.rules.players - 1)
+    return Session.resume(record, seat, named)
 
 
 def _others(names: Sequence[str], seat: int) -> list[str]:

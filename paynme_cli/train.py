@@ -65,6 +65,7 @@ def _given(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def _train(arguments: argparse.Namespace) -> Any:
     given, workers = _given(arguments), {"jobs": arguments.jobs, "ray": arguments.ray}
+    workers["progress"] = progress = sys.stderr.isatty()
     if arguments.resume is not None and arguments.seeds is not None:
         raise ValueError("a resumed run keeps its --seeds")
     if arguments.resume is not None and holds_seeds(arguments.resume):
@@ -75,8 +76,8 @@ def _train(arguments: argparse.Namespace) -> Any:
     if arguments.jobs != 1 or arguments.ray is not None:
         raise ValueError("--jobs and --ray share out the runs of --seeds; for one, see --threads")
     if arguments.resume is not None:
-        return paynme_training.resume(arguments.resume, **given)
-    return paynme_training.train(Settings.from_dict(given), arguments.out)
+        return paynme_training.resume(arguments.resume, progress, **given)
+    return paynme_training.train(Settings.from_dict(given), arguments.out, progress)
 
 
 def _against_greedy(figures: Any) -> str:

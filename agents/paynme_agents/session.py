@@ -1,17 +1,18 @@
 """A match in progress between a person and agents, for any front end. See docs/playing.md."""
 
 import dataclasses
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from paynme_agents import advice
 from paynme_agents._going_out import missed_way_out
-from paynme_agents.base import Agent
-from paynme_agents.registry import make_agent
+from paynme_agents.base import Agent, Factory
+from paynme_agents.registry import as_stored, identify, is_built_in, make_agent, resolve
 from paynme_env import Game, IllegalActionError
 from paynme_env._kit.checks import shown, whole_number
-from paynme_env.records import Mark, Record
+from paynme_env.records import Identity, Mark, Record
 from paynme_env.rules import RoundResult
 
 __all__ = ["UNDO", "Move", "Session"]
@@ -31,7 +32,7 @@ class Move(NamedTuple):
 class Session:
     """Goes on from a record. The person has `seat`; the other names are made into agents.
 
-    A name may be `package.module:factory`, so check those of a record that came from elsewhere.
+    A name may be `package.module:factory`, so open a record from elsewhere with `resume`.
     `record` is replaced only after a whole move, so it is sound whenever Ctrl-C comes.
     """
 
@@ -39,8 +40,39 @@ class Session:
         if not isinstance(record, Record):
             raise ValueError(f"a session goes on from a Record, not {shown(record)}")
         self.seat = whole_number("the seat", seat, 0, record.rules.players - 1)
-        self._record, self._game = record, record.replay()
+        stored = record.agents or [None] * record.rules.players
+        self._factories: dict[int, Factory] = {}
+        agents: list[Identity | None] = [None] * record.rules.players
+        for other, (name, identity) in enumerate(zip(record.players, stored, strict=True)):
+            if other != self.seat:
+                name = name if identity is None else as_stored(name, identity)
+                self._factories[other] = resolve(name)
+                agents[other] = identify(name, record.rules, self._factories[other])
+        self._record, self._game = dataclasses.replace(record, agents=agents), record.replay()
         self._agents = self._seated(record, kept={})
+
+    @classmethod
+    def resume(cls, record: Record, seat: int = 0, opponents: Sequence[str] = ()) -> Self:
+        """Go on with a stored match. A record chooses no code: only its built-in agents are taken.
+
+        Those keep their versions. `opponents` names the agents of the other seats anew.
+        """
+        others = [other for other in range(record.rules.players) if other != seat]
+        if opponents and len(opponents) != len(others):
+            raise ValueError(f"the match has {len(others)} opponents, not {len(opponents)}")
+        names, agents = list(record.players), list(record.agents or [None] * len(record.players))
+        for place, other in enumerate(others):
+            stored = as_stored(names[other], agents[other])
+            if opponents and opponents[place] != names[other]:
+                names[other], agents[other] = opponents[place], None
+            elif is_built_in(stored):
+                agents[other] = Identity(stored)
+            elif not opponents:
+                raise ValueError(
+                    f"the record names {stored!r}, which is no built-in agent: "
+                    "name the opponents again, as in paynme play --resume FILE AGENT..."
+                )
+        return cls(dataclasses.replace(record, players=names, agents=agents), seat)
 
     @property
     def record(self) -> Record:
@@ -121,9 +153,10 @@ class Session:
     def _seated(self, record: Record, kept: dict[int, Agent]) -> dict[int, Agent]:
         """An agent for each other seat. The stateful ones have been shown the record's moves."""
         agents = {
-            seat: kept[seat] if seat in kept else make_agent(name, record.rules, self._seed(seat))
-            for seat, name in enumerate(record.players)
-            if seat != self.seat
+            seat: kept[seat]
+            if seat in kept
+            else make_agent(factory, record.rules, self._seed(seat))
+            for seat, factory in self._factories.items()
         }
         game = record.start()
         for action in record.actions:

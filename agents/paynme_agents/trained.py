@@ -124,7 +124,11 @@ class TrainedAgent:
 
 @functools.cache
 def _shipped(file: Path) -> TrainedPolicy:
-    return TrainedPolicy.load(file)
+    """Every caller gets the same weights, so none may change them."""
+    policy = TrainedPolicy.load(file)
+    for array in policy.weights.values():
+        array.flags.writeable = False
+    return policy
 
 
 def champion(rules: Rules, seed: int | None = 0, *, version: int = 0) -> TrainedAgent:

@@ -14,9 +14,12 @@ from paynme_agents import arena, make_agent
 from paynme_agents._luck import network
 from paynme_agents._profile import PROFILES
 from paynme_agents.expert import ExpertAgent
+from paynme_agents.registry import identify
+from paynme_agents.session import Session
 from paynme_agents.trained import TrainedPolicy, champion
-from paynme_env import PayMeRules, records
+from paynme_env import Game, PayMeRules, records
 from paynme_env.records import Identity
+from paynme_training import Run, Settings, _start
 from support.paths import SAMPLES
 
 QUICK = PayMeRules(rounds=(1,))
@@ -148,3 +151,22 @@ def test_weights_need_their_checksum_and_their_own_features(change, words, tmp_p
         rewritten(path, change)
         with pytest.raises(ValueError, match=words):
             load()
+
+
+def test_a_saved_match_keeps_its_opponents_version(newer_expert):
+    old = Game(QUICK, 0).record(["you", "expert"])  # as the first release saved it
+    saved = Session(old).record
+    newest = newer_expert()
+    assert Session(old).record.agents == (None, Identity(newest, VERSION))
+    assert Session.resume(old).record.agents[1].full_name == "expert-v0"
+    assert Session.resume(saved, opponents=["expert"]).record.agents == saved.agents
+    assert Session.resume(saved, opponents=["greedy"]).record.agents[1].full_name == "greedy"
+
+
+def test_a_run_keeps_its_opponents_version(newer_expert):
+    settings = Settings(rules=QUICK, opponent=("expert",), init="champion-v0")
+    _start.create(settings, Path("mine"))
+    before = Run("mine").agents
+    assert before["champion-v0"].weights_sha256 == champion(QUICK).policy.weights_sha256
+    newer_expert()
+    assert identify(Run("mine")._factory("expert"), QUICK) == before["expert"]

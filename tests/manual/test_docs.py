@@ -19,6 +19,7 @@ from support.paths import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SHRUNK = {"--deals": 8, "--steps": 2048, "--minutes": 0.02, "--runs": 1, "--seconds": 0.01}
+SMALL_TRAINING = ["--num-envs", "64", "--evaluations", "1", "--eval-deals", "2"]
 
 FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 FILE_NAME = re.compile(r"# ([\w-]+\.(?:toml|py))\n")
@@ -52,6 +53,8 @@ def shrunk(words):
     for index, flag in enumerate(words[:-1]):
         if flag in SHRUNK and float(words[index + 1]) > SHRUNK[flag]:
             words[index + 1] = str(SHRUNK[flag])
+    if words[0] == "train" and "--resume" not in words:
+        words += SMALL_TRAINING
     return words
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from paynme_agents.registry import resolve
+from paynme_agents import Factory
 from paynme_agents.seating import Lineup
 from paynme_training._learner_env import LearnerEnv
 from paynme_training._policy import NetworkPolicy
@@ -17,17 +17,23 @@ _DOUBT = 0.02  # the weight spread over the other legal moves, so that PPO will 
 
 class Cloner:
     def __init__(
-        self, settings: Settings, env: LearnerEnv, policy: NetworkPolicy, seed: int
+        self,
+        settings: Settings,
+        env: LearnerEnv,
+        policy: NetworkPolicy,
+        teachers: list[Factory],
+        seed: int,
     ) -> None:
         self._settings, self._env, self._policy = settings, env, policy
         self._rng = np.random.default_rng(seed)
         self._teachers = Lineup(settings.rules, settings.num_envs, self._rng)
+        self._factories = teachers
         self._inputs: Any = None
 
     def learn(self) -> float:
         """Play a rollout, with a gradient step at each move. Returns the share of agreed moves."""
         if self._inputs is None:
-            self._entries = self._teachers.enter([resolve(self._settings.clone or "")])
+            self._entries = self._teachers.enter(self._factories)
             self._teachers.start(np.arange(self._env.num_envs), self._entries)
             self._inputs = self._tensor(self._env.reset())
         return float(np.mean([self._move() for _ in range(self._settings.rollout_steps)]))

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from paynme_agents import make_agent
-from paynme_agents.registry import is_code
+from paynme_agents.registry import as_stored, identify, is_code
 from paynme_agents.trained import TrainedAgent
 from paynme_env._kit.checks import require
 from paynme_env._kit.signals import stoppable
+from paynme_env.records import Identity
 from paynme_training._folders import check_is_new, held
 from paynme_training.runs import Run
 from paynme_training.settings import SELF, Settings
@@ -32,11 +33,19 @@ def check_can_train(settings: Settings) -> None:
             make_agent(name, settings.rules)
 
 
-def starting_point(settings: Settings) -> tuple[Settings, dict[str, Any]]:
+def identities(settings: Settings) -> dict[str, Identity]:
+    """Who the agents that the settings name are today."""
+    names = {*settings.opponent, settings.clone, settings.init} - {SELF}
+    return {name: identify(name, settings.rules) for name in sorted(filter(None, names))}
+
+
+def starting_point(
+    settings: Settings, agents: dict[str, Identity]
+) -> tuple[Settings, dict[str, Any]]:
     """The first weights, and the settings with the network that those belong to."""
     if settings.init is None:
         return settings, settings._architecture.build(settings.rules).initial_weights(settings.seed)
-    agent = make_agent(settings.init, settings.rules)
+    agent = make_agent(as_stored(settings.init, agents.get(settings.init)), settings.rules)
     if not isinstance(agent, TrainedAgent):
         raise ValueError(f"init must name a trained agent; to imitate {settings.init}, use clone")
     network = dataclasses.asdict(agent.policy.architecture)
@@ -79,11 +88,12 @@ def resume(folder: str | os.PathLike[str], progress: bool = True, **changes: Any
     return carry_on(Path(folder), reopen(Path(folder), changes), progress)
 
 
-def create(settings: Settings, folder: Path) -> Settings:
+def create(settings: Settings, folder: Path, agents: dict[str, Identity] | None = None) -> Settings:
     check_is_new(folder)
     check_can_train(settings)
-    settings, weights = starting_point(settings)
-    Run._create(folder, settings, weights)
+    agents = identities(settings) if agents is None else agents
+    settings, weights = starting_point(settings, agents)
+    Run._create(folder, settings, weights, agents)
     return settings
 
 

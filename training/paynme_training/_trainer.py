@@ -12,7 +12,6 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger, configure
 
 from paynme_agents import AgentSpec, arena
-from paynme_agents.registry import resolve
 from paynme_env import BatchEnv
 from paynme_env._kit.files import Failures
 from paynme_env._kit.kernels import compile_seconds
@@ -40,7 +39,7 @@ class Trainer:
     def __init__(self, run: Run) -> None:
         self.run, self.settings, self.saved = run, run.settings, run._checkpoint
         settings, saved = self.settings, self.saved
-        self._named = [resolve(name) for name in settings.opponent if name != SELF]
+        self._named = [run._factory(name) for name in settings.opponent if name != SELF]
         self._pool = [run._policy(weights, 0) for weights in saved.pool]
         if SELF in settings.opponent and not self._pool:
             self._add_to_pool(saved.weights)
@@ -66,7 +65,8 @@ class Trainer:
         self.policy: Any = self.model.policy
         self.policy.import_weights(saved.weights)
         self.policy.import_optimiser(saved.optimiser)
-        self._cloner = Cloner(settings, self.env, self.policy, int(seeds[1]))
+        self._teachers = [run._factory(settings.clone)] if settings.clone else []
+        self._cloner = Cloner(settings, self.env, self.policy, self._teachers, int(seeds[1]))
 
     def train(self, progress: bool, go_on: Callable[[], bool]) -> None:
         """`go_on` is asked before each rollout."""
@@ -97,7 +97,7 @@ class Trainer:
     def _warm_up(self) -> None:
         """Compile the kernels before the bar and the clock start, on matches of its own."""
         small = dataclasses.replace(self.settings, num_envs=2, batch_size=2)
-        teacher = [resolve(small.clone)] if small.clone and self._is_cloning() else []
+        teacher = self._teachers if self._is_cloning() else []
         opponents: list[AgentSpec] = [*self._named, *self._pool[:1], *teacher]
         for opponent in opponents:
             env = LearnerEnv(small, self._network, opponent)

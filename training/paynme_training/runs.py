@@ -14,8 +14,11 @@ from typing import Any
 import msgspec
 from numpy.typing import NDArray
 
+from paynme_agents import Factory
+from paynme_agents.registry import as_stored, resolve
 from paynme_agents.trained import LATEST, TrainedPolicy
-from paynme_env._kit.stored import Format, read_tensors, write_tensors
+from paynme_env._kit.stored import Format, other_features, read_tensors, write_tensors
+from paynme_env.records import Identity
 from paynme_training._folders import create_folder, read_json, stored_settings, write_json
 from paynme_training.settings import Settings
 
@@ -59,6 +62,7 @@ class _Checkpoint:
 class _StoredRun(msgspec.Struct, kw_only=True):
     settings: dict[str, Any]
     versions: Any = msgspec.field(default_factory=dict)  # of the libraries; nothing rests on it
+    agents: dict[str, Identity] = {}
 
 
 class _StoredCheckpoint(msgspec.Struct, kw_only=True):
@@ -68,6 +72,7 @@ class _StoredCheckpoint(msgspec.Struct, kw_only=True):
     pooled_at: int
     pool: int  # how many sets of weights it has
     evaluations: list[Evaluation]
+    features: str | None = None  # what the weights were fitted to; None is the first release's
 
 
 _RUN_FORMAT = Format("a paynme run", _StoredRun, "paynme run")
@@ -84,6 +89,8 @@ class Run:
         stored = read_json(self.folder / _SETTINGS, _RUN_FORMAT)
         self.settings = stored_settings(self.folder / _SETTINGS, stored.settings)
         self.versions: dict[str, str] = stored.versions
+        self.agents: dict[str, Identity] = stored.agents
+        """Who each agent that the settings name was, when the run began."""
         self._checkpoint = self._read_checkpoint()
 
     @property
@@ -116,10 +123,13 @@ class Run:
         }
 
     @classmethod
-    def _create(cls, folder: Path, settings: Settings, weights: Arrays) -> "Run":
+    def _create(
+        cls, folder: Path, settings: Settings, weights: Arrays, agents: dict[str, Identity]
+    ) -> "Run":
         def fill(draft: Path) -> None:
             run = cls.__new__(cls)
             run.folder, run.settings, run._checkpoint = draft, settings, _Checkpoint(weights)
+            run.agents = agents
             run._write_settings()
             run._save()
 
@@ -129,10 +139,20 @@ class Run:
     def _policy(self, weights: Arrays, steps: int) -> TrainedPolicy:
         return TrainedPolicy(self.settings.rules, steps, self.settings._architecture, weights)
 
+    def _factory(self, name: str) -> Factory:
+        """Of an agent that the settings name. A built-in one keeps the version that began."""
+        return resolve(as_stored(name, self.agents.get(name)))
+
+    @property
+    def _features(self) -> str:
+        return self.settings._architecture.build(self.settings.rules).features
+
     def _write_settings(self) -> None:
         versions = {name: importlib.metadata.version(name) for name in _LIBRARIES}
         self.versions = versions | {"python": platform.python_version()}
-        stored = _StoredRun(settings=self.settings.to_dict(), versions=self.versions)
+        stored = _StoredRun(
+            settings=self.settings.to_dict(), versions=self.versions, agents=self.agents
+        )
         write_json(self.folder / _SETTINGS, _RUN_FORMAT, stored)
 
     def _save(self) -> None:
@@ -149,6 +169,7 @@ class Run:
             pooled_at=saved.pooled_at,
             pool=len(saved.pool),
             evaluations=saved.evaluations,
+            features=self._features,
         )
         write_tensors(self.folder / _CHECKPOINT, _CHECKPOINT_FORMAT, stored, arrays)
         latest.save(self.folder / LATEST)
@@ -157,6 +178,8 @@ class Run:
     def _read_checkpoint(self) -> _Checkpoint:
         path = self.folder / _CHECKPOINT
         stored, arrays = read_tensors(path, _CHECKPOINT_FORMAT)
+        if stored.features not in (None, self._features):
+            raise other_features(path, stored.features, self._features)
         groups: dict[str, Arrays] = {"optimiser": {}, "best": {}}
         for key, array in arrays.items():
             group, _, name = key.partition("/")

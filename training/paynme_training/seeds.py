@@ -17,6 +17,7 @@ from paynme_env._kit.files import Failures, OutputError, draft_of
 from paynme_env._kit.signals import stop_deferred, stoppable
 from paynme_env._kit.stored import Format
 from paynme_env._kit.workers import check_workers, run_tasks
+from paynme_env.records import Identity
 from paynme_training import _start
 from paynme_training._bars import Bar
 from paynme_training._folders import create_folder, held, read_json, stored_settings, write_json
@@ -31,6 +32,7 @@ _MOST_SEEDS = 1000
 class _StoredSeeds(msgspec.Struct, kw_only=True, omit_defaults=True):
     settings: dict[str, Any]
     seeds: Annotated[int, msgspec.Meta(ge=2, le=_MOST_SEEDS)]
+    agents: dict[str, Identity] = {}  # as in a run
     result: Any = None  # `SeedsResult.to_dict()` once all have finished; it is never read
 
 
@@ -70,11 +72,12 @@ def train_seeds(
     count = whole_number("seeds", seeds, 2, _MOST_SEEDS)
     whole_number("the last seed", settings.seed + count - 1, 0, MAX_SEED)
     _check_can_train(settings, jobs, ray)
-    settings, _ = _start.starting_point(settings)
-    stored = _StoredSeeds(settings=settings.to_dict(), seeds=count)
+    agents = _start.identities(settings)
+    settings, _ = _start.starting_point(settings, agents)
+    stored = _StoredSeeds(settings=settings.to_dict(), seeds=count, agents=agents)
     create_folder(Path(out), lambda draft: write_json(draft / _FILE, _FORMAT, stored))
     with stoppable(), held(Path(out)):
-        return _run_all(Path(out), settings, count, jobs, ray, progress)
+        return _run_all(Path(out), settings, stored, jobs, ray, progress)
 
 
 def resume_seeds(
@@ -90,8 +93,9 @@ def resume_seeds(
     settings = _start.changed(stored_settings(path, stored.settings), changes)
     _check_can_train(settings, jobs, ray)
     with stoppable(), held(Path(folder)):
-        write_json(path, _FORMAT, _StoredSeeds(settings=settings.to_dict(), seeds=stored.seeds))
-        return _run_all(Path(folder), settings, stored.seeds, jobs, ray, progress)
+        stored.settings, stored.result = settings.to_dict(), None
+        write_json(path, _FORMAT, stored)
+        return _run_all(Path(folder), settings, stored, jobs, ray, progress)
 
 
 def _check_can_train(settings: Settings, jobs: int, ray: str | None) -> None:
@@ -107,7 +111,9 @@ def _home(settings: Settings) -> Path | None:
     return Path.cwd() if relative else None
 
 
-def _run_one(home: Path | None, task: tuple[Settings, Path, Path]) -> Failures:
+def _run_one(
+    home: Path | None, agents: dict[str, Identity], task: tuple[Settings, Path, Path]
+) -> Failures:
     """A seed whose worker was killed goes on from its checkpoint."""
     settings, folder, token = task
     for needed in (folder.parent / _FILE, home):
@@ -123,7 +129,7 @@ def _run_one(home: Path | None, task: tuple[Settings, Path, Path]) -> Failures:
             if folder.exists():
                 settings = _start.reopen(folder, settings.to_dict())
             else:
-                settings = _start.create(settings, folder)
+                settings = _start.create(settings, folder, agents)
             _start.carry_on(folder, settings, False, token.exists)
     except OutputError as error:
         return error.failures
@@ -159,10 +165,16 @@ def _mean_and_interval(values: list[float]) -> tuple[float, tuple[float, float]]
 
 
 def _run_all(
-    folder: Path, settings: Settings, count: int, jobs: int, ray: str | None, progress: bool
+    folder: Path,
+    settings: Settings,
+    stored: _StoredSeeds,
+    jobs: int,
+    ray: str | None,
+    progress: bool,
 ) -> SeedsResult:
-    seeds = range(settings.seed, settings.seed + count)
-    run_one, gpu = functools.partial(_run_one, _home(settings)), settings.device.startswith("cuda")
+    seeds = range(settings.seed, settings.seed + stored.seeds)
+    run_one = functools.partial(_run_one, _home(settings), stored.agents)
+    gpu = settings.device.startswith("cuda")
     failures = Failures()
     with _token(folder, jobs > 1 or ray is not None) as token:
         tasks = [
@@ -171,13 +183,13 @@ def _run_all(
         ]
         finished = run_tasks(run_one, tasks, jobs, ray, threads=settings.threads, gpu=gpu)
         with contextlib.closing(finished):
-            for _, failed in Bar(finished, "seeds", total=count, disable=not progress):
+            for _, failed in Bar(finished, "seeds", total=len(seeds), disable=not progress):
                 failures.update(failed)
     runs = tuple(Run(folder / f"seed-{seed}") for seed in seeds)
     win_rate, (low, high) = _mean_and_interval([run.evaluations[-1].win_rate for run in runs])
     margin = _mean_and_interval([run.evaluations[-1].margin for run in runs])
     result = SeedsResult(runs, win_rate, (max(0.0, low), min(1.0, high)), *margin)
-    stored = _StoredSeeds(settings=settings.to_dict(), seeds=count, result=result.to_dict())
+    stored.result = result.to_dict()
     with failures.noting(folder / _FILE):
         write_json(folder / _FILE, _FORMAT, stored)
     with failures.noting(folder / CURVE):

@@ -1,0 +1,38 @@
+"""Every figure in the manual comes from a file in benchmarks/results."""
+
+import json
+import re
+
+import pytest
+
+import write_tables
+from paynme_agents.registry import identify
+from paynme_env import rules_from_dict
+from support.paths import ROOT
+
+every_page = pytest.mark.parametrize("page", write_tables.PAGES, ids=lambda page: page.name)
+RATE_WITH_AN_INTERVAL = re.compile(r"\d% \([\d.]+–[\d.]+\)")
+
+
+@every_page
+def test_no_table_is_stale(page):
+    text = page.read_text(encoding="utf-8")
+    assert write_tables.up_to_date(text) == text, "run python tools/write_tables.py"
+
+
+@every_page
+def test_no_win_rate_is_copied_by_hand(page):
+    assert not RATE_WITH_AN_INTERVAL.search(write_tables._PLACE.sub("", page.read_text("utf-8")))
+
+
+def test_a_changed_figure_is_found():
+    text = (ROOT / "README.md").read_text(encoding="utf-8")
+    changed = RATE_WITH_AN_INTERVAL.sub("1% (0.0–2.0)", text, count=1)
+    assert changed != text == write_tables.up_to_date(changed)
+
+
+def test_the_leagues_were_played_by_the_agents_that_ship():
+    for entry in json.loads((ROOT / "benchmarks/results/strength.json").read_text()).values():
+        for agent in entry.get("agents", ()):
+            now = identify(agent["name"], rules_from_dict(entry["rules"]))
+            assert (now.full_name, now.weights_sha256) == (agent["name"], agent["weights_sha256"])

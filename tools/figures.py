@@ -1,0 +1,226 @@
+"""The manual's tables, each from the benchmarks' results. `write_tables.py` puts them in place."""
+
+import json
+from pathlib import Path
+
+from paynme_env import GAMES
+
+RESULTS = Path(__file__).resolve().parents[1] / "benchmarks" / "results"
+
+
+def _load(benchmark):
+    return json.loads((RESULTS / f"{benchmark}.json").read_text(encoding="utf-8"))
+
+
+def _table(head, rows):
+    lines = ["| " + " | ".join(map(str, row)) + " |" for row in (head, *rows)]
+    return "\n".join([lines[0], "|" + "---|" * len(head), *lines[1:]])
+
+
+def _by_game(entries, rows, corner=""):
+    """A column for each game. `rows` maps a label to a function of that game's entry."""
+    titles = [GAMES[game].title for game in entries]
+    cells = [[label, *map(cell, entries.values())] for label, cell in rows.items()]
+    return _table([corner, *titles], cells)
+
+
+def _each_game(benchmark, kind):
+    return {game: _load(benchmark)[f"{game} {kind}"] for game in GAMES}
+
+
+def _rate(row, name="win_rate"):
+    low, high = row[f"{name}_ci"]
+    return f"{row[name]:.1%} ({100 * low:.1f}–{100 * high:.1f})"
+
+
+def _signed(row, name="margin", digits=1):
+    value, low, high = (f"{number:+z.{digits}f}" for number in (row[name], *row[f"{name}_ci"]))
+    return f"{value} ({low} to {high})".replace("-", "−")
+
+
+def _amount(number):
+    return f"{number / 1e6:.1f} million" if number >= 1e6 else f"{float(f'{number:.3g}'):,.0f}"
+
+
+def _times(ratio):
+    return f"{ratio:.{0 if ratio >= 10 else 1 if ratio >= 2 else 2}f}×"
+
+
+def _duration(seconds):
+    unit, scale = ("ms", 1e3) if seconds >= 1e-4 else ("µs", 1e6)
+    return f"{float(f'{seconds * scale:.2g}'):g} {unit}"
+
+
+def _pair(league, agent, opponent):
+    names = [row["name"] for row in league["agents"]]
+    wanted = names.index(agent), names.index(opponent)
+    return next(pair for pair in league["pairs"] if (pair["agent"], pair["opponent"]) == wanted)
+
+
+def machine():
+    own = _load("speed")["bench"]["machine"]
+    return (
+        f"The machine has {own['cores']} shared virtual cores ({own['processor']}), with "
+        f"{own['system']}, Python {own['python']} and Numba {own['numba']}."
+    )
+
+
+def league(game):
+    own, seconds = _load("strength")[f"{game} league"], _load("strength")[f"{game} time"]["seconds"]
+    ranked = sorted(own["agents"], key=lambda agent: -agent["rating"])
+    names, rows = [agent["name"] for agent in ranked], []
+    for place, agent in enumerate(ranked):
+        pairs = [_pair(own, agent["name"], weaker) for weaker in names[place + 1 :]]
+        rating = "0" if agent["name"] == "greedy" else _signed(agent, "rating", 0)
+        cells = [""] * place + [f"{_rate(p, 'ahead_rate')}<br>{_signed(p)}" for p in pairs]
+        rows.append([f"`{agent['name']}`", rating, _duration(seconds[agent["name"]]), *cells])
+    head = [f"{own['deals']:,} deals", "Rating", "A move", *(f"v `{name}`" for name in names[1:])]
+    return _table(head, rows)
+
+
+def other_tables():
+    rows, entries = [], _load("strength")
+    for own in (entry for entry in entries.values() if "opponent" in entry):
+        opponents = f"`{own['opponent'].rpartition(':')[2]}`"
+        opponents = opponents if own["players"] == 2 else f"{own['players'] - 1} × {opponents}"
+        seconds = entries[f"{own['game']} time"]["seconds"][own["agent"]]
+        where = GAMES[own["game"]].title, f"`{own['agent']}`", opponents, f"{own['deals']:,}"
+        slow = _duration(seconds) if "search" in own["agent"] else ""
+        rows.append([*where, _rate(own), _signed(own), slow])
+    return _table(["Game", "Agent", "Against", "Deals", "Wins", "Margin", "A move"], rows)
+
+
+def strength_in_brief():
+    def newest(kind):
+        def cell(own):
+            names = [agent["name"] for agent in own["agents"] if agent["name"].startswith(kind)]
+            return _rate(_pair(own, max(names), "greedy"), "ahead_rate") if names else ""
+
+        return cell
+
+    def trained(own):
+        run = _load("training").get(own["rules"]["game"])
+        return _rate(run) if run else ""
+
+    rows = {
+        "[`champion`](docs/champion.md), a trained network": newest("champion"),
+        "[`expert`](docs/agents.md), a script that counts cards": newest("expert"),
+        "[Your own run](docs/training.md) of two minutes": trained,
+    }
+    corner = "Matches for two won against `greedy` (95% interval)"
+    return _by_game(_each_game("strength", "league"), rows, corner)
+
+
+def speed():
+    rows = [
+        [row["work"], _amount(row["per_second"]), _times(row["ratio"] or 1), row["peer"] or ""]
+        for row in _load("speed")["bench"]["rows"]
+    ]
+    return _table(["Work", "A second", "Ratio", "To"], rows)
+
+
+def speed_in_brief():
+    rows = {row["work"]: row for row in _load("speed")["bench"]["rows"]}
+
+    def cell(work):
+        def of(title):
+            row = rows[f"{work}, {title}"]
+            return f"{_amount(row['per_second'])} ({_times(row['ratio'])})"
+
+        return of
+
+    titles = {game: kind.title for game, kind in GAMES.items()}
+    cells = {"`BatchEnv`": cell("BatchEnv"), "PettingZoo": cell("PettingZoo")}
+    return _by_game(titles, cells, "Steps a second on one core (times OpenSpiel's gin rummy)")
+
+
+def footprint():
+    entries = _each_game("speed", "footprint")
+    steps = _amount(next(iter(entries.values()))["steps"]).replace(".0", "")
+    rows = {
+        "The cost of a step at 65,536 games, over that at 4,096": lambda own: _times(
+            own["large_batch_cost"]
+        ),
+        "A game's state": lambda own: f"{own['state_bytes']:,} bytes",
+        f"Growth in resident memory over {steps} steps": lambda own: (
+            f"{own['megabytes_grown']:z.1f} MB"
+        ),
+    }
+    return _by_game(entries, rows)
+
+
+def first_run():
+    rows = [
+        [f"`paynme {own['command']}`", f"{own['cold']:.1f} s", f"{own['warm']:.1f} s"]
+        for own in _load("speed").values()
+        if "command" in own
+    ]
+    return _table(["Command", "Empty cache", "Full cache"], rows)
+
+
+def solver():
+    entries = _load("solver")
+    agreement = entries.pop("agreement")
+    rows = [[f"`{name}`", _duration(own["seconds"]), own["hand"]] for name, own in entries.items()]
+    return (
+        f"{_table(['Function', 'Slowest found', 'That hand'], rows)}\n\n"
+        f"`deadwood` and OpenSpiel's `min_deadwood` agree on {agreement['agreed']:,} of "
+        f"{agreement['hands']:,} random 10-card hands."
+    )
+
+
+def training():
+    rows = [
+        [
+            f"{GAMES[game].title}, {own['minutes']:g} minutes",
+            _amount(own["steps"]),
+            f"{own['deals']:,}",
+            _rate(own),
+            f"{own['environment_share']:.0%}",
+        ]
+        for game, own in _load("training").items()
+        if game in GAMES
+    ]
+    head = ["Run", "Steps", "Deals", "Wins against `greedy`", "Time in games, opponent, features"]
+    return _table(head, rows)
+
+
+def curves():
+    rows = [
+        [f"`{name.split()[1]}`", _amount(own["steps"]), own["seeds"], _rate(own)]
+        for name, own in _load("training").items()
+        if name.startswith("curves")
+    ]
+    return _table(["Network", "Steps", "Seeds", "Wins against `greedy`"], rows)
+
+
+def luck():
+    rows = {
+        "Deals": lambda own: f"{own['deals']:,}",
+        "Ratio, with its bootstrap interval": lambda own: "{:.2f} ({:.2f}–{:.2f})".format(
+            own["ratio"], *own["ratio_ci"]
+        ),
+        "Adjusted margin less the raw one": lambda own: _signed(own, "gap"),
+        "Time for 1,000 deals": lambda own: f"{own['seconds']['adjusted']:.1f} s",
+        "The same with `--no-luck`": lambda own: f"{own['seconds']['raw']:.1f} s",
+    }
+    return _by_game(_each_game("arena", "luck"), rows)
+
+
+def coverage():
+    entries = _each_game("arena", "coverage")
+    first = next(iter(entries.values()))
+    rows = {
+        name.replace("_", " ").capitalize(): lambda own, name=name: f"{own['held'][name]:.1%}"
+        for name in first["held"]
+    }
+    return _by_game(entries, rows, f"{first['repeats']} runs of {first['deals']} deals")
+
+
+def level():
+    rows = [
+        [GAMES[name.split()[0]].title, f"{own['deals']:,}", f"{own['standard_errors']:.1f}"]
+        for name, own in _load("arena").items()
+        if name.endswith("level")
+    ]
+    return _table(["Game", "Deals", "The widest gap between two, in standard errors"], rows)
