@@ -98,7 +98,7 @@ def tournament(
         check_new_file(out, "resume it, or choose another name")
     if record is not None:
         check_new_file(record)
-        if out is not None and os.path.realpath(out) == os.path.realpath(record):
+        if out is not None and _place(out) == _place(record):
             raise ValueError(f"the result and the records cannot both go to {out}")
     if precision is not None:
         plan = sized(plan, factories, how, precision, precision_of)
@@ -151,7 +151,7 @@ def _as_it_began(
     agent: AgentSpec = as_stored(source, identity)
     if source in given and not is_built_in(source):
         agent = _in_turn(given[source], plan.sources, index)
-    elif ":" in source and not (os.path.isdir(source) or source.endswith(".safetensors")):
+    elif ":" in source and not _is_a_path(source):
         raise ValueError(
             f"the agent {source!r} in {path} is code, and a file never makes code run: "
             "if you trust it, name it again when you resume"
@@ -173,3 +173,12 @@ def _in_turn(given: list[AgentSpec], sources: tuple[str, ...], index: int) -> Ag
     if len(given) != sources.count(source):
         raise ValueError(f"the run has {sources.count(source)} of {source!r}: name it that often")
     return given[sources[:index].count(source)]
+
+
+def _is_a_path(source: str) -> bool:
+    """Whether `resolve` would take it for weights, and never for code."""
+    return os.path.isabs(source) or os.path.isdir(source) or source.endswith(".safetensors")
+
+
+def _place(path: FilePath) -> str:
+    return os.path.normcase(os.path.realpath(path))
