@@ -1,6 +1,7 @@
 """From an agent's name to the agent, and to what a stored file should call it."""
 
 import dataclasses
+import functools
 import importlib.metadata
 import os
 import re
@@ -46,11 +47,20 @@ class _Versioned:
     def version_for(self, rules: Rules) -> int:
         return profile_of(rules).checked_version(self.kind, self.version)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _versioned, (self.kind, self.version)
+
+
+@functools.cache
+def _versioned(kind: str, version: int | None) -> _Versioned:
+    """One name is always one object, as a class would be: the seating tells agents apart so."""
+    return _Versioned(kind, version)
+
 
 def _built_in(name: str) -> Factory | None:
     plain = name.strip().lower()
     if found := _VERSIONED_NAME.fullmatch(plain):
-        return _Versioned(found[1], None if found[2] is None else int(found[2]))
+        return _versioned(found[1], None if found[2] is None else int(found[2]))
     return _YARDSTICKS.get(plain)
 
 

@@ -14,13 +14,14 @@ from paynme_agents import arena, make_agent
 from paynme_agents._luck import network
 from paynme_agents._profile import PROFILES
 from paynme_agents.expert import ExpertAgent
-from paynme_agents.registry import identify
+from paynme_agents.registry import identify, resolve
 from paynme_agents.session import Session
 from paynme_agents.trained import TrainedPolicy, champion
 from paynme_env import Game, PayMeRules, records
 from paynme_env.records import Identity
 from paynme_training import Run, Settings, _start
 from support.paths import SAMPLES
+from support.positions import pickled
 
 QUICK = PayMeRules(rounds=(1,))
 VERSION = importlib.metadata.version("paynme")
@@ -170,3 +171,8 @@ def test_a_run_keeps_its_opponents_version(newer_expert):
     assert before["champion-v0"].weights_sha256 == champion(QUICK).policy.weights_sha256
     newer_expert()
     assert identify(Run("mine")._factory("expert"), QUICK) == before["expert"]
+
+
+def test_a_name_is_always_the_same_factory():
+    """A second factory would be seated as a second agent, and so change what a seed deals."""
+    assert resolve("expert") is resolve(" Expert") is pickled(resolve("expert"))
