@@ -51,7 +51,7 @@ class RandomAgent:
         """(N, size) observations and (N, actions) masks -> (N,) action ids."""
         allowed = checked_mask(self.rules, observation, action_mask)
         try:
-            rows = compiled(self.rules).layout.checked(observation)
+            rows = compiled(self.rules).layout.unchecked(observation)
         except ValueError:
             return self._pick(allowed)
         check_masks(self.rules, rows, allowed, needs_position=False)

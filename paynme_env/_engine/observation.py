@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from paynme_env._compile.jit import Array, entry
+from paynme_env._compile.jit import Array, entry, inline
 from paynme_env._engine.view import Field
 from paynme_env._support.checks import for_kernel
 from paynme_env.cards import NUM_CARDS
@@ -31,13 +31,19 @@ def _places(fields: tuple[Field, ...]) -> tuple[dict[str, int | slice], int]:
     return places, size
 
 
+@inline
+def is_within(row: Array, bounds: Array) -> bool:
+    """Only such a row is safe to read. `bounds` has the lowest values, then the highest."""
+    low, high, outside = bounds[0], bounds[1], np.int16(0)
+    for j in range(len(row)):
+        outside = np.int16(outside | (row[j] ^ min(max(row[j], low[j]), high[j])))
+    return bool(outside == 0)
+
+
 @entry
-def _first_out_of_bounds(rows: Array, low: Array, high: Array) -> int:
+def _first_out_of_bounds(rows: Array, bounds: Array) -> int:
     for i in range(len(rows)):
-        row, outside = rows[i], np.int16(0)
-        for j in range(len(row)):
-            outside = np.int16(outside | (row[j] ^ min(max(row[j], low[j]), high[j])))
-        if outside:
+        if not is_within(rows[i], bounds):
             return i
     return -1
 
@@ -54,7 +60,8 @@ class ObservationLayout:
         self._seat, self._seat_size = _places(seat)
         self._players = players
         self.size = self._head_size + players * self._seat_size
-        self.low, self.high = np.empty((2, self.size), np.int16)
+        self.bounds = np.empty((2, self.size), np.int16)
+        self.low, self.high = self.bounds
         lows, highs = self.decode(self.low), self.decode(self.high)
         for name, low, high, _ in head + seat:
             lows[name][...] = limits[low] if isinstance(low, str) else low
@@ -84,7 +91,7 @@ class ObservationLayout:
         given = self._shaped(observation).reshape(-1, self.size)
         with np.errstate(invalid="ignore"):
             rows = for_kernel(given, np.int16)
-        bad = _first_out_of_bounds(rows, self.low, self.high)
+        bad = _first_out_of_bounds(rows, self.bounds)
         if bad < 0 and given.dtype != np.int16 and not np.array_equal(rows, given):
             bad = int((rows != given).any(axis=1).argmax())
         if bad >= 0:
@@ -94,6 +101,11 @@ class ObservationLayout:
             value = self.decode(row)[name][self.decode(wrong * 1)[name] == 1].flat[0]
             raise ValueError(f"observation {bad} is not from this game: its {name!r} holds {value}")
         return rows
+
+    def unchecked(self, observation: ArrayLike) -> NDArray[np.int16]:
+        """The same rows, for a kernel that calls `is_within` on each as it comes to it."""
+        given = self._shaped(observation).reshape(-1, self.size)
+        return for_kernel(given, np.int16) if given.dtype == np.int16 else self.checked(given)
 
     def checked_one(self, observation: ArrayLike) -> NDArray[np.int16]:
         if np.ndim(observation) != 1:

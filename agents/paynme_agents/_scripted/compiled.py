@@ -28,11 +28,17 @@ def _loop(engine: Engine, policy: Policy) -> Callable[..., tuple[int, int]]:
     @entry
     @named(f"{engine.name}_{policy.__qualname__}")
     def act(
-        games: Array, options: Array, settings: Array, rows: Array, allowed: Array, actions: Array
+        games: Array,
+        options: Array,
+        settings: Array,
+        bounds: Array,
+        rows: Array,
+        allowed: Array,
+        actions: Array,
     ) -> tuple[int, int]:
         game = games[0]
         for i in range(len(rows)):
-            found = read_position(game, options[0], rows[i], allowed[i])
+            found = read_position(game, options[0], bounds, rows[i], allowed[i])
             if found == FINISHED:
                 actions[i] = 0
                 continue
@@ -61,15 +67,22 @@ class CompiledAgent:
         """(N, size) observations and (N, actions) masks -> (N,) action ids."""
         engine, options, layout = compiled(self.rules)
         allowed = checked_mask(self.rules, observation, action_mask)
-        rows, actions = layout.checked(observation), np.empty(len(allowed), np.int64)
+        rows, actions = layout.unchecked(observation), np.empty(len(allowed), np.int64)
         states = self._states.copy()  # working space of this call's own, for concurrent callers
         loop = _loop(engine, self._policy)
         for first in range(0, len(rows), self._rows_at_once):
             part = slice(first, first + self._rows_at_once)
             row, found = loop(
-                states, options, self._settings, rows[part], allowed[part], actions[part]
+                states,
+                options,
+                self._settings,
+                layout.bounds,
+                rows[part],
+                allowed[part],
+                actions[part],
             )
             if row != ALL_GOOD:
+                layout.checked(rows)  # it names a field that is out of bounds
                 raise refusal(self.rules, first + row, found)
         self._states = states
         return actions

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from paynme_env._kit.engine import ALL_GOOD, OVER, Engine, compiled, masks
+from paynme_env._kit.engine import ALL_GOOD, OVER, Engine, compiled, is_within, masks
 from paynme_env._kit.kernels import Array, Record, entry, inline, named
 from paynme_env._kit.rulebook import Rules
 
@@ -15,14 +15,14 @@ TO_ACT, FINISHED, NO_POSITION, EMPTY_MASK, TOO_NARROW = range(-5, 0)
 
 
 @functools.cache
-def reader(engine: Engine) -> Callable[[Record, Record, Array, Array], int]:
+def reader(engine: Engine) -> Callable[[Record, Record, Array, Array, Array], int]:
     """The kernel that fills a state from one row, with the legal actions that its mask allows."""
     read, update_legal, num_actions = engine.read, engine.update_legal, engine.num_actions
 
     @inline
     @named(engine.name)
-    def read_position(game: Record, options: Record, row: Array, mask: Array) -> int:
-        if not read(game, options, row):
+    def read_position(game: Record, options: Record, bounds: Array, row: Array, mask: Array) -> int:
+        if not (is_within(row, bounds) and read(game, options, row)):
             return NO_POSITION
         if game.phase == OVER:
             return FINISHED
@@ -44,10 +44,15 @@ def _loop(engine: Engine) -> Callable[..., tuple[int, int]]:
     @entry
     @named(engine.name)
     def check(
-        games: Array, options: Array, rows: Array, allowed: Array, needs_position: bool
+        games: Array,
+        options: Array,
+        bounds: Array,
+        rows: Array,
+        allowed: Array,
+        needs_position: bool,
     ) -> tuple[int, int]:
         for i in range(len(rows)):
-            found = read_position(games[0], options[0], rows[i], allowed[i])
+            found = read_position(games[0], options[0], bounds, rows[i], allowed[i])
             if found > FINISHED and (needs_position or found != NO_POSITION):
                 return i, found
         return ALL_GOOD, TO_ACT
@@ -73,7 +78,9 @@ def check_masks(
     rules: Rules, rows: NDArray[np.int16], allowed: NDArray[np.int8], needs_position: bool = True
 ) -> None:
     """Raise unless each mask allows some of its observation's legal actions, and no other."""
-    engine, options, _ = own = compiled(rules)
-    row, found = _loop(engine)(own.new_states(1), options, rows, allowed, needs_position)
+    engine, options, layout = own = compiled(rules)
+    row, found = _loop(engine)(
+        own.new_states(1), options, layout.bounds, rows, allowed, needs_position
+    )
     if row != ALL_GOOD:
         raise refusal(rules, row, found)
