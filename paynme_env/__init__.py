@@ -1,6 +1,7 @@
 """Rummy games: cards, rules, the meld solver, and the environments."""
 
 from paynme_env import cards, melds, records, render
+from paynme_env._history.events import Event
 from paynme_env._registry import GAMES, rules_from_dict
 from paynme_env.batch import BatchEnv, Step
 from paynme_env.game import Deal, Game, IllegalActionError, Snapshot
@@ -19,6 +20,7 @@ __all__ = [
     "GAMES",
     "BatchEnv",
     "Deal",
+    "Event",
     "Game",
     "IllegalActionError",
     "Layout",

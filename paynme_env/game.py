@@ -12,7 +12,10 @@ from paynme_env import cards
 from paynme_env._bits.cardset import unpack
 from paynme_env._engine import spec
 from paynme_env._engine.rewards import MARGIN, reward_kind
-from paynme_env._engine.state import MAX_SEATS, NOBODY, OVER
+from paynme_env._engine.state import MAX_SEATS, OVER
+from paynme_env._history.chronicle import last_round
+from paynme_env._history.events import Event
+from paynme_env._history.replica import Replica
 from paynme_env._rulebook.results import Snapshot
 from paynme_env._support.checks import seed_or_random, shown, whole_number
 from paynme_env.rules import RoundResult, Rules, checked_rules
@@ -69,6 +72,7 @@ class Game:
     def _adopt(self, rules: Rules, states: NDArray[Any], history: list[int] | None) -> None:
         self._rules, self._states, self._history = rules, states, history
         self._first_deal: Deal | None = None
+        self._replica: Replica | None = None  # made when `events` is first called
         self._player, self._round_done = int(states["player"][0]), bool(states["round_done"][0])
         self._done = bool(states["phase"][0] == OVER)
 
@@ -163,16 +167,7 @@ class Game:
     @property
     def last_round(self) -> RoundResult | None:
         """The last finished round, or None in the first."""
-        state, players = self._states[0], self._rules.players
-        if not state["last_round"]:
-            return None
-        return self._rules._round_result(
-            self._states,
-            number=int(state["last_round"]),
-            went_out=None if state["went_out"] == NOBODY else int(state["went_out"]),
-            scores=tuple(state["seats"]["score"][:players].tolist()),
-            hands=tuple(unpack(hand) for hand in state["last_hands"][:players]),
-        )
+        return last_round(self._rules, self._states) if self._states[0]["last_round"] else None
 
     @property
     def history(self) -> tuple[int, ...] | None:
@@ -183,6 +178,22 @@ class Game:
     def first_deal(self) -> Deal | None:
         """What `from_deal` was given; None if the seed dealt."""
         return self._first_deal
+
+    def events(self, seat: int) -> tuple[Event, ...]:
+        """All that a seat has seen happen, oldest first: a key with perfect recall."""
+        seat = whole_number("the seat", seat, 0, self._rules.players - 1)
+        if self._history is None:
+            raise ValueError("this game began in the middle of a match, so it has no history")
+        if self._replica is None:
+            start = Game._at_the_start(self._rules, self.seed, self._first_deal)
+            self._replica = Replica(self._rules, start._states)
+        return self._replica.events(self._history, seat)
+
+    @classmethod
+    def _at_the_start(cls, rules: Rules, seed: int, deal: Deal | None) -> Self:
+        if deal is None:
+            return cls(rules, seed)
+        return cls.from_deal(rules, deal.hands, deal.face_up, deal.stock, seed)
 
     def rewards(self, reward: str = "margin") -> NDArray[np.float32]:
         """What the last step paid each seat."""
@@ -259,6 +270,9 @@ class Game:
         return other
 
     __copy__ = copy
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_replica": None}
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
         vars(self).update(stored, _states=stored["_states"].copy())  # Ray's arrays are read-only

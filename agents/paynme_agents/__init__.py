@@ -2,7 +2,8 @@
 
 from paynme_agents import _aliases, arena, games  # noqa: F401  (`games` registers the players)
 from paynme_agents.base import Agent, Factory
+from paynme_agents.context import Context
 from paynme_agents.registry import AgentSpec, make_agent
 from paynme_agents.seating import _gym_ids  # noqa: F401  (it registers the environments)
 
-__all__ = ["Agent", "AgentSpec", "Factory", "arena", "make_agent"]
+__all__ = ["Agent", "AgentSpec", "Context", "Factory", "arena", "make_agent"]

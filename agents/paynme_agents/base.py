@@ -1,6 +1,6 @@
 """What an agent is."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
 import numpy as np
@@ -14,6 +14,7 @@ class Agent(Protocol):
     """Anything with this `act`.
 
     An agent with `stateful = True` is made anew for each match and seat, and gets one row a call.
+    One whose `act` has a third parameter, `context`, is given a `Context` with the history.
     """
 
     def act(self, observation: NDArray[Any], action_mask: NDArray[Any]) -> NDArray[Any]:
@@ -24,9 +25,25 @@ class Agent(Protocol):
 Factory = Callable[[Rules, int], Agent]
 """`factory(rules, seed)` makes an agent."""
 
+
+class RowsFailedError(ValueError):
+    """`act` has no answer for some rows. The arena keeps its answers for the others."""
+
+    def __init__(self, actions: NDArray[np.int64], causes: Mapping[int, str]) -> None:
+        super().__init__(actions, causes)
+        self.actions, self.causes = actions, dict(causes)
+
+    def __str__(self) -> str:
+        return next(iter(self.causes.values()))
+
+
+class UnusableAgentError(ValueError):
+    """An agent can make no move at all, so a run stops whatever its `on_fault` is."""
+
+
 AGENT_KINDS = (
     "random, greedy, expert, search, champion, a version such as expert-v0, a run folder, "
-    "or package.module:factory"
+    "llm=MODEL, or package.module:factory"
 )
 
 

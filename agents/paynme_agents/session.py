@@ -6,9 +6,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from paynme_agents import advice
+from paynme_agents import _asking, advice
 from paynme_agents._going_out import missed_way_out
 from paynme_agents.base import Agent, Factory
+from paynme_agents.context import Context
 from paynme_agents.registry import as_stored, identify, is_built_in, make_agent, resolve
 from paynme_env import Game, IllegalActionError
 from paynme_env._kit.checks import shown, whole_number
@@ -101,6 +102,14 @@ class Session:
             raise ValueError("the match is over" if self.over else "it is the person's turn")
         return self._keep(self._ask(self._agents[self._game.player], self._game))
 
+    def _context(self, agent: Agent, game: Game, seat: int) -> Context | None:
+        if not _asking.wants_context(agent):
+            return None
+        events, told = game.events(seat), self._told.get(seat, 0)
+        self._told[seat] = len(events)
+        slots = game.rules.players
+        return Context(np.array([seat]), slots, np.array([told == 0]), lambda: [events[told:]])
+
     def missed_way_out(self, action: int | str) -> tuple[str, ...]:
         """The moves by which the person could go out this turn, if `action` gives that up."""
         return missed_way_out(self._game, self._tried(action).action)
@@ -128,7 +137,7 @@ class Session:
             scores=game.scores,
             marks=[*marks, Mark(UNDO, move)],
         )
-        kept = {seat: agent for seat, agent in self._agents.items() if not _is_stateful(agent)}
+        kept = {seat: agent for seat, agent in self._agents.items() if not _remembers(agent)}
         self._agents, self._game, self._record = self._seated(earlier, kept), game, earlier
         return record.actions[move]
 
@@ -151,7 +160,11 @@ class Session:
         return int(np.random.SeedSequence([self._record.seed, use]).generate_state(1)[0])
 
     def _seated(self, record: Record, kept: dict[int, Agent]) -> dict[int, Agent]:
-        """An agent for each other seat. The stateful ones have been shown the record's moves."""
+        """An agent for each other seat. The stateful ones have been shown the record's moves.
+
+        One that reads the history needs no such showing: its first context holds all of it.
+        """
+        self._told: dict[int, int] = {}  # by seat: how many events it has been given
         agents = {
             seat: kept[seat]
             if seat in kept
@@ -160,7 +173,8 @@ class Session:
         }
         game = record.start()
         for action in record.actions:
-            if _is_stateful(agents.get(game.player)):
+            agent = agents.get(game.player)
+            if _asking.is_stateful(agent) and not _asking.wants_context(agent):
                 self._ask(agents[game.player], game)  # the record says what it played
             game.step(action)
         return agents
@@ -169,7 +183,8 @@ class Session:
         """The one place where an agent is asked. `game` is left as it was."""
         seat = game.player
         try:
-            chosen = agent.act(game.observe(seat)[None], game.action_mask()[None])
+            seen = game.observe(seat)[None], game.action_mask()[None]
+            chosen = _asking.act(agent, *seen, self._context(agent, game, seat))
             if np.shape(chosen) != (1,):
                 raise ValueError(f"act must give shape (1,) here, not {np.shape(chosen)}")
             return _played(game, np.asarray(chosen)[0])
@@ -189,11 +204,14 @@ class Session:
         actions = [*self._record.actions, self._record.rules.action_name(move.action)]
         record = dataclasses.replace(self._record, actions=actions, scores=move.after.scores)
         self._game, self._record = move.after.copy(), record
+        for seat, agent in self._agents.items() if self.over else ():
+            if context := self._context(agent, self._game, seat):
+                _asking.finish(agent, context)
         return move
 
 
-def _is_stateful(agent: Agent | None) -> bool:
-    return bool(getattr(agent, "stateful", False))
+def _remembers(agent: Agent) -> bool:
+    return _asking.is_stateful(agent) or _asking.wants_context(agent)
 
 
 def _played(game: Game, action: int | str) -> Move:

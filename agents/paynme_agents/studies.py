@@ -10,10 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from paynme_agents import _asking
 from paynme_agents.base import Agent
+from paynme_agents.context import Context
 from paynme_agents.registry import AgentSpec, make_agent
 from paynme_env import BatchEnv, Rules
 from paynme_env._kit.checks import seed_or_random, shown, whole_number
+from paynme_env._kit.engine import states_of
 from paynme_env.rules import checked_rules
 
 __all__ = ["Comparison", "Matches", "compare", "play"]
@@ -70,13 +73,23 @@ class Comparison:
 class _Tables:
     """Matches in progress."""
 
-    def __init__(self, rules: Rules, matches: int, seed: int) -> None:
+    def __init__(self, rules: Rules, matches: int, seed: int, watched: Sequence[bool] = ()) -> None:
+        """`watched` says, by seat, whose agent reads the history."""
         matches = whole_number("matches", matches, 1, MOST_MATCHES)
         self.env = BatchEnv(rules, matches, reward="points")
         self.step = self.env.reset(seed)
         views = (self.env.observe(np.full(matches, seat)) for seat in range(rules.players))
         self.hands = np.stack([rules.decode(view).hand for view in views], axis=1)
         self.first, self.points = self.step.player, np.zeros((matches, rules.players))
+        self._watched = watched
+        self._narrator = _asking.Narrator(rules, matches) if any(watched) else None
+        if self._narrator:
+            self._narrator.begin(states_of(self.env), np.arange(matches), watched)
+
+    def _context(self, rows: NDArray[np.int64], seat: int) -> Context | None:
+        if self._narrator and self._watched[seat]:
+            return self._narrator.context(rows, np.full(len(rows), seat))
+        return None
 
     def choices(self, agents: Sequence[Agent], among: NDArray[np.bool_]) -> NDArray[np.int64]:
         """What these agents, by seat, would play in those matches, and -1 in the others."""
@@ -84,26 +97,38 @@ class _Tables:
         for seat, agent in enumerate(agents):
             rows = np.flatnonzero(among & (step.player == seat))
             if rows.size:
-                chosen = np.asarray(agent.act(step.observation[rows], step.action_mask[rows]))
+                chosen = np.asarray(
+                    _asking.act(
+                        agent,
+                        step.observation[rows],
+                        step.action_mask[rows],
+                        self._context(rows, seat),
+                    )
+                )
                 if chosen.shape != rows.shape or chosen.dtype.kind not in "iu" or chosen.min() < 0:
                     raise ValueError(f"the agent in seat {seat} must give one action id a row")
                 actions[rows] = chosen
         return actions
 
     def advance(self, actions: NDArray[np.int64]) -> None:
-        self.step = self.env.step(actions)
+        self.step = (
+            self._narrator.step(self.env, actions) if self._narrator else self.env.step(actions)
+        )
         self.points += self.step.rewards
 
     def finish(self, agents: Sequence[Agent]) -> Matches:
         while not self.step.done.all():
             self.advance(self.choices(agents, ~self.step.done))
+        for seat, agent in enumerate(agents):
+            if context := self._context(np.arange(self.env.num_envs), seat):
+                _asking.finish(agent, context)
         return Matches(self.first, self.hands, self.points, self.env)
 
 
 def _made(agents: Sequence[AgentSpec], rules: Rules, seed: int) -> list[Agent]:
     seeds = np.random.SeedSequence(seed).generate_state(len(agents)).tolist()
     made = [make_agent(agent, rules, own) for agent, own in zip(agents, seeds, strict=True)]
-    if any(getattr(agent, "stateful", False) for agent in made):
+    if any(_asking.is_stateful(agent) for agent in made):
         raise ValueError("a study shares each agent among its matches: use the arena if stateful")
     return made
 
@@ -114,7 +139,7 @@ def play(agents: Sequence[AgentSpec], rules: Rules, matches: int, seed: int | No
     if not isinstance(agents, list | tuple) or len(agents) != players:
         raise ValueError(f"agents must be a list of {players}, one per seat, not {shown(agents)}")
     made = _made(agents, rules, seed)
-    return _Tables(rules, matches, seed).finish(made)
+    return _Tables(rules, matches, seed, [*map(_asking.wants_context, made)]).finish(made)
 
 
 def compare(
@@ -131,6 +156,8 @@ def compare(
     """
     players, seed = checked_rules(rules).players, seed_or_random(seed)
     one, other, *opponents = _made([usual, variant, *[opponent] * (players - 1)], rules, seed)
+    if any(map(_asking.wants_context, [one, other, *opponents])):
+        raise ValueError("a comparison forks each match, so its agents cannot read the history")
     tables = _Tables(rules, matches, seed)
     forked = np.zeros(tables.env.num_envs, np.bool_)
     while (alike := ~forked & ~tables.step.done).any():

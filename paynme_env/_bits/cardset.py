@@ -40,9 +40,17 @@ def pack(cards: Iterable[int]) -> Cards:
 
 def unpack(stored: Any) -> tuple[int, ...]:
     """Ascending ids from a stored `Cards`, outside a kernel."""
-    ones, twos = stored.item()
-    suited = (c for c in range(JOKER) for _ in range((ones >> c & 1) + 2 * (twos >> c & 1)))
-    return (*suited, *[JOKER] * (ones >> JOKER))
+    return ids_of(stored.item())
+
+
+def ids_of(cards: Cards) -> tuple[int, ...]:
+    ones, twos = cards
+    found, rest = [], (ones | twos) & SUITED
+    while rest:
+        card = (rest & -rest).bit_length() - 1
+        found += [card] * ((ones >> card & 1) + 2 * (twos >> card & 1))
+        rest ^= 1 << card
+    return (*found, *[JOKER] * (ones >> JOKER))
 
 
 @kernel

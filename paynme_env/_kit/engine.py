@@ -8,6 +8,7 @@ from paynme_env._engine import features, hidden, masks, rewards, state, view
 from paynme_env._engine.compiled import Compiled
 from paynme_env._engine.features import OwnFeatures
 from paynme_env._engine.hidden import UNSEEN
+from paynme_env._engine.observation import is_within
 from paynme_env._engine.rewards import reward_kind
 from paynme_env._engine.spec import ALL_GOOD, WAIT, Engine, first_illegal
 from paynme_env._engine.state import (
@@ -24,6 +25,7 @@ from paynme_env._engine.state import (
     seat_after,
 )
 from paynme_env._engine.view import Field
+from paynme_env._history.chronicle import Chronicle
 from paynme_env.batch import BatchEnv
 from paynme_env.rules import Rules, checked_rules
 
@@ -41,6 +43,7 @@ __all__ = [
     "PLAY",
     "UNSEEN",
     "WAIT",
+    "Chronicle",
     "Engine",
     "Field",
     "OwnFeatures",
@@ -49,6 +52,7 @@ __all__ = [
     "features",
     "first_illegal",
     "hidden",
+    "is_within",
     "masks",
     "reward_kind",
     "rewards",

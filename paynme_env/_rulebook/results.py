@@ -1,6 +1,8 @@
 """Positions and finished rounds as Python values."""
 
+import dataclasses
 from dataclasses import dataclass
+from typing import Any, Self
 
 from paynme_env._solver.types import Meld
 
@@ -13,6 +15,16 @@ class RoundResult:
     went_out: int | None
     scores: tuple[int, ...]
     hands: tuple[tuple[int, ...], ...]
+
+    def seen_from(self, seat: int) -> Self:
+        """With the seats counted from that one. Every tuple in a result is by seat."""
+        turned: dict[str, Any] = {
+            name: (*values[seat:], *values[:seat])
+            for name, values in vars(self).items()
+            if isinstance(values, tuple)
+        }
+        went_out = None if self.went_out is None else (self.went_out - seat) % len(self.scores)
+        return dataclasses.replace(self, went_out=went_out, **turned)
 
 
 @dataclass(frozen=True)

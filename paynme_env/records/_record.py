@@ -125,9 +125,7 @@ class Record:
 
     def start(self) -> Game:
         """The game before its first action."""
-        if (deal := self.first_deal) is None:
-            return Game(self.rules, self.seed)
-        return Game.from_deal(self.rules, deal.hands, deal.face_up, deal.stock, self.seed)
+        return Game._at_the_start(self.rules, self.seed, self.first_deal)
 
     def replay(self) -> Game:
         """The game after the last action. Raises if an action is illegal or a score is wrong."""
