@@ -6,9 +6,10 @@ An agent's file is safetensors: float32 weights, and JSON in its metadata. Nothi
 import dataclasses
 import functools
 import os
-from collections.abc import Mapping
+import warnings
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
@@ -25,8 +26,26 @@ from paynme_env._kit.engine import compiled
 from paynme_env._kit.stored import Format, checksum, other_features, read_tensors, write_tensors
 from paynme_env.rules import checked_rules
 
-LATEST = "latest.safetensors"
+LATEST, BEST, RUN_SETTINGS = "latest.safetensors", "best.safetensors", "run.json"
+MATCH_REWARD = "win"  # it is paid once and is not in points, so the trainer does not scale it
 _ROWS_AT_ONCE = 512  # so that the activations stay in the processor's cache
+
+
+class Critic(msgspec.Struct, frozen=True):
+    """The training settings that say what a network's value estimates."""
+
+    reward: str
+    reward_scale: Annotated[float, msgspec.Meta(ge=1e-6, le=1e3)]
+    gamma: Annotated[float, msgspec.Meta(ge=0, le=1)]
+
+    @property
+    def scale(self) -> float:
+        """What the trainer multiplies each reward by."""
+        return 1.0 if self.reward == MATCH_REWARD else self.reward_scale
+
+
+class _RunSettings(msgspec.Struct):
+    settings: Critic
 
 
 class _StoredArchitecture(msgspec.Struct, forbid_unknown_fields=True):
@@ -42,6 +61,7 @@ class _StoredAgent(msgspec.Struct, kw_only=True):
     steps: int | float
     architecture: _StoredArchitecture
     features: str | None = None  # what the weights were fitted to; None is the first release's
+    critic: Critic | None = None
 
 
 _FORMAT = Format("a paynme agent", _StoredAgent, "paynme agent", strict=False)
@@ -55,6 +75,7 @@ class TrainedPolicy:
     steps: int
     architecture: Architecture
     weights: Mapping[str, NDArray[np.float32]] = dataclasses.field(repr=False)
+    critic: Critic | None = None  # None if nothing says how it was trained
 
     def __post_init__(self) -> None:
         found = {name: array.shape for name, array in self.weights.items()}
@@ -68,11 +89,12 @@ class TrainedPolicy:
         """From an agent's file, or from a run folder, which gives its latest weights."""
         file = Path(path, LATEST) if os.path.isdir(path) else Path(path)
         stored, weights = read_tensors(file, _FORMAT)
+        critic = stored.critic or _critic_of_run(file)
         try:
             architecture = Architecture(**msgspec.structs.asdict(stored.architecture))
             network = architecture.build(rules := rules_from_dict(stored.rules))
             if stored.features in (None, network.features):
-                return cls(rules, int(stored.steps), architecture, weights)
+                return cls(rules, int(stored.steps), architecture, weights, critic)
         except (ValueError, OverflowError) as error:
             raise ValueError(f"{file} is damaged: {error}") from None
         raise other_features(file, stored.features, network.features)
@@ -87,11 +109,23 @@ class TrainedPolicy:
             steps=self.steps,
             architecture=_StoredArchitecture(**dataclasses.asdict(self.architecture)),
             features=self.architecture.build(self.rules).features,
+            critic=self.critic,
         )
         write_tensors(Path(path), _FORMAT, stored, self.weights)
 
     def __call__(self, rules: Rules, seed: int | None = 0) -> "TrainedAgent":
         return TrainedAgent(self, rules)
+
+
+def _critic_of_run(file: Path) -> Critic | None:
+    """For a file that stores none: from its run folder's settings, if it lies in one."""
+    settings = file.with_name(RUN_SETTINGS)
+    if file.name not in (LATEST, BEST) or not settings.is_file():
+        return None
+    try:
+        return msgspec.json.decode(settings.read_bytes(), type=_RunSettings).settings
+    except (OSError, ValueError, RecursionError, msgspec.DecodeError):
+        return None  # the weights play without it
 
 
 class TrainedAgent:
@@ -109,17 +143,59 @@ class TrainedAgent:
 
     def act(self, observation: ArrayLike, action_mask: ArrayLike) -> NDArray[np.int64]:
         """(N, size) observations and (N, actions) masks -> (N,) action ids."""
+        inputs, allowed = self._checked(observation, action_mask)
+        actions = np.empty(len(allowed), np.int64)
+        for rows, moves, logits, _ in self._forward(inputs, allowed):
+            actions[rows] = moves.at(logits.argmax(axis=1))
+        return actions
+
+    def evaluate(
+        self, observation: ArrayLike, action_mask: ArrayLike
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """(N, actions) probabilities, and (N,) values in the unit of the reward it learnt from.
+
+        They are float64, so that two logits which `act` tells apart never round to a tie.
+        """
+        inputs, allowed = self._checked(observation, action_mask)
+        probabilities, values = np.zeros(allowed.shape), np.empty(len(allowed))
+        for rows, moves, logits, value in self._forward(inputs, allowed):
+            odds = np.exp(logits - logits.max(axis=1, keepdims=True).astype(np.float64))
+            odds[moves.padding] = 0
+            odds /= odds.sum(axis=1, keepdims=True)
+            probabilities[rows][moves.rows, moves.actions] = odds[~moves.padding]
+            values[rows] = value
+        return probabilities, values / self._value_scale()
+
+    def _value_scale(self) -> float:
+        if self.policy.critic is not None:
+            return self.policy.critic.scale
+        scale = profile_of(self.rules).training["reward_scale"]
+        warnings.warn(
+            f"these weights do not say how they were trained, and no {RUN_SETTINGS} beside them "
+            f"does: the values assume a reward in points, and the default reward_scale of {scale}",
+            stacklevel=3,
+        )
+        return scale
+
+    def _checked(
+        self, observation: ArrayLike, action_mask: ArrayLike
+    ) -> tuple[NDArray[np.float32], NDArray[Any]]:
+        """The network's inputs, and the masks."""
         allowed = checked_mask(self.rules, observation, action_mask)
         check_masks(self.rules, compiled(self.rules).layout.checked(observation), allowed)
         if not allowed.any(axis=1).all():  # a finished match
             raise refusal(self.rules, int(allowed.any(axis=1).argmin()), EMPTY_MASK)
-        inputs, actions = self._network.inputs(observation), np.empty(len(allowed), np.int64)
-        for first in range(0, len(actions), _ROWS_AT_ONCE):
+        return self._network.inputs(observation), allowed
+
+    def _forward(
+        self, inputs: NDArray[np.float32], allowed: NDArray[Any]
+    ) -> Iterator[tuple[slice, Moves, NDArray[np.float32], NDArray[np.float32]]]:
+        """Some rows at a time: their moves, logits laid out as `moves.table`, and values."""
+        for first in range(0, len(allowed), _ROWS_AT_ONCE):
             rows = slice(first, first + _ROWS_AT_ONCE)
             moves = Moves(allowed[rows])
-            logits, _ = self._network.forward(NUMPY, self._weights, inputs[rows], moves)
-            actions[rows] = moves.at(logits[moves.table].argmax(axis=1))
-        return actions
+            logits, values = self._network.forward(NUMPY, self._weights, inputs[rows], moves)
+            yield rows, moves, logits[moves.table], values[:, 0]
 
 
 @functools.cache

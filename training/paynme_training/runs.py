@@ -16,15 +16,14 @@ from numpy.typing import NDArray
 
 from paynme_agents import Factory
 from paynme_agents.registry import as_stored, resolve
-from paynme_agents.trained import LATEST, TrainedPolicy
+from paynme_agents.trained import BEST, LATEST, RUN_SETTINGS, Critic, TrainedPolicy
 from paynme_env._kit.stored import Format, other_features, read_tensors, write_tensors
 from paynme_env.records import Identity
 from paynme_training._folders import create_folder, read_json, stored_settings, write_json
 from paynme_training.settings import Settings
 
-BEST = "best.safetensors"
 CURVE = "learning_curve.png"
-_SETTINGS, _CHECKPOINT = "run.json", "checkpoint.safetensors"
+_SETTINGS, _CHECKPOINT = RUN_SETTINGS, "checkpoint.safetensors"
 _LIBRARIES = ("paynme", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
 Arrays = dict[str, NDArray[Any]]
 
@@ -137,7 +136,9 @@ class Run:
         return cls(folder)
 
     def _policy(self, weights: Arrays, steps: int) -> TrainedPolicy:
-        return TrainedPolicy(self.settings.rules, steps, self.settings._architecture, weights)
+        settings = self.settings
+        critic = Critic(settings.reward, settings.reward_scale, settings.gamma)
+        return TrainedPolicy(settings.rules, steps, settings._architecture, weights, critic)
 
     def _factory(self, name: str) -> Factory:
         """Of an agent that the settings name. A built-in one keeps the version that began."""
