@@ -54,6 +54,9 @@ class BatchEnv:
         self._reward = reward_kind(reward)
         self._slices = Slices(self._num_envs, whole_number("threads", threads, 1, MAX_THREADS))
         self._observations = Recycler((self._num_envs, rules.observation_size), np.int16)
+        self._every_seat = Recycler(
+            (self._num_envs, rules.players * rules.observation_size), np.int16
+        )
         self._masks = Recycler((self._num_envs, rules.num_actions), np.int8)
         self._states: NDArray[Any] | None = None
 
@@ -114,6 +117,13 @@ class BatchEnv:
             self._rules._compiled.engine.observe_all, (), (states, chosen, observation)
         )
         return observation
+
+    def state(self) -> NDArray[np.int16]:
+        """Every seat's observation, joined in the order of the seats: (N, players × size)."""
+        states, joined = self._started(), self._every_seat.take()
+        by_seat = joined.reshape(self._num_envs, self._rules.players, -1)
+        self._slices.run(self._rules._compiled.engine.observe_every_seat, (), (states, by_seat))
+        return joined
 
     def random_actions(self, rng: np.random.Generator) -> NDArray[np.int64]:
         """A uniformly random legal action for each game, picked on the environment's threads."""

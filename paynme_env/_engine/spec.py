@@ -147,6 +147,19 @@ class Engine:
         return observe_all
 
     @functools.cached_property
+    def observe_every_seat(self) -> Callable[[Array, Array], None]:
+        observe = self.observe
+
+        @entry
+        @named(self.name)
+        def observe_every_seat(games: Array, observations: Array) -> None:
+            for i in range(len(games)):
+                for seat in range(games[i].players):
+                    observe(games[i], seat, observations[i, seat])
+
+        return observe_every_seat
+
+    @functools.cached_property
     def deal_chosen(self) -> Callable[[Array, Array], None]:
         """Deal the first round again, from a stock that the caller has laid."""
         start_round = self.start_round
