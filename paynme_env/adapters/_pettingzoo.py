@@ -1,6 +1,7 @@
 """PettingZoo's turn-based interface over `Game`, for every game."""
 
 import itertools
+import numbers
 import random
 import sys
 import warnings
@@ -21,8 +22,8 @@ from paynme_env._support.checks import shown, whole_number
 from paynme_env.game import Game, IllegalActionError
 from paynme_env.rules import Rules
 
-Observation = dict[str, NDArray[Any]]
 _RENDER_MODES = ("ansi", "human", "rgb_array")
+_MOST_PENALTY = 1_000_000
 
 
 def metadata(name: str) -> dict[str, Any]:
@@ -41,6 +42,8 @@ class TableEnv(AECEnv):
     """One match at a time. Keywords other than those named here are options of the rules.
 
     `render_seat` is whose view is drawn: a seat, `"player"` (the seat to act) or `"all"`.
+    With `mask_in="info"` an observation is a plain array, and the mask is in the agent's info.
+    With `on_illegal="random"` a random legal action is played in place of an illegal one.
     The class checks the order of calls itself: PettingZoo's wrappers cost more than a step does.
     """
 
@@ -52,6 +55,9 @@ class TableEnv(AECEnv):
         reward: str = "margin",
         render_mode: str | None = None,
         render_seat: int | str = "player",
+        mask_in: str = "observation",
+        on_illegal: str = "raise",
+        illegal_penalty: float = 0.0,
         **options: Any,
     ) -> None:
         super().__init__()
@@ -67,12 +73,18 @@ class TableEnv(AECEnv):
         elif render_seat not in ("player", "all"):
             raise ValueError(f"render_seat is a seat, 'player' or 'all', not {shown(render_seat)}")
         self.render_mode, self._render_seat, self._reward = render_mode, render_seat, reward
+        self._plain = _one_of("mask_in", mask_in, "observation", "info") == "info"
+        self._replaces = _one_of("on_illegal", on_illegal, "raise", "random") == "random"
+        self._penalty = _checked_penalty(illegal_penalty)
+        self._warned = False
 
         self.possible_agents = [f"player_{seat}" for seat in range(rules.players)]
         self._names = tuple(self.possible_agents)
         self._seats = {agent: seat for seat, agent in enumerate(self._names)}
         self.action_spaces = {agent: spaces.Discrete(rules.num_actions) for agent in self._names}
-        self.observation_spaces = {agent: _observation_space(rules) for agent in self._names}
+        self.observation_spaces = {
+            agent: _observation_space(rules, self._plain) for agent in self._names
+        }
         low, high = (np.tile(bound, rules.players) for bound in rules.observation_bounds)
         self.state_space = spaces.Box(low, high, dtype=np.int16)
         self.agents: list[str] = []
@@ -110,6 +122,11 @@ class TableEnv(AECEnv):
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self._names}
         self._skip_agent_selection = None
         self._paid, self._stepped = False, True
+        if self._replaces:
+            self._stand_ins = random.Random(f"stand-ins {self._game.seed}")
+            self.infos = {agent: {"illegal": False} for agent in self._names}
+        if self._plain:
+            self._show_masks(self._game)
         if self.render_mode == "human":
             self.render()
 
@@ -138,10 +155,22 @@ class TableEnv(AECEnv):
             self.infos[agent],
         )
 
-    def observe(self, agent: str) -> Observation:
+    def observe(self, agent: str) -> Any:
+        """A dict of the observation and the mask, or with `mask_in="info"` the array alone."""
         game, seat = self._game or self.game, self._seat_of(agent)
-        mask = game.action_mask() if seat == game.player else np.zeros(self._num_actions, np.int8)
-        return {"observation": game.observe(seat), "action_mask": mask}
+        if self._plain:
+            return game.observe(seat)
+        return {"observation": game.observe(seat), "action_mask": self._mask(game, seat)}
+
+    def _mask(self, game: Game, seat: int) -> NDArray[np.int8]:
+        return game.action_mask() if seat == game.player else np.zeros(self._num_actions, np.int8)
+
+    def _show_masks(self, game: Game) -> None:
+        """In new dicts: a caller may have kept the last ones."""
+        self.infos = {
+            agent: info | {"action_mask": self._mask(game, self._seats[agent])}
+            for agent, info in self.infos.items()
+        }
 
     def state(self) -> NDArray[np.int16]:
         """Every seat's observation, joined in the order of the seats."""
@@ -159,16 +188,41 @@ class TableEnv(AECEnv):
                 raise IllegalActionError(f"the match is over: {agent} must step with None")
             self._was_dead_step(None)
             return
-        game.step(action)  # type: ignore[arg-type]
+        illegal = False
+        if self._replaces:
+            illegal = self._play_or_replace(game, action)
+            self.infos = self.infos | {agent: self.infos[agent] | {"illegal": illegal}}
+        else:
+            game.step(action)  # type: ignore[arg-type]
         self._cumulative_rewards[agent] = 0.0
         self.agent_selection = self._names[game.player]
         if self._paid or game.round_done:
             self._pay(game)
+        if illegal:
+            self._charge(agent)
+        if self._plain:
+            self._show_masks(game)
         if self.render_mode == "human":
             self.render()
 
+    def _play_or_replace(self, game: Game, action: Any) -> bool:
+        """Whether it was replaced. What is no action of this game at all is still refused."""
+        chosen = game._action_id(action)
+        illegal = 0 <= chosen < self._num_actions and not game.action_mask()[chosen]
+        if illegal and not self._warned:
+            message = "an illegal action was replaced by a random one: use the action mask"
+            warnings.warn(message, stacklevel=3)
+            self._warned = True
+        game.step(self._stand_ins.choice(game.legal_actions()) if illegal else chosen)
+        return illegal
+
+    def _charge(self, agent: str) -> None:
+        self.rewards = self.rewards | {agent: self.rewards[agent] - self._penalty}
+        self._cumulative_rewards[agent] -= self._penalty
+        self._paid = True
+
     def _pay(self, game: Game) -> None:
-        """Rewards change only when a round ends, and back to zero on the step after."""
+        """Pays a round that has ended. On the step after a payment, rewards go back to zero."""
         self.rewards = dict(zip(self._names, game.rewards(self._reward).tolist(), strict=True))
         self._accumulate_rewards()
         self._paid = game.round_done
@@ -201,8 +255,21 @@ class TableEnv(AECEnv):
             raise ValueError(f"no agent {shown(agent)}: there are player_0 to {last}") from None
 
 
-def _observation_space(rules: Rules) -> spaces.Dict:
-    return spaces.Dict(
-        observation=spaces.Box(*rules.observation_bounds, dtype=np.int16),
-        action_mask=spaces.Box(0, 1, (rules.num_actions,), np.int8),
-    )
+def _one_of(name: str, value: Any, *choices: str) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {shown(value)}")
+    return value
+
+
+def _checked_penalty(value: Any) -> float:
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not is_number or not 0 <= value <= _MOST_PENALTY:
+        limits = f"from 0 to {_MOST_PENALTY:,}, which is subtracted"
+        raise ValueError(f"illegal_penalty must be a number {limits}, not {shown(value)}")
+    return float(value)
+
+
+def _observation_space(rules: Rules, plain: bool) -> spaces.Space[Any]:
+    observation = spaces.Box(*rules.observation_bounds, dtype=np.int16)
+    mask = spaces.Box(0, 1, (rules.num_actions,), np.int8)
+    return observation if plain else spaces.Dict(observation=observation, action_mask=mask)

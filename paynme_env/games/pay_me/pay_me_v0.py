@@ -7,7 +7,7 @@ __all__ = ["env", "raw_env"]
 
 
 class raw_env(TableEnv):
-    """Takes `reward`, `render_mode`, `render_seat` and every option of `PayMeRules`."""
+    """Takes the keywords of docs/pettingzoo.md, and every option of `PayMeRules`."""
 
     metadata = metadata("pay_me_v0")
     _kind = PayMeRules

@@ -267,3 +267,106 @@ def test_importing_the_package_loads_no_slow_library():
         "sys.exit(' '.join({'PIL', 'pandas', 'torch', 'pygame'} & set(sys.modules)) or 0)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+replacing = pytest.mark.filterwarnings("ignore:an illegal action was replaced")
+
+
+@both_games
+@pytest.mark.parametrize("on_illegal", ["raise", "random"])
+def test_a_plain_observation_has_its_mask_in_the_info(rules, on_illegal):
+    checks.api_test(make(rules, mask_in="info", on_illegal=on_illegal), num_cycles=50)
+    usual, plain = started(rules), started(rules, mask_in="info", on_illegal=on_illegal)
+    rng, kept = np.random.default_rng(0), []
+    for agent in usual.agent_iter():
+        assert plain.last()[1:4] == usual.last()[1:4]
+        for other in usual.agents:
+            assert np.array_equal(plain.observe(other), usual.observe(other)["observation"])
+            kept.append((plain.infos[other], usual.observe(other)["action_mask"]))
+        action = None if usual.terminations[agent] else rng.choice(usual.game.legal_actions())
+        usual.step(action)
+        plain.step(action)
+    assert all(np.array_equal(info["action_mask"], mask) for info, mask in kept)
+
+
+@both_games
+def test_pettingzoos_observation_wrappers_take_a_plain_observation(rules):
+    env = wrappers.DtypeObservationV1(make(rules, mask_in="info"), np.float32)
+    env = wrappers.AgentIndicatorV1(wrappers.RescaleObservationV1(env))
+    env.reset(seed=0)
+    for agent in env.agent_iter(300):
+        observation, _, terminated, _, info = env.last()
+        assert env.observation_space(agent).contains(observation)
+        env.step(None if terminated else env.action_space(agent).sample(info["action_mask"]))
+
+
+@both_games
+@replacing
+def test_illegal_actions_are_replaced_reported_and_charged(rules):
+    env = started(rules, on_illegal="random", illegal_penalty=2)
+    rng, owed = np.random.default_rng(0), np.zeros(rules.players)
+    for agent in env.agent_iter(2000):
+        seat, (seen, reward, terminated, *_) = env.possible_agents.index(agent), env.last()
+        assert reward == pytest.approx(owed[seat])
+        if terminated:
+            env.step(None)
+            continue
+        action = rng.integers(3)
+        env.step(action)
+        paid = env.game.rewards().astype(float)
+        paid[seat] -= 0 if seen["action_mask"][action] else 2
+        assert env.infos[agent]["illegal"] is (not seen["action_mask"][action])
+        assert list(env.rewards.values()) == pytest.approx(paid)
+        owed[seat] = 0
+        owed += paid
+
+
+@both_games
+@replacing
+def test_the_match_seeds_the_replacements_and_a_copy_repeats_them(rules):
+    first, second = started(rules, 1, on_illegal="random"), started(rules, 2, on_illegal="random")
+    second.step(rules.num_actions - 1)
+    second.reset(seed=1)
+    for _ in range(12):
+        second = pickle.loads(pickle.dumps(second))
+        for env in (first, second):
+            env.step(rules.num_actions - 1)
+    assert everything(first) == everything(second)
+
+
+@both_games
+def test_only_real_actions_are_replaced_with_one_warning(rules):
+    env = started(rules, on_illegal="random")
+    before = everything(env)
+    for nonsense in (-1, rules.num_actions, np.int64(-1), 1.5, None, "dance"):
+        with pytest.raises(IllegalActionError):
+            env.step(nonsense)
+    assert everything(env) == before
+    with pytest.warns(UserWarning, match="use the action mask") as caught:
+        for _ in range(4):
+            env.step(int(env.game.action_mask().argmin()))
+    assert len(caught) == 1
+
+
+@pytest.mark.parametrize("name", ["mask_in", "on_illegal", "illegal_penalty"])
+@pytest.mark.parametrize("value", ["skip", None, True, -1, float("nan"), float("inf")])
+def test_a_wrong_way_to_treat_masks_is_refused_by_name(name, value):
+    with pytest.raises(ValueError, match=f"{name} must be"):
+        pay_me_v0.env(**{name: value})
+
+
+@both_games
+def test_a_batchs_state_is_pettingzoos(rules):
+    rules = dataclasses.replace(rules, players=3)
+    batch, rng = BatchEnv(rules, 3, threads=2), np.random.default_rng(0)
+    with pytest.raises(RuntimeError, match="reset"):
+        batch.state()
+    batch.reset([0, 1, 2])
+    envs, kept = [started(rules, seed) for seed in range(3)], []
+    while not any(env.game.done for env in envs) and len(kept) < 200:
+        actions = batch.random_actions(rng)
+        batch.step(actions)
+        for env, action in zip(envs, actions, strict=True):
+            env.step(action)
+        kept.append((batch.state(), np.stack([env.state() for env in envs])))
+    assert all(ours.dtype == np.int16 and np.array_equal(ours, theirs) for ours, theirs in kept)
