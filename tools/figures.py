@@ -194,6 +194,17 @@ def curves():
     return _table(["Network", "Steps", "Seeds", "Wins against `greedy`"], rows)
 
 
+def illegal_moves():
+    entries = _each_game("illegal_moves", "ppo")
+    first = next(iter(entries.values()))
+    rows = {
+        f"`illegal_penalty={penalty}`": lambda own, key=penalty: f"{own['shares'][key]:.0%}"
+        for penalty in first["shares"]
+    }
+    corner = f"Illegal moves in the last {first['last']:,} of {first['steps']:,} steps"
+    return _by_game(entries, rows, corner)
+
+
 def luck():
     rows = {
         "Deals": lambda own: f"{own['deals']:,}",

@@ -101,6 +101,11 @@ def resolve(agent: AgentSpec) -> Factory:
         return built_in
     if name and (os.path.isdir(name) or name.endswith(".safetensors")):
         return TrainedPolicy.load(name)
+    if name.lower().endswith(".zip"):
+        raise ValueError(
+            f"{name} is not opened, as a Stable-Baselines3 file can run code. If you trust it, "
+            "load it yourself and give paynme_training.as_agent(model): see docs/gymnasium.md"
+        )
     if is_code(name):
         return _imported(name.strip())
     raise ValueError(f"unknown agent {name!r}: name {AGENT_KINDS}")

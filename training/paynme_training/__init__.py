@@ -1,6 +1,6 @@
 """Learning with Stable-Baselines3. Torch is imported only when it is first needed."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from paynme_agents.seating import Opponents
 from paynme_env import Rules
@@ -12,6 +12,7 @@ from paynme_training.seeds import SeedsResult, resume_seeds, train_seeds
 from paynme_training.settings import Settings
 
 if TYPE_CHECKING:
+    from paynme_training._model_agents import ModelFactory
     from paynme_training.vec_env import SeatVecEnv
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "Run",
     "SeedsResult",
     "Settings",
+    "as_agent",
     "make_vec_env",
     "resume",
     "resume_seeds",
@@ -35,6 +37,10 @@ def make_vec_env(
     seed: int | None = 0,
     reward: str = "margin",
     on_illegal: str = "random",
+    *,
+    features: bool = False,
+    episode: str = "match",
+    illegal_penalty: float = 0,
 ) -> "SeatVecEnv":
     """A Stable-Baselines3 `VecEnv` on one `BatchEnv`, with action masks.
 
@@ -43,4 +49,26 @@ def make_vec_env(
     require("stable_baselines3", "train")
     from paynme_training.vec_env import SeatVecEnv
 
-    return SeatVecEnv(rules, num_envs, opponent, seed, reward, on_illegal)
+    return SeatVecEnv(
+        rules,
+        num_envs,
+        opponent,
+        seed,
+        reward,
+        on_illegal,
+        features=features,
+        episode=episode,
+        illegal_penalty=illegal_penalty,
+    )
+
+
+def as_agent(model: Any, normalize: Any = None, episode: str = "match") -> "ModelFactory":
+    """An agent's factory, from a copy of a Stable-Baselines3 model's policy as it is now.
+
+    `normalize` is the `VecNormalize` that it learnt under: by default the model's own, if any.
+    A recurrent model's memory is cleared at the start of each `episode`: "match" or "round".
+    """
+    require("sb3_contrib", "train")
+    from paynme_training._model_agents import ModelFactory
+
+    return ModelFactory(model, normalize, episode)

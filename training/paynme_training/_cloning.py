@@ -35,7 +35,7 @@ class Cloner:
         if self._inputs is None:
             self._entries = self._teachers.enter(self._factories)
             self._teachers.start(np.arange(self._env.num_envs), self._entries)
-            self._inputs = self._tensor(self._env.reset())
+            self._inputs = self._tensor(self._env.reset(self._teachers))
         return float(np.mean([self._move() for _ in range(self._settings.rollout_steps)]))
 
     def _tensor(self, array: Any) -> torch.Tensor:
@@ -43,8 +43,7 @@ class Cloner:
 
     def _move(self) -> float:
         env, policy = self._env, self._policy
-        taught = np.empty(env.num_envs, np.int64)
-        self._teachers.act(np.arange(env.num_envs), env.turn, taught)
+        taught = env.advice()
         rating = policy.rate(self._inputs, env.turn.action_mask)
         own = rating.moves.at(rating.log_chances.argmax(1).cpu().numpy())
         mixed = np.where(self._rng.random(env.num_envs) < _OWN_MOVES, own, taught)

@@ -1,4 +1,4 @@
-"""The Stable-Baselines3 `VecEnv`: a finished match restarts within the same step."""
+"""The Stable-Baselines3 `VecEnv`: a finished episode restarts within the same step."""
 
 import time
 from typing import Any
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 
-from paynme_agents.gym_envs import observation_space
+from paynme_agents import gym_envs
 from paynme_agents.seating import Opponents, Seating, Turn
 from paynme_env import Rules
 from paynme_env._kit.checks import seed_or_random
@@ -28,11 +28,24 @@ class SeatVecEnv(VecEnv):
         seed: int | None,
         reward: str,
         on_illegal: str,
+        *,
+        features: bool = False,
+        episode: str = "match",
+        illegal_penalty: float = 0,
     ) -> None:
         self.rules, self.render_mode = rules, None
-        self._seating = Seating(rules, num_envs, opponent, reward, on_illegal)
+        self._seating = Seating(
+            rules,
+            num_envs,
+            opponent,
+            reward,
+            on_illegal,
+            episode=episode,
+            illegal_penalty=illegal_penalty,
+        )
+        self._observer = gym_envs.Observer(rules, features)
         self.seed(seed)
-        super().__init__(num_envs, observation_space(rules), spaces.Discrete(rules.num_actions))
+        super().__init__(num_envs, self._observer.space(), spaces.Discrete(rules.num_actions))
         self._returns, self._made = np.zeros(num_envs), time.monotonic()
 
     def seed(self, seed: int | None = None) -> list[int | None]:
@@ -50,35 +63,38 @@ class SeatVecEnv(VecEnv):
 
     def reset(self) -> NDArray[np.float32]:
         self._returns[:] = 0
-        return self._seating.reset(self._next_rng).observation.astype(np.float32)
+        return self._observer(self._seating.reset(self._next_rng).observation)
 
     def step_async(self, actions: NDArray[Any]) -> None:
         self._actions = actions
 
     def step_wait(self) -> tuple[Any, Any, Any, list[dict[str, Any]]]:
         turn = self._seating.step(self._actions)
-        infos = self._infos(turn)
-        after = self._seating.restart_finished() if turn.done.any() else turn
-        for info, mask in zip(infos, after.action_mask.copy(), strict=True):
-            info["action_mask"] = mask
-        return after.observation.astype(np.float32), turn.reward, turn.done.copy(), infos
+        episodes, after = self._episodes(turn), self._seating.restart_finished()
+        rows = gym_envs.infos(self.rules, turn) | {"action_mask": after.action_mask}
+        rows["TimeLimit.truncated"] = turn.truncated
+        columns = [each.copy() if each.ndim > 1 else each.tolist() for each in rows.values()]
+        infos = [dict(zip(rows, values, strict=True)) for values in zip(*columns, strict=True)]
+        if episodes:
+            last = self._observer(turn.observation[turn.terminated])
+            for (game, episode), observation in zip(episodes.items(), last, strict=True):
+                infos[game] |= {"terminal_observation": observation, "episode": episode}
+        return self._observer(after.observation), turn.reward, turn.terminated.copy(), infos
 
-    def _infos(self, turn: Turn) -> list[dict[str, Any]]:
-        infos: list[dict[str, Any]] = [
-            {"illegal": illegal, "TimeLimit.truncated": False} for illegal in turn.illegal.tolist()
-        ]
+    def _episodes(self, turn: Turn) -> dict[int, dict[str, Any]]:
+        """Add up the rewards. Gives, by game, what `Monitor` says of an episode that has ended."""
         self._returns += turn.reward
-        for game in np.flatnonzero(turn.done):
-            infos[game] |= {
-                "terminal_observation": turn.observation[game].astype(np.float32),
-                "episode": {
-                    "r": round(float(self._returns[game]), _DECIMALS),
-                    "l": int(self._seating.steps[game]),
-                    "t": round(time.monotonic() - self._made, _DECIMALS),
-                },
+        seconds = round(time.monotonic() - self._made, _DECIMALS)
+        episodes = {
+            game: {
+                "r": round(float(self._returns[game]), _DECIMALS),
+                "l": int(self._seating.steps[game]),
+                "t": seconds,
             }
-            self._returns[game] = 0
-        return infos
+            for game in np.flatnonzero(turn.terminated).tolist()
+        }
+        self._returns[turn.terminated] = 0
+        return episodes
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
         return [getattr(self, attr_name) for _ in self._get_indices(indices)]

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium.utils import seeding
+from gymnasium.vector import AutoresetMode
 from numpy.typing import NDArray
 
 from paynme_env._kit.checks import shown
@@ -22,6 +23,15 @@ def step_limit(steps: Any) -> float:
     if steps < 1:
         raise ValueError(f"max_episode_steps must be at least 1, not {shown(steps)}")
     return steps
+
+
+def autoreset_mode(mode: Any) -> AutoresetMode:
+    try:
+        return AutoresetMode(mode)
+    except ValueError:
+        known = ", ".join(repr(each.value) for each in AutoresetMode)
+        message = f"autoreset_mode must be an AutoresetMode or one of {known}, not {shown(mode)}"
+        raise ValueError(message) from None
 
 
 def reset_mask(mask: Any, count: int) -> NDArray[np.bool_]:

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from paynme_agents.seating import Seating, Turn
 from paynme_env import Rules, render
+from paynme_env._kit.checks import flag
+from paynme_env.features import SolverFeatures
 
 RENDER_MODES = ["ansi", "human", "rgb_array"]
 
@@ -18,13 +20,44 @@ def observation_space(rules: Rules) -> spaces.Box:
     return spaces.Box(low.astype(np.float32), high.astype(np.float32), dtype=np.float32)
 
 
-def observations(turn: Turn, games: int | slice = slice(None)) -> NDArray[np.float32]:
-    return turn.observation[games].astype(np.float32)
+class Observer:
+    """Turns observations into what a learner is shown: themselves, or their solver features."""
+
+    def __init__(self, rules: Rules, features: bool) -> None:
+        self._features = SolverFeatures(rules) if flag("features", features) else None
+        self._rules = rules
+
+    def space(self) -> spaces.Box:
+        if self._features is None:
+            return observation_space(self._rules)
+        return spaces.Box(-np.inf, np.inf, (self._features.size,), np.float32)
+
+    def __call__(self, observation: NDArray[Any]) -> NDArray[np.float32]:
+        if self._features is None:
+            return observation.astype(np.float32)
+        return self._features(observation)
 
 
-def infos(turn: Turn) -> dict[str, NDArray[Any]]:
-    """One row for each game. The arrays are the turn's own."""
-    return {"action_mask": turn.action_mask, "illegal": turn.illegal}
+def infos(rules: Rules, turn: Turn) -> dict[str, NDArray[Any]]:
+    """One row for each game. The arrays may be the turn's own."""
+    points = rules.sign * turn.scores
+    return {
+        "action_mask": turn.action_mask,
+        "illegal": turn.illegal,
+        "round_done": turn.round_done,
+        "seat": turn.seat,
+        "scores": turn.scores,
+        "winners": (points == points.max(axis=1, keepdims=True)) & turn.done[:, None],
+    }
+
+
+def vector_infos(rows: dict[str, NDArray[Any]], marked: NDArray[np.bool_]) -> dict[str, Any]:
+    """The marked games' infos, in Gymnasium's vector form."""
+    info = {}
+    for name, values in rows.items():
+        info[name], info[f"_{name}"] = values.copy(), marked.copy()
+        info[name][~marked] = 0
+    return info
 
 
 def known_mode(render_mode: str | None) -> str | None:

@@ -25,23 +25,33 @@ class SeatEnv(gymnasium.Env):
         reward: str = "margin",
         on_illegal: str = "random",
         render_mode: str | None = None,
+        *,
+        features: bool = False,
+        episode: str = "match",
+        illegal_penalty: float = 0,
         **options: Any,
     ) -> None:
         rules = rules_from_dict({"game": game, **options})
-        seating = Seating(rules, 1, opponent, reward, on_illegal)
+        seating = Seating(
+            rules, 1, opponent, reward, on_illegal, episode=episode, illegal_penalty=illegal_penalty
+        )
         seating.dealers.own(0)
-        self._join(seating, 0, _shown.known_mode(render_mode))
+        self._join(seating, 0, _shown.Observer(rules, features), _shown.known_mode(render_mode))
 
     @classmethod
-    def _within(cls, seating: Seating, index: int, render_mode: str | None) -> Self:
+    def _within(
+        cls, seating: Seating, index: int, observer: _shown.Observer, render_mode: str | None
+    ) -> Self:
         """The environment whose match is one of many."""
         env = cls.__new__(cls)
-        env._join(seating, index, render_mode)
+        env._join(seating, index, observer, render_mode)
         return env
 
-    def _join(self, seating: Seating, index: int, render_mode: str | None) -> None:
+    def _join(
+        self, seating: Seating, index: int, observer: _shown.Observer, render_mode: str | None
+    ) -> None:
         self.rules, self._seating, self._index = seating.env.rules, seating, index
-        self.observation_space = _shown.observation_space(self.rules)
+        self._observer, self.observation_space = observer, observer.space()
         self.action_space = spaces.Discrete(self.rules.num_actions)
         self.render_mode = render_mode
 
@@ -83,17 +93,18 @@ class SeatEnv(gymnasium.Env):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[np.float32], dict[str, Any]]:
         super().reset(seed=seed)
-        self._seating.restart(self._marked())
+        self._seating.restart(self._marked(), anew=seed is not None)
         return self._show()
 
     def step(self, action: Any) -> tuple[NDArray[np.float32], float, bool, bool, dict[str, Any]]:
         index, marked = self._index, self._marked()
-        if self._seating.turn.done[index]:
-            raise IllegalActionError("the match is over: call reset()")
+        if self._seating.turn.terminated[index]:
+            over = "match" if self._seating.turn.done[index] else "round"
+            raise IllegalActionError(f"the {over} is over: call reset()")
         chosen = whole_number("the action", action, 0, self.rules.num_actions - 1)
         turn = self._seating.advance(marked * chosen, marked, np.zeros(len(marked), bool))
         observation, info = self._show()
-        done, truncated = bool(turn.done[index]), bool(turn.truncated[index])
+        done, truncated = bool(turn.terminated[index]), bool(turn.truncated[index])
         return observation, float(turn.reward[index]), done, truncated, info
 
     def render(self) -> Any:
@@ -108,6 +119,6 @@ class SeatEnv(gymnasium.Env):
             self.render()
         info = {
             name: rows[index].copy() if rows.ndim > 1 else rows[index].item()
-            for name, rows in _shown.infos(turn).items()
+            for name, rows in _shown.infos(self.rules, turn).items()
         }
-        return _shown.observations(turn, index), info
+        return self._observer(turn.observation[index]), info

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.error import ResetNeeded
 from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
@@ -14,16 +15,22 @@ from numpy.typing import ArrayLike, NDArray
 
 from paynme_agents.gym_envs import _arguments, _shown
 from paynme_agents.gym_envs._single import SeatEnv
-from paynme_agents.seating import Opponents, Seating
+from paynme_agents.seating import Opponents, Seating, Turn
 from paynme_agents.seating._dealer import UNKNOWN_SEED
 from paynme_env import rules_from_dict
 
 _COLLECTING = ("ansi_list", "rgb_array_list")  # `render` gives the frames since its last call
-_VECTOR_KEYWORDS = ("num_envs", "vectorization_mode", "max_episode_steps", "disable_env_checker")
+_VECTOR_KEYWORDS = (
+    "num_envs",
+    "vectorization_mode",
+    "max_episode_steps",
+    "disable_env_checker",
+    "autoreset_mode",
+)
 
 
 class SeatVectorEnv(VectorEnv):
-    """The step after an episode ends restarts it. Further keywords are the options of the rules.
+    """`autoreset_mode` says when episodes restart. Further keywords are the options of the rules.
 
     `disable_env_checker` is taken because `gymnasium.make` takes it. No checker runs here.
     """
@@ -41,18 +48,34 @@ class SeatVectorEnv(VectorEnv):
         render_mode: str | None = None,
         max_episode_steps: int | None = None,
         disable_env_checker: bool | None = None,
+        *,
+        features: bool = False,
+        episode: str = "match",
+        illegal_penalty: float = 0,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **options: Any,
     ) -> None:
         self.rules = rules_from_dict({"game": game, **options})
         self._limit = _arguments.step_limit(max_episode_steps)
-        self._seating = Seating(self.rules, num_envs, opponent, reward, on_illegal, self._limit)
-        self.num_envs, self.metadata = num_envs, dict(self.metadata)
+        self._seating = Seating(
+            self.rules,
+            num_envs,
+            opponent,
+            reward,
+            on_illegal,
+            self._limit,
+            episode,
+            illegal_penalty,
+        )
+        self._observer = _shown.Observer(self.rules, features)
+        self.num_envs, self.autoreset_mode = num_envs, _arguments.autoreset_mode(autoreset_mode)
+        self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         collecting = render_mode in _COLLECTING
         self.render_mode = render_mode if collecting else _shown.known_mode(render_mode)
         if collecting:
             self.metadata["render_modes"] = [*_shown.RENDER_MODES, render_mode]
         self._frames: list[list[Any]] = [[] for _ in range(num_envs if collecting else 0)]
-        self.single_observation_space = _shown.observation_space(self.rules)
+        self.single_observation_space = self._observer.space()
         self.single_action_space = spaces.Discrete(self.rules.num_actions)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
@@ -61,7 +84,9 @@ class SeatVectorEnv(VectorEnv):
     def envs(self) -> list[SeatEnv]:
         """Each match as an environment of its own."""
         mode = self.render_mode and self.render_mode.removesuffix("_list")
-        envs = [SeatEnv._within(self._seating, i, mode) for i in range(self.num_envs)]
+        envs = [
+            SeatEnv._within(self._seating, i, self._observer, mode) for i in range(self.num_envs)
+        ]
         if self.spec is not None:
             given = self.spec.kwargs
             kwargs = {name: given[name] for name in given if name not in _VECTOR_KEYWORDS}
@@ -100,22 +125,33 @@ class SeatVectorEnv(VectorEnv):
         marked = np.ones(self.num_envs, bool)
         if options is not None and "reset_mask" in options:
             marked = _arguments.reset_mask(options["reset_mask"], self.num_envs)
-            self._seed_each(seed, marked)
-            self._seating.restart(marked)
+            turn = self._seating.restart(marked, anew=self._seed_each(seed, marked))
+        elif isinstance(seed, int):
+            self._seating.dealers.share(*seeding.np_random(seed))
+            turn = self._seating.reset()
         else:
-            if isinstance(seed, int):
-                self._seating.dealers.share(*seeding.np_random(seed))
-            else:
-                self._seed_each(seed, marked)
-            self._seating.reset()
-        return self._show(marked, fresh=marked)
+            seeded = self._seed_each(seed, marked)
+            going_on = (self._seating.paused & ~seeded).any()
+            turn = self._seating.restart(marked, seeded) if going_on else self._seating.reset()
+        self._draw(marked, fresh=marked)
+        return self._observer(turn.observation), self._infos(turn, marked)
 
     def step(self, actions: ArrayLike) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        ended = self._seating.turn.ended
-        turn = self._seating.advance(_arguments.heeded(actions, ended), ~ended, ended)
-        observation, info = self._show(np.ones(self.num_envs, bool), fresh=ended)
-        reward = turn.reward.astype(np.float64)
-        return observation, reward, turn.done.copy(), turn.truncated.copy(), info
+        ended, everyone = self._seating.turn.ended, np.ones(self.num_envs, bool)
+        if self.autoreset_mode == AutoresetMode.DISABLED and ended.any():
+            over = f"the episode of match {ended.argmax()} is over"
+            raise ResetNeeded(f"{over}: call reset(options={{'reset_mask': ...}})")
+        turn = after = self._seating.step(_arguments.heeded(actions, ended))
+        self._draw(everyone, fresh=ended)
+        info = self._infos(turn, everyone)
+        if self.autoreset_mode == AutoresetMode.SAME_STEP and (ended := turn.ended).any():
+            after = self._seating.restart(ended)
+            self._draw(ended, fresh=ended)
+            for name, rows in _shown.infos(self.rules, after).items():
+                info[name][ended] = rows[ended]
+            info |= self._final(turn)
+        flags = turn.terminated.copy(), turn.truncated.copy()
+        return self._observer(after.observation), turn.reward.astype(np.float64), *flags, info
 
     def render(self) -> tuple[Any, ...]:
         if not self._frames:
@@ -146,30 +182,39 @@ class SeatVectorEnv(VectorEnv):
         for env, value in zip(self.envs, listed, strict=True):
             setattr(env, name, value)
 
-    def _seed_each(self, seeds: Any, marked: NDArray[np.bool_]) -> None:
+    def _seed_each(self, seeds: Any, marked: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Tells which matches got a seed."""
+        given = np.zeros(self.num_envs, bool)
         if seeds is None:
-            return
+            return given
         for game, seeded in _arguments.generators(seeds, marked).items():
             dealer = self._seating.dealers.own(game)
             if seeded is not None:
-                dealer.rng, dealer.seed = seeded
+                (dealer.rng, dealer.seed), given[game] = seeded, True
+        return given
 
-    def _show(
-        self, marked: NDArray[np.bool_], fresh: NDArray[np.bool_]
-    ) -> tuple[NDArray[np.float32], dict[str, Any]]:
-        """Every observation, and the infos of the marked matches."""
-        turn, info = self._seating.turn, {}
-        for name, rows in _shown.infos(turn).items():
-            info[name], info[f"_{name}"] = rows.copy(), marked.copy()
-            info[name][~marked] = 0
-        if self._frames or self.render_mode == "human":
-            for game in np.flatnonzero(marked).tolist():
-                self._draw(game, fresh[game])
-        return _shown.observations(turn), info
+    def _infos(self, turn: Turn, marked: NDArray[np.bool_]) -> dict[str, Any]:
+        return _shown.vector_infos(_shown.infos(self.rules, turn), marked)
 
-    def _draw(self, game: int, fresh: bool) -> None:
-        frame = self.envs[game].render()
-        if self._frames:
-            if fresh:
-                self._frames[game].clear()
-            self._frames[game].append(frame)
+    def _final(self, turn: Turn) -> dict[str, Any]:
+        """How the episodes that restart within this step ended."""
+        games, observations = np.flatnonzero(turn.ended), np.full(self.num_envs, None, object)
+        for game, observation in zip(games, self._observer(turn.observation[games]), strict=True):
+            observations[game] = observation
+        return {
+            "final_obs": observations,
+            "_final_obs": turn.ended,
+            "final_info": self._infos(turn, turn.ended),
+            "_final_info": turn.ended,
+        }
+
+    def _draw(self, marked: NDArray[np.bool_], fresh: NDArray[np.bool_]) -> None:
+        """Print or collect the marked matches' frames, if the render mode asks for that."""
+        if not self._frames and self.render_mode != "human":
+            return
+        for game in np.flatnonzero(marked).tolist():
+            frame = self.envs[game].render()
+            if self._frames:
+                if fresh[game]:
+                    self._frames[game].clear()
+                self._frames[game].append(frame)

@@ -2,7 +2,7 @@
 
 from paynme_agents.seating._dealers import Opponents
 from paynme_agents.seating._lineup import Lineup
-from paynme_agents.seating._seating import Seating
+from paynme_agents.seating._seating import Seating, is_by_round
 from paynme_agents.seating._turn import Turn
 
-__all__ = ["Lineup", "Opponents", "Seating", "Turn"]
+__all__ = ["Lineup", "Opponents", "Seating", "Turn", "is_by_round"]

@@ -15,6 +15,7 @@ from paynme_agents.expert import ExpertAgent
 from paynme_agents.greedy import GreedyAgent
 from paynme_agents.registry import AgentSpec, resolve
 from paynme_agents.seating._dealer import Dealer
+from paynme_agents.seating._histories import Histories
 from paynme_agents.seating._lineup import ask
 from paynme_agents.seating._turn import Turn
 from paynme_env import Rules, Step
@@ -105,7 +106,22 @@ class Dealers:
                 turn.observation[served], turn.action_mask[served]
             )
 
-    def act(self, games: NDArray[Any], step: Step, actions: NDArray[np.int64]) -> None:
+    def read(self, games: NDArray[Any]) -> NDArray[np.bool_]:
+        """Whether each game's opponent takes a `context`."""
+        reading = np.zeros(len(self._apart), bool)
+        for dealer, served in self._groups(games):
+            reading[served] = dealer.lineup.reads(served)
+        return reading[games]
+
+    def finish(self, seats: NDArray[np.bool_], histories: Histories) -> None:
+        """Tell the opponents in the marked seats, (games, players), that their matches are over."""
+        for dealer, served in self._groups(np.flatnonzero(seats.any(axis=1))):
+            rows, own = np.nonzero(seats[served])
+            dealer.lineup.finish(served[rows], own, histories)
+
+    def act(
+        self, games: NDArray[Any], step: Step, actions: NDArray[np.int64], histories: Histories
+    ) -> None:
         """Fill in the actions of these games' opponents."""
         if self._pool:
             places = self._pool_of[games]
@@ -114,7 +130,7 @@ class Dealers:
                     actions[pooled] = ask(self._rules, agent, pooled, step)
             games = games[places == _NOT_POOLED]
         for dealer, served in self._groups(games):
-            dealer.lineup.act(served, step, actions)
+            dealer.lineup.act(served, step, actions, histories)
 
     def _groups(self, games: NDArray[Any]) -> Iterator[tuple[Dealer, NDArray[Any]]]:
         """The dealers of these games' present matches, each with those that it serves."""

@@ -1,13 +1,16 @@
 """Which agent plays in each of many games."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from paynme_agents import _asking
 from paynme_agents.base import Agent, Factory
+from paynme_agents.context import Context
 from paynme_agents.registry import make_agent
+from paynme_agents.seating._histories import Histories
 from paynme_agents.seating._turn import Turn
 from paynme_env import IllegalActionError, Rules, Step
 from paynme_env._kit.checks import MAX_SEED, in_range, integer_array
@@ -24,7 +27,10 @@ class Lineup:
     ) -> None:
         self._rules, self._rng, self._first = rules, rng, first
         self._agents: dict[int, tuple[Factory, Agent]] = {}
+        self._games = range(first, first + num_envs)
         self._entries = 0
+        self.readers: set[int] = set()
+        """The entries whose agents take a `context`."""
         self._entry_of = np.full(num_envs, -1)
         self._stateful: dict[int, dict[int, Agent]] = {}  # by game, then seat
 
@@ -34,15 +40,18 @@ class Lineup:
     def enter(self, factories: Sequence[Factory]) -> list[int]:
         """Make the agents, and forget those that neither are among them nor still play."""
         agents = dict(self._agents)
-        chosen = []
+        chosen, readers = [], set()
         for factory in factories:
             entry = next((entry for entry, (made, _) in agents.items() if made is factory), None)
             if entry is None:
                 entry = self._entries = self._entries + 1
                 agents[entry] = factory, self._make(factory)
+                if _asking.wants_context(agents[entry][1]):
+                    readers.add(entry)
             chosen.append(entry)
         needed = {*chosen, *self._entry_of.tolist()}
         self._agents = {entry: pair for entry, pair in agents.items() if entry in needed}
+        self.readers = {entry for entry in self.readers | readers if entry in needed}
         return chosen
 
     def start(self, games: NDArray[Any], entries: Sequence[int]) -> None:
@@ -54,26 +63,63 @@ class Lineup:
     def playing(self, game: int) -> tuple[Factory, Agent]:
         return self._agents[int(self._entry_of[game - self._first])]
 
-    def act(self, games: NDArray[Any], step: Step | Turn, actions: NDArray[np.int64]) -> None:
+    def reads(self, games: NDArray[Any]) -> NDArray[np.bool_]:
+        """Whether each game's agent takes a `context`."""
+        if not self.readers:
+            return np.zeros(len(games), bool)
+        return np.isin(self._entry_of[games - self._first], list(self.readers))
+
+    def act(
+        self,
+        games: NDArray[Any],
+        step: Step | Turn,
+        actions: NDArray[np.int64],
+        histories: Histories,
+    ) -> None:
         """Fill in the actions of these games' players."""
+        for entry, agent, rows in self._seated(games, step.player[games]):
+            own, context = games[rows], None
+            if entry in self.readers:
+                context = histories.context(own, step.player[own], self._games)
+            actions[own] = ask(self._rules, agent, own, step, context)
+
+    def finish(self, games: NDArray[Any], seats: NDArray[Any], histories: Histories) -> None:
+        """Give these seats' agents the last events of their matches."""
+        for _, agent, rows in self._seated(games, seats, leaving=True):
+            _asking.finish(agent, histories.context(games[rows], seats[rows], self._games))
+
+    def _seated(
+        self, games: NDArray[Any], seats: NDArray[Any], leaving: bool = False
+    ) -> Iterator[tuple[int, Agent, NDArray[Any]]]:
+        """Each agent in these seats, between its entry and its rows.
+
+        A stateful one is made for its seat's first move, and dropped when it leaves.
+        """
         entries = self._entry_of[games - self._first]
         for entry in np.unique(entries).tolist():
             factory, agent = self._agents[entry]
-            own = games[entries == entry]
-            if not getattr(agent, "stateful", False):
-                actions[own] = ask(self._rules, agent, own, step)
+            rows = np.flatnonzero(entries == entry)
+            if not _asking.is_stateful(agent):
+                yield entry, agent, rows
                 continue
-            for game in own.tolist():
-                seated, seat = self._stateful.setdefault(game, {}), int(step.player[game])
-                if seat not in seated:
+            for row in rows.tolist():
+                seated, seat = self._stateful.setdefault(int(games[row]), {}), int(seats[row])
+                if seat not in seated and not leaving:
                     seated[seat] = self._make(factory)
-                actions[game] = ask(self._rules, seated[seat], np.array([game]), step)[0]
+                if seat in seated:
+                    yield entry, seated.pop(seat) if leaving else seated[seat], np.array([row])
 
 
-def ask(rules: Rules, agent: Agent, games: NDArray[Any], step: Step | Turn) -> NDArray[np.int64]:
+def ask(
+    rules: Rules,
+    agent: Agent,
+    games: NDArray[Any],
+    step: Step | Turn,
+    context: Context | None = None,
+) -> NDArray[np.int64]:
     """The agent's actions in these games, checked."""
     name, masks = type(agent).__name__, step.action_mask
-    answer = agent.act(step.observation[games], masks[games])
+    answer = _asking.act(agent, step.observation[games], masks[games], context)
     given = integer_array(f"the actions of {name}", answer, games.shape)
     actions = in_range(f"the action of {name}", given, 0, rules.num_actions - 1)
     for row in np.flatnonzero(masks[games, actions] == 0)[:1]:

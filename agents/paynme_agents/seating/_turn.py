@@ -17,8 +17,11 @@ class Turn(NamedTuple):
     done: NDArray[np.bool_]
     illegal: NDArray[np.bool_]
     truncated: NDArray[np.bool_]
+    terminated: NDArray[np.bool_]  # the match is done, or the round if that is an episode
+    seat: NDArray[np.int64]
+    scores: NDArray[np.int32]  # (N, players), by seat at the table
 
     @property
     def ended(self) -> NDArray[np.bool_]:
         """The episodes that are over, by the rules or by the limit on steps."""
-        return self.done | self.truncated
+        return self.terminated | self.truncated

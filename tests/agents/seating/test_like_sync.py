@@ -8,11 +8,13 @@ import numpy as np
 import pytest
 from gymnasium.error import Error, ResetNeeded
 from gymnasium.utils.env_checker import data_equivalence
+from gymnasium.vector import AutoresetMode
 
 from paynme_agents import make_agent
 from paynme_agents.greedy import GreedyAgent
 from paynme_env import IllegalActionError, PayMeRules, RummyRules
 from support.gym import make
+from support.readers import Reader
 
 pytestmark = pytest.mark.filterwarnings("ignore:an illegal action")
 
@@ -35,7 +37,10 @@ class Pair:
     """Does everything to both environments."""
 
     def __init__(self, rules, capsys, **keywords):
-        self.both = vector(rules, **keywords), vector(rules, vectorization_mode="sync", **keywords)
+        plain = {name: keywords[name] for name in keywords if name != "autoreset_mode"}
+        mode = {name: keywords[name] for name in keywords if name == "autoreset_mode"}
+        sync = vector(rules, vectorization_mode="sync", vector_kwargs=mode, **plain)
+        self.both = vector(rules, **keywords), sync
         self.capsys, self.rng = capsys, np.random.default_rng(0)
         self.actions, self.legal_only = rules.num_actions, "on_illegal" in keywords
 
@@ -57,7 +62,12 @@ class Pair:
             actions = (self.rng.random(masks.shape) * masks).argmax(1)
             if not self.legal_only:
                 actions[self.rng.random(4) < 0.3] = self.actions - 1
-            endings += np.sum(self.same(lambda envs, a=actions: envs.step(a))[2:4], axis=1)
+            flags = np.array(self.same(lambda envs, a=actions: envs.step(a))[2:4])
+            endings += flags.sum(axis=1)
+            if self.both[0].autoreset_mode == AutoresetMode.DISABLED and flags.any():
+                with pytest.raises(ResetNeeded, match="reset_mask"):
+                    self.both[0].step(actions)
+                self.same(lambda envs, m=flags: envs.reset(options={"reset_mask": m.any(axis=0)}))
         self.same(lambda envs: (envs.render(), envs.get_attr("seat"), envs.np_random_seed))
         self.same(lambda envs: [rng.bit_generator.state for rng in envs.np_random])
         return endings
@@ -71,6 +81,18 @@ class Pair:
         (RUMMY, {"opponent": ["greedy", "random"], "disable_env_checker": True}),
         (PAY_ME, {"opponent": "random", "max_episode_steps": 5, "render_mode": "ansi_list"}),
         (RUMMY, {"max_episode_steps": -1, "on_illegal": "raise", "render_mode": "human"}),
+        (RUMMY, {"episode": "round", "opponent": [Reader, "random"], "illegal_penalty": 0.5}),
+        (RUMMY, {"autoreset_mode": "SameStep", "episode": "round", "features": True}),
+        (RUMMY, {"autoreset_mode": "Disabled", "episode": "round", "opponent": Reader}),
+        (PAY_ME, {"autoreset_mode": AutoresetMode.DISABLED, "max_episode_steps": 5}),
+        (
+            PAY_ME,
+            {
+                "autoreset_mode": AutoresetMode.SAME_STEP,
+                "max_episode_steps": 5,
+                "render_mode": "ansi_list",
+            },
+        ),
     ],
 )
 def test_it_does_what_sync_vector_env_does(rules, keywords, capsys):
@@ -148,6 +170,32 @@ def test_a_truncated_match_restarts_and_its_action_is_ignored(seed):
 def test_a_wrong_limit_is_named(steps, error):
     with pytest.raises(error, match="max_episode_steps"):
         vector(max_episode_steps=steps)
+
+
+def test_a_wrong_autoreset_mode_is_named():
+    with pytest.raises(ValueError, match=r"autoreset_mode.*'SameStep'.*not 'soon'"):
+        vector(autoreset_mode="soon")
+
+
+def test_what_torchrl_relies_on():
+    """It reads the mode from the attribute, and makes tensors of one layout from every info."""
+    envs = vector(autoreset_mode="SameStep")
+    assert envs.autoreset_mode is envs.metadata["autoreset_mode"] is AutoresetMode.SAME_STEP
+    assert vector().metadata["autoreset_mode"] is AutoresetMode.NEXT_STEP
+
+    def layout(info):
+        return {name: (rows.shape, rows.dtype) for name, rows in info.items()}
+
+    first, done = layout(envs.reset(seed=0)[1]), np.zeros(4, bool)
+    assert all(dtype.kind in "bi" for _, dtype in first.values())
+    while not done.any():
+        observation, _, done, _, info = envs.step(envs.action_masks().argmax(1))
+    assert (info.pop("_final_obs") == done).all() and (info.pop("_final_info") == done).all()
+    last = info.pop("final_obs")
+    assert [each is not None for each in last] == done.tolist()
+    assert envs.single_observation_space.contains(last[done.argmax()])
+    assert (last[done.argmax()] != observation[done.argmax()]).any()
+    assert layout(info.pop("final_info")) == layout(info) == first
 
 
 def test_matches_that_were_seeded_together_reset_apart():

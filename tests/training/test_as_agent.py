@@ -1,0 +1,108 @@
+"""Stable-Baselines3 models as agents."""
+
+import dataclasses
+import pickle
+
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import MaskablePPO, RecurrentPPO
+from stable_baselines3 import A2C, DQN, PPO
+from stable_baselines3.common.vec_env import VecNormalize
+
+from paynme_agents import arena, make_agent
+from paynme_agents.seating import Lineup, Seating
+from paynme_training import as_agent, make_vec_env
+from support.small import PAY_ME, RUMMY, both_games, positions
+
+pytestmark = pytest.mark.filterwarnings("ignore:an illegal action")
+ROLLOUTS = {"n_steps": 8, "batch_size": 16, "n_epochs": 1}
+OPTIONS = {MaskablePPO: ROLLOUTS, PPO: ROLLOUTS, A2C: {}, DQN: {"buffer_size": 64}}
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    torch.set_num_threads(1)
+
+
+def trained(kind, venv):
+    small = {"net_arch": [8]} | ({"lstm_hidden_size": 8} if kind is RecurrentPPO else {})
+    options = OPTIONS.get(kind, ROLLOUTS)
+    return kind(
+        "MlpLstmPolicy" if kind is RecurrentPPO else "MlpPolicy",
+        venv,
+        policy_kwargs=small,
+        seed=0,
+        **options,
+    ).learn(16)
+
+
+@both_games
+@pytest.mark.parametrize("features", [False, True])
+@pytest.mark.parametrize("kind", OPTIONS)
+def test_it_plays_the_models_best_legal_action(kind, features, rules):
+    venv = VecNormalize(make_vec_env(rules, 2, features=features))
+    model = trained(kind, venv)
+    agent = make_agent(pickle.loads(pickle.dumps(as_agent(model))), rules)
+    observation, mask = positions(rules, games=4, steps=6)
+    inputs = venv.normalize_obs(venv.venv._observer(observation))
+    best, _ = model.predict(inputs, deterministic=True)
+    assert (agent.act(observation, np.ones_like(mask)) == best).all()
+    assert mask[np.arange(len(mask)), agent.act(observation, mask)].all()
+
+
+@pytest.mark.parametrize("episode", ["match", "round"])
+def test_a_recurrent_model_remembers_as_it_did_in_training(episode):
+    model, count = trained(RecurrentPPO, make_vec_env(PAY_ME, 2)), 3
+    factory, rng = as_agent(model, episode=episode), np.random.default_rng(0)
+    teacher, seating = (
+        Lineup(PAY_ME, count, rng),
+        Seating(PAY_ME, count, "greedy", "margin", "raise", episode=episode),
+    )
+    teacher.start(np.arange(count), teacher.enter([factory]))
+    turn, state, starts = seating.reset(rng, teacher), None, np.ones(count, bool)
+    for _ in range(50):
+        actions, slots = seating.advice(), np.arange(count) * PAY_ME.players + turn.seat
+        _, state = model.predict(turn.observation.astype(np.float32), state, starts)
+        np.testing.assert_allclose(teacher.playing(0)[1]._memory[:, :, slots], state, atol=1e-5)
+        starts, turn = seating.step(actions).ended, seating.restart_finished()
+
+
+def test_the_hash_follows_the_weights_and_the_statistics():
+    model = trained(PPO, make_vec_env(PAY_ME, 2))
+    generator, before = torch.get_rng_state(), as_agent(model)
+    assert (generator == torch.get_rng_state()).all()
+    assert before.weights_sha256 == as_agent(model).weights_sha256
+    scaled, kept = as_agent(model, VecNormalize(make_vec_env(PAY_ME, 1))), as_agent(model)
+    after = as_agent(model.learn(16))
+    assert kept.weights_sha256 == before.weights_sha256
+    assert len({each.weights_sha256 for each in (before, scaled, after)}) == 3
+
+
+def test_what_does_not_fit_is_refused(tmp_path):
+    model, three = trained(PPO, make_vec_env(PAY_ME, 2)), dataclasses.replace(PAY_ME, players=3)
+    with pytest.raises(ValueError, match="trained at Pay Me, not Rummy"):
+        make_agent(as_agent(model), RUMMY)
+    with pytest.raises(ValueError, match="another number of players"):
+        make_agent(as_agent(model), three)
+    with pytest.raises(ValueError, match="normalize is for"):
+        as_agent(model, VecNormalize(make_vec_env(three, 1)))
+    with pytest.raises(ValueError, match="must be a VecNormalize"):
+        as_agent(model, "statistics.pkl")
+    with pytest.raises(ValueError, match="a loaded model"):
+        as_agent("model.zip")
+    model.save(tmp_path / "model.zip")
+    with pytest.raises(ValueError, match="as_agent"):
+        make_agent(tmp_path / "model.zip", PAY_ME)
+
+
+def test_it_plays_alike_in_workers():
+    factory = as_agent(trained(PPO, make_vec_env(PAY_ME, 2, features=True)))
+    rules = dataclasses.replace(PAY_ME, players=3)
+    here, there = (
+        arena.play([factory, "greedy", "greedy"], rules, deals=4, luck=False, jobs=jobs).to_dict()[
+            "agents"
+        ][0]
+        for jobs in (1, 2)
+    )
+    assert here["margin"] == there["margin"] and there["weights_sha256"] == factory.weights_sha256

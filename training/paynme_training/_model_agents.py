@@ -1,0 +1,138 @@
+"""Stable-Baselines3 models as agents. `as_agent` is the way in."""
+
+import functools
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from numpy.typing import NDArray
+from sb3_contrib import MaskablePPO, RecurrentPPO
+from stable_baselines3 import A2C, DQN, PPO
+from stable_baselines3.common.vec_env import VecNormalize
+
+from paynme_agents.base import checked_mask
+from paynme_agents.context import Context
+from paynme_agents.gym_envs import Observer
+from paynme_agents.seating import is_by_round
+from paynme_env import GAMES, Rules
+from paynme_env._kit.checks import shown
+from paynme_env._kit.stored import checksum
+
+_KINDS = (MaskablePPO, PPO, A2C, DQN, RecurrentPPO)
+
+
+def _copied_policy(model: Any) -> Any:
+    """Built anew, on the processor: `deepcopy` refuses the tensors that training leaves behind."""
+    with torch.random.fork_rng(devices=[]):
+        policy = model.policy_class(
+            model.observation_space, model.action_space, lambda _: 0.0, **model.policy_kwargs
+        )
+    policy.load_state_dict(model.policy.state_dict())
+    policy.set_training_mode(False)
+    return policy
+
+
+def _statistics(normalize: Any, shape: Any) -> dict[str, NDArray[np.float64]]:
+    """What a `VecNormalize` does to observations; nothing, if it leaves them alone."""
+    if normalize is not None and not isinstance(normalize, VecNormalize):
+        raise ValueError(f"normalize must be a VecNormalize, not {shown(normalize)}")
+    if normalize is None or not normalize.norm_obs:
+        return {}
+    seen: Any = normalize.obs_rms
+    if normalize.observation_space.shape != shape:
+        found = normalize.observation_space.shape
+        raise ValueError(f"normalize is for observations of shape {found}, the model for {shape}")
+    deviation = np.sqrt(seen.var + normalize.epsilon)
+    return {"mean": seen.mean.copy(), "deviation": deviation, "clip": np.array(normalize.clip_obs)}
+
+
+class ModelFactory:
+    """`factory(rules, seed)` gives an agent that plays the legal action that it rates highest."""
+
+    def __init__(self, model: Any, normalize: Any, episode: str) -> None:
+        if not isinstance(model, _KINDS):
+            kinds = ", ".join(kind.__name__ for kind in _KINDS)
+            raise ValueError(f"as_agent takes a loaded model ({kinds}), not {shown(model)}")
+        seen, actions = model.observation_space, model.action_space
+        is_flat = isinstance(seen, spaces.Box) and len(seen.shape) == 1
+        if not is_flat or not isinstance(actions, spaces.Discrete):
+            raise ValueError(f"this model is not for a paynme game: it maps {seen} to {actions}")
+        self.shape: Any = seen.shape
+        self._actions, self.by_round = int(actions.n), is_by_round(episode)
+        normalize = model.get_vec_normalize_env() if normalize is None else normalize
+        self.statistics = _statistics(normalize, self.shape)
+        self.policy, self.has_q_values = _copied_policy(model), isinstance(model, DQN)
+        self._kind = RecurrentAgent if isinstance(model, RecurrentPPO) else ModelAgent
+
+    @functools.cached_property
+    def weights_sha256(self) -> str:
+        """Of the weights, and of the statistics, which change its play as much."""
+        weights = {name: tensor.numpy() for name, tensor in self.policy.state_dict().items()}
+        return checksum(weights | {f"normalize.{k}": v for k, v in self.statistics.items()})
+
+    def __call__(self, rules: Rules, seed: int | None = 0) -> Any:
+        if rules.num_actions != self._actions:
+            titles = [kind.title for kind in GAMES.values() if kind().num_actions == self._actions]
+            trained = " or ".join(titles) or f"a game of {self._actions} actions"
+            raise ValueError(f"this model was trained at {trained}, not {rules.title}")
+        raw, features = Observer(rules, features=False), Observer(rules, features=True)
+        for observer in (raw, features):
+            if observer.space().shape == self.shape:
+                return self._kind(self, rules, observer)
+        raise ValueError(
+            f"this model takes {self.shape[0]} numbers, but {rules.title} for {rules.players} "
+            f"players shows {rules.observation_size}, or {features.space().shape[0]} solver "
+            "features: it was trained for another number of players, or under a wrapper"
+        )
+
+
+class _Player:
+    def __init__(self, factory: ModelFactory, rules: Rules, observer: Observer) -> None:
+        self.rules, self._factory, self._observer = rules, factory, observer
+
+    def _read(self, observation: Any, action_mask: Any) -> tuple[torch.Tensor, torch.Tensor]:
+        """The policy's inputs, and a mark on each illegal action."""
+        illegal = checked_mask(self.rules, observation, action_mask) == 0
+        inputs = self._observer(np.asarray(observation))
+        if known := self._factory.statistics:
+            scaled = (inputs - known["mean"]) / known["deviation"]
+            inputs = np.clip(scaled, -known["clip"], known["clip"]).astype(np.float32)
+        return torch.from_numpy(inputs), torch.from_numpy(illegal)
+
+
+def _best(ratings: torch.Tensor, illegal: torch.Tensor) -> NDArray[np.int64]:
+    return ratings.masked_fill(illegal, -torch.inf).argmax(dim=1).numpy()
+
+
+class ModelAgent(_Player):
+    @torch.no_grad()
+    def act(self, observation: Any, action_mask: Any) -> NDArray[np.int64]:
+        (inputs, illegal), policy = self._read(observation, action_mask), self._factory.policy
+        if self._factory.has_q_values:
+            return _best(policy.q_net(inputs), illegal)
+        return _best(policy.get_distribution(inputs).distribution.logits, illegal)
+
+
+class RecurrentAgent(_Player):
+    """Keeps the LSTM's state for each slot."""
+
+    def __init__(self, factory: ModelFactory, rules: Rules, observer: Observer) -> None:
+        super().__init__(factory, rules, observer)
+        layers, _, width = factory.policy.lstm_hidden_state_shape
+        self._memory = torch.zeros(2, layers, 0, width)  # hidden and cell; layer; slot
+
+    @torch.no_grad()
+    def act(self, observation: Any, action_mask: Any, context: Context) -> NDArray[np.int64]:
+        inputs, illegal = self._read(observation, action_mask)
+        if (missing := context.num_slots - self._memory.shape[2]) > 0:
+            self._memory = torch.nn.functional.pad(self._memory, (0, 0, 0, missing))
+        starts: Any = context.is_first
+        if self._factory.by_round:
+            starts = [any(event.action is None for event in seen) for seen in context.events]
+        slots = torch.tensor(context.slot)
+        chances, memory = self._factory.policy.get_distribution(
+            inputs, tuple(self._memory[:, :, slots]), torch.tensor(starts, dtype=torch.float32)
+        )
+        self._memory[:, :, slots] = torch.stack(memory)
+        return _best(chances.distribution.logits, illegal)
