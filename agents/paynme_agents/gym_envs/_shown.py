@@ -20,6 +20,11 @@ def observation_space(rules: Rules) -> spaces.Box:
     return spaces.Box(low.astype(np.float32), high.astype(np.float32), dtype=np.float32)
 
 
+def with_zeros(space: spaces.Box) -> spaces.Box:
+    """TorchRL writes zeros where there is no final observation, and checks them against this."""
+    return spaces.Box(np.minimum(space.low, 0), np.maximum(space.high, 0), dtype=np.float32)
+
+
 class Observer:
     """Turns observations into what a learner is shown: themselves, or their solver features."""
 

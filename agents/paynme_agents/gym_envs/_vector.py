@@ -76,6 +76,8 @@ class SeatVectorEnv(VectorEnv):
             self.metadata["render_modes"] = [*_shown.RENDER_MODES, render_mode]
         self._frames: list[list[Any]] = [[] for _ in range(num_envs if collecting else 0)]
         self.single_observation_space = self._observer.space()
+        if self.autoreset_mode == AutoresetMode.SAME_STEP:
+            self.single_observation_space = _shown.with_zeros(self.single_observation_space)
         self.single_action_space = spaces.Discrete(self.rules.num_actions)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)

@@ -102,8 +102,9 @@ def test_it_does_what_sync_vector_env_does(rules, keywords, capsys):
     for name in ("num_envs", "metadata", "render_mode", "autoreset_mode", "closed"):
         assert getattr(ours, name) == getattr(theirs, name)
     for name in ("observation_space", "action_space"):
-        assert getattr(ours, name) == getattr(theirs, name)
-        assert getattr(ours, f"single_{name}") == getattr(theirs, f"single_{name}")
+        if name == "action_space" or ours.autoreset_mode != AutoresetMode.SAME_STEP:
+            assert getattr(ours, name) == getattr(theirs, name)
+            assert getattr(ours, f"single_{name}") == getattr(theirs, f"single_{name}")
         assert ours.get_attr(name) == theirs.get_attr(name)
     same(lambda envs: [(spec.id, spec.max_episode_steps) for spec in envs.get_attr("spec")])
     refuse(ResetNeeded, lambda envs: envs.step([0] * 4))
@@ -182,6 +183,7 @@ def test_what_torchrl_relies_on():
     envs = vector(autoreset_mode="SameStep")
     assert envs.autoreset_mode is envs.metadata["autoreset_mode"] is AutoresetMode.SAME_STEP
     assert vector().metadata["autoreset_mode"] is AutoresetMode.NEXT_STEP
+    assert envs.observation_space.contains(np.zeros(envs.observation_space.shape, np.float32))
 
     def layout(info):
         return {name: (rows.shape, rows.dtype) for name, rows in info.items()}
