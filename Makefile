@@ -12,7 +12,7 @@ demo: .venv/.train
 	@echo
 	@$(BIN)/paynme arena $(DEMO) random --deals 2000 --no-luck
 
-test: .venv/.train,cluster,notebooks,bench,dev
+test: .venv/.train,cluster,llm,notebooks,bench,dev
 	$(BIN)/pytest -n 2 -q
 
 test-versions: test-lowest test-newest
@@ -23,7 +23,7 @@ test-lowest: .venv-lowest/.installed
 test-newest: .venv-newest/.installed
 	.venv-newest/bin/pytest -q -rs @tests/quick/core.txt
 
-lint: .venv/.train,cluster,notebooks,bench,dev
+lint: .venv/.train,cluster,llm,notebooks,bench,dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

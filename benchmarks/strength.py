@@ -9,6 +9,7 @@ exit status is 1 if any is missed.
 
 import argparse
 import functools
+import json
 import sys
 import time
 from typing import NamedTuple
@@ -17,7 +18,10 @@ import numpy as np
 
 from common import SEED, load, own_figures, save
 from paynme_agents import arena, make_agent
+from paynme_agents._profile import PROFILES
+from paynme_agents.rating import _figures_file
 from paynme_env import GAMES, BatchEnv
+from paynme_env._kit.files import write_atomically
 
 HOLDING = "paynme_agents.holding:HoldingAgent"
 
@@ -32,11 +36,8 @@ class Table(NamedTuple):
     deals: int
 
 
-# Each pair of these agents plays these deals, for two. No other entry repeats such a pair.
-LEAGUES = {
-    "pay-me": (("random", "greedy", "expert-v0", "champion-v0"), 2000),
-    "rummy": (("random", "greedy", "expert-v0", "champion-v0"), 1000),
-}
+# Each pair of a protocol's opponents and `random` plays its deals. No other entry repeats a pair.
+LEAGUES = {game: profile.protocols[-1] for game, profile in PROFILES.items()}
 TABLES = [
     Table("pay-me", "expert-v0", "greedy", 4, 500),
     Table("pay-me", "champion-v0", "greedy", 4, 500),
@@ -60,8 +61,19 @@ TARGETS = {
 
 
 def play_league(game, jobs):
-    agents, deals = LEAGUES[game]
-    return arena.tournament(agents, GAMES[game](), deals, SEED, luck=False, jobs=jobs).to_dict()
+    """Its figures also go into the package, for `paynme rate`."""
+    name, rules, opponents, deals, seed = protocol = LEAGUES[game]
+    agents = ["random", *opponents]
+    league = arena.tournament(agents, rules, deals, seed, luck=False, jobs=jobs).to_dict()
+    figures = {agent: {} for agent in reversed(agents)}
+    for pair in league["pairs"]:
+        if pair["opponent"]:
+            row = {name: pair[name] for name in ("matches", "margin", "margin_ci")}
+            row |= {"win_rate": pair["ahead_rate"], "win_rate_ci": pair["ahead_rate_ci"]}
+            figures[agents[pair["agent"]]][agents[pair["opponent"]]] = row
+    stored = {"format": "paynme-published", "version": 1, "protocol": name, "agents": figures}
+    write_atomically(_figures_file(protocol), json.dumps(stored, indent=1) + "\n")
+    return league
 
 
 def play_table(table, jobs):
@@ -81,7 +93,8 @@ def time_moves(game, jobs):
         step = env.step(np.where(step.done, -1, greedy.act(step.observation, step.action_mask)))
     observations, masks = map(np.concatenate, zip(*rows, strict=True))
     order, seconds = np.random.default_rng(SEED).permutation(len(masks)), {}
-    for name in dict.fromkeys([*LEAGUES[game][0], *(t.agent for t in TABLES if t.game == game)]):
+    others = [table.agent for table in TABLES if table.game == game]
+    for name in dict.fromkeys(["random", *LEAGUES[game].opponents, *others]):
         agent, batch = make_agent(name, rules), order[: 300 if "search" in name else 4096]
         agent.act(observations[:1], masks[:1])  # loads the kernels
         arrays, started = (observations[batch], masks[batch]), time.process_time()

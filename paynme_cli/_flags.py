@@ -3,6 +3,7 @@
 import argparse
 import json
 import re
+import sys
 from typing import Any
 
 from paynme_env import GAMES, Rules, rules_from_dict
@@ -27,6 +28,27 @@ def add_seed(parser: argparse.ArgumentParser, default: int | None = 0) -> None:
 
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON, for programs")
+
+
+def add_playing(parser: argparse.ArgumentParser) -> None:
+    """How an arena's matches are played."""
+    parser.add_argument(
+        "--on-fault",
+        type=str.lower,
+        choices=("stop", "random"),
+        help="after an agent's error or illegal move: stop (the default), or play a random move",
+    )
+    parser.add_argument(
+        "--transcripts", metavar="FILE", help="add a language model's prompts and answers to a file"
+    )
+    parser.add_argument("--jobs", type=int, default=1, help="local processes")
+    parser.add_argument("--ray", metavar="ADDRESS", help="a Ray cluster: HOST:PORT, auto or local")
+
+
+def playing(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Those flags as the arena's keywords."""
+    given = {name: getattr(arguments, name) for name in ("on_fault", "transcripts", "jobs", "ray")}
+    return {k: v for k, v in given.items() if v is not None} | {"progress": sys.stderr.isatty()}
 
 
 def _value(name: str, text: str) -> Any:

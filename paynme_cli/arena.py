@@ -8,7 +8,6 @@ import secrets
 import sys
 import time
 from collections.abc import Callable
-from typing import Any
 
 from paynme_agents import arena
 from paynme_agents.base import AGENT_KINDS
@@ -44,8 +43,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="default: win_rate",
     )
     parser.add_argument("--no-luck", action="store_true", help="skip the luck adjustment: quicker")
-    parser.add_argument("--jobs", type=int, default=1, help="local processes")
-    parser.add_argument("--ray", metavar="ADDRESS", help="a Ray cluster: HOST:PORT, auto or local")
+    _flags.add_playing(parser)
     parser.add_argument("--out", metavar="FILE", help="keep the result in a new JSON file")
     parser.add_argument(
         "--resume", metavar="FILE", help="finish the run in such a file, or show it"
@@ -67,7 +65,7 @@ def _number(text: str) -> float:
 def _check_files(arguments: argparse.Namespace) -> None:
     """Before the matches, so that none are played in vain."""
     flags: dict[str, str] = {}
-    for flag in ("out", "resume", "record", "csv", "plot"):
+    for flag in ("out", "resume", "record", "transcripts", "csv", "plot"):
         if (path := getattr(arguments, flag)) is not None:
             first = flags.setdefault(os.path.normcase(os.path.realpath(path)), flag)
             if first != flag:
@@ -93,8 +91,7 @@ def _rules(arguments: argparse.Namespace) -> Rules:
 
 
 def _play(arguments: argparse.Namespace) -> arena.Result:
-    how: dict[str, Any] = {name: getattr(arguments, name) for name in ("jobs", "ray", "record")}
-    how["progress"] = sys.stderr.isatty()
+    how = _flags.playing(arguments) | {"record": arguments.record}
     if arguments.precision_of is not None and arguments.precision is None:
         raise ValueError("--precision-of needs --precision")
     if arguments.resume is not None:

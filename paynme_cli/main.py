@@ -21,13 +21,14 @@ from paynme_env._kit.signals import exit_status, stoppable
 COMMANDS = {
     "train": "train an agent, or resume a run",
     "arena": "play agents against each other on duplicate deals",
+    "rate": "measure an agent on a standard benchmark",
     "play": "play against agents in the terminal",
     "hint": "rank the moves of a position from a real table",
     "solve": "show a hand's best melds and discards",
     "replay": "check a match record and show it",
     "bench": "measure speed beside other rummy environments",
 }
-MISTAKE, PIPE_CLOSED = 2, 141
+MISTAKE, INTERRUPTED, PIPE_CLOSED = 2, 130, 141  # another signal's status is 128 plus its number
 # torch raises a RuntimeError when memory runs out, in words that differ by system and device.
 _NO_MEMORY = re.compile(r"(can't allocate|not enough|out of) memory.*|std::bad_alloc", re.I)
 _LESS_MEMORY = "in training, lower --num-envs, --rollout-steps or --batch-size; or use fewer --jobs"

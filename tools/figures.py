@@ -1,9 +1,12 @@
 """The manual's tables, each from the benchmarks' results. `write_tables.py` puts them in place."""
 
 import json
+import textwrap
 from pathlib import Path
 
-from paynme_env import GAMES
+from paynme_agents import rating
+from paynme_agents.text._prompt import prompt
+from paynme_env import GAMES, Game, PayMeRules
 
 RESULTS = Path(__file__).resolve().parents[1] / "benchmarks" / "results"
 
@@ -147,6 +150,58 @@ def footprint():
         ),
     }
     return _by_game(entries, rows)
+
+
+def history():
+    rows = {
+        "A recurrent agent": lambda own: _times(own["recurrent"]),
+        "One that also reads every event": lambda own: _times(own["reading"]),
+    }
+    return _by_game(_each_game("speed", "history"), rows, "Time, over a stateless agent's")
+
+
+def language_models():
+    rows = [
+        [
+            model,
+            own["deals"],
+            own["moves"],
+            own["faults"],
+            _rate(own),
+            _signed(own),
+            _amount(own["prompt_tokens"]),
+        ]
+        for model, own in _load("language").items()
+    ]
+    head = ["Model", "Deals", "Moves asked", "Faults", "Wins", "Margin", "Tokens a prompt"]
+    return _table(head, rows)
+
+
+def example_prompt():
+    game = Game.from_deal(PayMeRules(), ["9H 9S KD", "4C 6D QS"], "QD", stock="7H 9D")
+    for action in ("draw stock", "discard KD", "draw stock", "discard 9D", "draw discard"):
+        game.step(action)
+    text = prompt(game.rules, game.events(0), game.observe(0), game.legal_actions())
+    lines = (textwrap.fill(line, 110, subsequent_indent="  ") for line in text.splitlines())
+    return "```text\n" + "\n".join(lines) + "\n```"
+
+
+def protocols():
+    rows = [
+        [
+            f"`{own.name}`",
+            f"{own.rules.title} for {own.rules.players}",
+            ", ".join(f"`{name}`" for name in own.opponents),
+            f"{own.deals:,}",
+            own.seed,
+        ]
+        for own in rating.protocols().values()
+    ]
+    return _table(["Protocol", "Default rules of", "Opponents", "Deals against each", "Seed"], rows)
+
+
+def example_rating():
+    return f"```text\n{rating.rate('expert-v0', 'pay-me', 20, name='mine')}\n```"
 
 
 def first_run():

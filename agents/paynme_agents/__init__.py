@@ -5,5 +5,6 @@ from paynme_agents.base import Agent, Factory
 from paynme_agents.context import Context
 from paynme_agents.registry import AgentSpec, make_agent
 from paynme_agents.seating import _gym_ids  # noqa: F401  (it registers the environments)
+from paynme_agents.text import text_agent
 
-__all__ = ["Agent", "AgentSpec", "Context", "Factory", "arena", "make_agent"]
+__all__ = ["Agent", "AgentSpec", "Context", "Factory", "arena", "make_agent", "text_agent"]

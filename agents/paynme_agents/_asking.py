@@ -8,8 +8,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from paynme_agents.context import Context
 from paynme_env import Step
+from paynme_env._kit.checks import whole_number
 from paynme_env._kit.engine import BatchEnv, Chronicle, states_of
 from paynme_env._kit.rulebook import Rules
+
+MAX_CONCURRENCY = 1024
 
 
 def wants_context(agent: Any) -> bool:
@@ -22,6 +25,12 @@ def wants_context(agent: Any) -> bool:
 
 def is_stateful(agent: Any) -> bool:
     return bool(getattr(agent, "stateful", False))
+
+
+def concurrency_of(factory: Any) -> int | None:
+    """How many questions a slow agent takes at once. None for an agent that is not slow."""
+    given = getattr(factory, "concurrency", None)
+    return None if given is None else whole_number("concurrency", given, 1, MAX_CONCURRENCY)
 
 
 def act(agent: Any, observation: NDArray[Any], mask: NDArray[Any], context: Context | None) -> Any:

@@ -56,6 +56,16 @@ class Inference(NamedTuple):
     log_odds: Callable[[Record, int], float]
 
 
+class Protocol(NamedTuple):
+    """A standard benchmark. Once released, none of it changes: a new one gets the next number."""
+
+    name: str
+    rules: Rules
+    opponents: tuple[str, ...]
+    deals: int  # against each
+    seed: int = 2_000_000_000
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Profile:
     rules: type[Rules]
@@ -68,6 +78,7 @@ class Profile:
     look: Callable[[Record, Record, Record], None]  # begins the scene for the estimate of luck
     position_fields: tuple[str, ...]  # those of `Position` that not every game has
     fill_position: Callable[..., None]
+    protocols: tuple[Protocol, ...]  # the newest last; `folder` has each one's published figures
     training: Mapping[str, float]  # the trainer's tuned settings
 
     def versions(self, agent: str) -> range:

@@ -1,4 +1,4 @@
-"""The history that an agent is given if its `act` has a `context` parameter. See docs/history.md."""
+"""The history for an agent whose `act` has a `context` parameter. See docs/history.md."""
 
 import functools
 from collections.abc import Callable

@@ -15,6 +15,7 @@ from paynme_agents.expert import ExpertAgent
 from paynme_agents.greedy import GreedyAgent
 from paynme_agents.random import RandomAgent
 from paynme_agents.search import SearchAgent
+from paynme_agents.text import ChatModel, text_agent
 from paynme_agents.trained import LATEST, TrainedAgent, TrainedPolicy, champion
 from paynme_env._kit.checks import seed_or_random, shown
 from paynme_env._kit.engine import checked_rules
@@ -31,6 +32,7 @@ _VERSIONED: dict[str, Callable[..., Agent]] = {
     "champion": champion,
 }
 _VERSIONED_NAME = re.compile(rf"({'|'.join(_VERSIONED)})(?:-v([0-9]{{1,9}}))?")
+_MODEL = re.compile(r"\s*llm\s*=(.*)", re.IGNORECASE | re.DOTALL)
 _IMPORT_PATH = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 
 
@@ -81,6 +83,10 @@ def is_built_in(name: str) -> bool:
     return _built_in(name) is not None
 
 
+def is_language_model(name: str) -> bool:
+    return _MODEL.fullmatch(name) is not None
+
+
 def is_code(name: str) -> bool:
     """Whether a name could make `resolve` import a module."""
     return _IMPORT_PATH.fullmatch(name.strip()) is not None
@@ -99,6 +105,8 @@ def resolve(agent: AgentSpec) -> Factory:
             message = f"{name} is the built-in agent: to play the run folder, write {folder}"
             warnings.warn(message, stacklevel=1)
         return built_in
+    if isinstance(agent, str) and (model := _MODEL.fullmatch(name)):
+        return text_agent(ChatModel(model[1].strip()))
     if name and (os.path.isdir(name) or name.endswith(".safetensors")):
         return TrainedPolicy.load(name)
     if name.lower().endswith(".zip"):

@@ -1,1 +1,1 @@
-"""What each seat has seen happen: `chronicle` notes it in kernels, and `events` puts it in values."""
+"""What each seat has seen happen: noted by kernels, and told as events."""

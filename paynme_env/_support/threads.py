@@ -1,10 +1,12 @@
-"""Runs a kernel on slices of a batch at once. The kernels release the interpreter's lock."""
+"""Work on several threads: kernels, which release the interpreter's lock, and slow callers."""
 
 import concurrent.futures
 import functools
 import itertools
 import os
-from collections.abc import Callable
+import queue
+import threading
+from collections.abc import Callable, Generator, Iterable
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -44,3 +46,46 @@ class Slices:
 def _pool(process: int, workers: int) -> Any:
     """Keyed by process, since threads do not survive a fork."""
     return concurrent.futures.ThreadPoolExecutor(workers, thread_name_prefix="paynme")
+
+
+def each_in_threads(
+    function: Callable[[Any, threading.Event], Result], items: Iterable[Any], threads: int
+) -> Generator[tuple[int, Result], None, None]:
+    """Yield `(index, function(item, stop))` as they finish, for work that mostly waits.
+
+    After an error `stop` is set, no more items begin, and the error is raised once those in hand
+    have returned. Closing the generator sets it too, but waits for nothing: unlike an executor's,
+    these threads do not keep the process alive.
+    """
+    waiting, lock, stop = enumerate(items), threading.Lock(), threading.Event()
+    finished: queue.SimpleQueue[tuple[int, Any] | BaseException | None] = queue.SimpleQueue()
+
+    def work() -> None:
+        try:
+            while not stop.is_set():
+                with lock:
+                    index, item = next(waiting, (-1, None))
+                if index < 0:
+                    break
+                finished.put((index, function(item, stop)))
+        except BaseException as error:
+            finished.put(error)
+            stop.set()
+        finished.put(None)
+
+    for _ in range(threads):
+        threading.Thread(target=work, daemon=True).start()
+    errors = []
+    try:
+        while threads:
+            outcome = finished.get()
+            if outcome is None:
+                threads -= 1
+            elif isinstance(outcome, BaseException):
+                errors.append(outcome)
+            else:
+                yield outcome
+    finally:
+        stop.set()
+    if errors:
+        raise errors[0]

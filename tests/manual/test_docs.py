@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 from paynme_cli.main import main
+from support.chat_server import serving
 from support.paths import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -55,6 +56,8 @@ def shrunk(words):
             words[index + 1] = str(SHRUNK[flag])
     if words[0] == "train" and "--resume" not in words:
         words += SMALL_TRAINING
+    if words[0] == "rate" or any(word.startswith("llm=") for word in words):
+        words += [] if "--resume" in words else ["--deals", "1"]
     return words
 
 
@@ -66,8 +69,14 @@ def run_paynme(words, monkeypatch):
         return stop.code or 0
 
 
+@pytest.fixture
+def chat_server(monkeypatch):
+    with serving(monkeypatch):
+        yield
+
+
 @every_page
-def test_the_examples_run(page, tmp_path, monkeypatch, subtests):
+def test_the_examples_run(page, tmp_path, monkeypatch, subtests, chat_server):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")

@@ -1,18 +1,28 @@
 """The arena's functions: they check what they are given, and start a run."""
 
+import dataclasses
 import itertools
 import os
 from collections.abc import Iterable
 from typing import Any
 
+from paynme_agents._asking import concurrency_of
 from paynme_agents.arena import _file
 from paynme_agents.arena._outputs import FilePath, check_new_file
-from paynme_agents.arena._plan import MAX_AGENTS, Plan
+from paynme_agents.arena._plan import BLOCK, MAX_AGENTS, Plan
 from paynme_agents.arena._precision import sized
 from paynme_agents.arena._result import Result
 from paynme_agents.arena._run import Run, Running
 from paynme_agents.base import Factory
-from paynme_agents.registry import AgentSpec, as_stored, identify, is_built_in, resolve, source_of
+from paynme_agents.registry import (
+    AgentSpec,
+    as_stored,
+    identify,
+    is_built_in,
+    is_language_model,
+    resolve,
+    source_of,
+)
 from paynme_env import Rules
 from paynme_env._kit.checks import seed_or_random, shown
 from paynme_env.rules import checked_rules
@@ -61,6 +71,8 @@ def tournament(
     out: FilePath | None = None,
     record: FilePath | None = None,
     progress: bool = False,
+    on_fault: str = "stop",
+    transcripts: FilePath | None = None,
 ) -> Result:
     """Play the same duplicate deals at every table that the agents can make.
 
@@ -75,6 +87,8 @@ def tournament(
         out: a new file that holds the result as it grows, for `load` and `resume`.
         record: a new file for the record of every match.
         progress: whether to show a progress bar on standard error.
+        on_fault: "stop" at an agent's error or illegal move, or play a "random" legal one.
+        transcripts: a file that gets every prompt and answer of a language model.
 
     Raises:
         AgentError, Interrupted, OutputError: their `result` holds what was played.
@@ -92,14 +106,14 @@ def tournament(
         seed_or_random(seed),
         luck,
         tuple(map(identify, listed, itertools.repeat(checked_rules(rules)), factories)),
+        on_fault,
+        1 if any(map(concurrency_of, factories)) else BLOCK,
     )
-    how = Running(jobs, ray, out, record, progress)
+    how = Running(jobs, ray, out, record, progress, transcripts)
     if out is not None:
         check_new_file(out, "resume it, or choose another name")
     if record is not None:
         check_new_file(record)
-        if out is not None and _place(out) == _place(record):
-            raise ValueError(f"the result and the records cannot both go to {out}")
     if precision is not None:
         plan = sized(plan, factories, how, precision, precision_of)
     return Run(plan, factories, how).finish()
@@ -118,15 +132,23 @@ def resume(
     ray: str | None = None,
     record: FilePath | None = None,
     progress: bool = False,
+    on_fault: str | None = None,
+    transcripts: FilePath | None = None,
 ) -> Result:
     """Finish the run in a file, and keep the file up to date. The result is as if it never stopped.
 
     A file cannot make code run, so every factory and `module:factory` must be in `agents` again.
     Built-in agents and run folders need not be. Each keeps the version that began the run, and
     other weights than those are refused. `record` gets the matches that are played now.
+    A run that stopped at a fault can go on with `on_fault="random"`.
     """
-    plan, blocks = _file.read(path)
-    how = Running(jobs, ray, path, record, progress)
+    so_far = load(path)
+    plan = dataclasses.replace(so_far._plan, on_fault=on_fault or so_far._plan.on_fault)
+    if plan.on_fault == "stop" != so_far._plan.on_fault:
+        raise ValueError(
+            f"the run in {path} has replaced faults by random moves, and must go on so"
+        )
+    how = Running(jobs, ray, path, record, progress, transcripts)
     if record is not None:
         check_new_file(record)
     given: dict[str, list[AgentSpec]] = {}
@@ -135,13 +157,13 @@ def resume(
         if source_of(agent) not in plan.sources:
             raise ValueError(f"{path} has no agent {source_of(agent)!r}, only {list(plan.sources)}")
         given.setdefault(source_of(agent), []).append(agent)
-    if len(blocks) == plan.tasks:
+    if so_far.complete:
         if record is not None:
             raise ValueError(f"the run in {path} is finished, so there are no matches to record")
-        return Result(plan, blocks)
+        return so_far
 
     factories = [_as_it_began(plan, index, given, path) for index in range(len(plan.sources))]
-    return Run(plan, factories, how, blocks).finish()
+    return Run(plan, factories, how, so_far).finish()
 
 
 def _as_it_began(
@@ -151,7 +173,7 @@ def _as_it_began(
     agent: AgentSpec = as_stored(source, identity)
     if source in given and not is_built_in(source):
         agent = _in_turn(given[source], plan.sources, index)
-    elif ":" in source and not _is_a_path(source):
+    elif ":" in source and not (_is_a_path(source) or is_language_model(source)):
         raise ValueError(
             f"the agent {source!r} in {path} is code, and a file never makes code run: "
             "if you trust it, name it again when you resume"
@@ -178,7 +200,3 @@ def _in_turn(given: list[AgentSpec], sources: tuple[str, ...], index: int) -> Ag
 def _is_a_path(source: str) -> bool:
     """Whether `resolve` would take it for weights, and never for code."""
     return os.path.isabs(source) or os.path.isdir(source) or source.endswith(".safetensors")
-
-
-def _place(path: FilePath) -> str:
-    return os.path.normcase(os.path.realpath(path))

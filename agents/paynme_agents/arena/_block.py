@@ -14,4 +14,5 @@ class Block:
     luck: NDArray[np.float64] | None  # (deals, agents, kinds of luck), each with expectation 0
     moves: list[int]  # (agents,): those that were timed
     seconds: list[float]
+    faults: list[int]  # the moves that were replaced by random ones
     actions: list[NDArray[np.int16]] | None = None  # of each match, if they are to be recorded

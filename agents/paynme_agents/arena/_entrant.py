@@ -3,17 +3,23 @@
 import os
 import time
 import traceback
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paynme_agents.base import Agent, Factory
+from paynme_agents import _asking
+from paynme_agents._asking import concurrency_of
+from paynme_agents.base import Agent, Factory, RowsFailedError, UnusableAgentError
+from paynme_agents.context import Context
 from paynme_agents.registry import make_agent
 from paynme_env import Rules
 from paynme_env._kit.checks import shown
 
 _FAILURES = (Exception, SystemExit)
+NO_ANSWER = -1
+ContextOf = Callable[[NDArray[np.int64]], Context]  # for some of the block's matches
 
 
 class Fault(Exception):
@@ -30,29 +36,60 @@ class Fault(Exception):
 
 
 class Entrant:
-    def __init__(self, factory: Factory, rules: Rules, seeds: list[int]) -> None:
+    """With `forgiving`, a row that the agent fails on gets NO_ANSWER. No row is asked twice."""
+
+    def __init__(
+        self,
+        factory: Factory,
+        rules: Rules,
+        seeds: list[int],
+        forgiving: bool,
+        transcribe: Callable[[int, dict[str, Any]], None] | None,
+    ) -> None:
         self._factory, self._rules, self._seeds = factory, rules, seeds
+        self._forgiving, self._transcribe = forgiving, transcribe
         self._agents: dict[int, Agent] = {}  # by match. Unless it is stateful, the first plays all.
         self._calls = 0
         self.moves, self.seconds = 0, 0.0
+        self.is_slow = concurrency_of(factory) is not None
+        self.wants_context = _asking.wants_context(self._agent(0))
 
     def act(
-        self, matches: NDArray[np.int64], observation: NDArray[Any], mask: NDArray[Any]
+        self,
+        matches: NDArray[np.int64],
+        observation: NDArray[Any],
+        mask: NDArray[Any],
+        context_of: ContextOf,
     ) -> NDArray[Any]:
         """An integer for each row. The caller checks that it is a legal action."""
-        first = self._agent(0)
-        if not getattr(first, "stateful", False):
-            return self._ask(first, matches, observation, mask)
-        rows = zip(matches[:, None], observation[:, None], mask[:, None], strict=True)
-        return np.concatenate([self._ask(self._agent(int(row[0][0])), *row) for row in rows])
+        answers = [
+            self._ask(agent, matches[rows], observation[rows], mask[rows], context_of)
+            for agent, rows in self._shares(matches)
+        ]
+        return answers[0] if len(answers) == 1 else np.concatenate(answers)
+
+    def finish(self, matches: NDArray[np.int64], context_of: ContextOf) -> None:
+        for agent, rows in self._shares(matches):
+            try:
+                _asking.finish(agent, context_of(matches[rows]))
+            except _FAILURES as error:
+                raise Fault("raised in finish():", int(matches[rows][0]), error) from error
+
+    def _shares(self, matches: NDArray[np.int64]) -> list[tuple[Agent, slice]]:
+        if not _asking.is_stateful(self._agents[0]):
+            return [(self._agents[0], slice(None))]
+        return [(self._agent(m), slice(row, row + 1)) for row, m in enumerate(matches.tolist())]
 
     def _agent(self, match: int) -> Agent:
         if match not in self._agents:
             try:
-                self._agents[match] = make_agent(self._factory, self._rules, self._seeds[match])
+                agent: Any = make_agent(self._factory, self._rules, self._seeds[match])
             except _FAILURES as error:
                 what = f"could not be made with seed {self._seeds[match]}:"
                 raise Fault(what, None, error) from error
+            if self._transcribe is not None and hasattr(agent, "transcribe"):
+                agent.transcribe = self._transcribe
+            self._agents[match] = agent
         return self._agents[match]
 
     def _ask(
@@ -61,36 +98,37 @@ class Entrant:
         matches: NDArray[np.int64],
         observation: NDArray[Any],
         mask: NDArray[Any],
+        context_of: ContextOf,
     ) -> NDArray[Any]:
-        started = time.perf_counter()
+        context, started = context_of(matches) if self.wants_context else None, time.perf_counter()
         try:
-            answer = agent.act(observation, mask)
+            answer = _asking.act(agent, observation, mask, context)
+        except UnusableAgentError as error:
+            raise Fault(f"cannot play: {error}", None) from error
+        except RowsFailedError as error:
+            if not self._forgiving:
+                row, cause = next(iter(error.causes.items()))
+                raise Fault(f"gave no move: {cause}", int(matches[row])) from error
+            answer = error.actions
         except _FAILURES as error:
-            row = _row_that_raises(agent, observation, mask, type(error))
-            if row is None:
-                what = f"was given {len(matches)} positions, this one first, and raised"
+            if not self._forgiving:
+                among = f"was given {len(matches)} positions, this one first, and "
+                what = f"{among if len(matches) > 1 else ''}raised"
                 raise Fault(what, int(matches[0]), error) from error
-            raise Fault("raised", int(matches[row]), error) from error
-        seconds = time.perf_counter() - started
+            answer = np.full(len(matches), NO_ANSWER)
+        self._time(len(matches), time.perf_counter() - started)
+        try:
+            return _checked(answer, matches)
+        except Fault:
+            if not self._forgiving:
+                raise
+            return np.full(len(matches), NO_ANSWER)
+
+    def _time(self, moves: int, seconds: float) -> None:
         self._calls += 1
         if self._calls == 2:  # the first call may have compiled or loaded something
             self.moves, self.seconds = 0, 0.0
-        self.moves, self.seconds = self.moves + len(matches), self.seconds + seconds
-        return _checked(answer, matches)
-
-
-def _row_that_raises(
-    agent: Agent, observation: NDArray[Any], mask: NDArray[Any], kind: type
-) -> int | None:
-    if len(observation) == 1:
-        return 0
-    for row in range(len(observation)):
-        try:
-            agent.act(observation[row : row + 1], mask[row : row + 1])
-        except _FAILURES as error:
-            if type(error) is kind:
-                return row
-    return None
+        self.moves, self.seconds = self.moves + moves, self.seconds + seconds
 
 
 def _checked(answer: Any, matches: NDArray[np.int64]) -> NDArray[Any]:

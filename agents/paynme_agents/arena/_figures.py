@@ -102,13 +102,15 @@ class Figures:
         return sources.index("greedy") if "greedy" in sources else 0
 
     def agent_rows(self) -> list[dict[str, Any]]:
-        moves, seconds = np.zeros((2, len(self.agents)))
+        moves, seconds, faults = np.zeros((3, len(self.agents)))
         for task, block in enumerate(self._blocks):
             np.add.at(moves, list(self._plan.table(task)), block.moves)
             np.add.at(seconds, list(self._plan.table(task)), block.seconds)
+            np.add.at(faults, list(self._plan.table(task)), block.faults)
         rows = [
             {"name": name, **self._row(sample, "win_rate"), "rating": None, "rating_ci": None}
             | {"seconds_per_move": float(seconds[i] / moves[i]) if moves[i] else None}
+            | {"faults": int(faults[i])}
             | dataclasses.asdict(self._plan.identities[i])
             for i, (name, sample) in enumerate(zip(self._plan.names, self.agents, strict=True))
         ]

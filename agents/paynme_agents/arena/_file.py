@@ -3,7 +3,7 @@
 import contextlib
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from paynme_agents._luck.meter import KINDS
 from paynme_agents.arena._block import Block
-from paynme_agents.arena._plan import Plan
+from paynme_agents.arena._plan import BLOCK, Plan
 from paynme_agents.registry import as_stored
 from paynme_env import rules_from_dict
 from paynme_env._kit.stored import Format
@@ -43,6 +43,7 @@ class _StoredBlock(msgspec.Struct, kw_only=True):
     luck: list[list[list[_Luck]]] | None = None  # (deals, agents, kinds)
     moves: list[_Moves]  # (agents,)
     seconds: list[_Seconds]  # (agents,)
+    faults: list[_Moves] | None = None  # (agents,)
 
 
 class _StoredResult(msgspec.Struct, kw_only=True):
@@ -56,6 +57,11 @@ class _StoredResult(msgspec.Struct, kw_only=True):
     planned_deals: int
     agents: list[_StoredAgent]
     blocks: list[_StoredBlock] | None = None  # `--json` prints none
+    on_fault: str = "stop"
+    block_deals: int = BLOCK
+    blocks_ahead: dict[
+        Annotated[str, msgspec.Meta(pattern="^[0-9]{1,9}$")], _StoredBlock
+    ] = {}  # by task
 
 
 _FORMAT = Format("an arena result", _StoredResult, "paynme-arena")
@@ -70,14 +76,18 @@ def settings(plan: Plan) -> dict[str, Any]:
         "sources": list(plan.sources),
         "tables": [list(table) for table in plan.tables],
         "planned_deals": plan.deals,
+        "on_fault": plan.on_fault,
+        "block_deals": plan.block,
     }
 
 
-def dumps(summary: dict[str, Any], blocks: Sequence[Block]) -> str:
+def dumps(summary: dict[str, Any], blocks: Sequence[Block], ahead: Mapping[int, Block]) -> str:
     """A line for each key, and for each agent, pair and block."""
-    stored = [msgspec.structs.asdict(_stored_block(block)) for block in blocks]
+    stored: dict[str, Any] = {"blocks": [_stored_block(block) for block in blocks]}
+    if ahead:
+        stored["blocks_ahead"] = {task: _stored_block(block) for task, block in ahead.items()}
     lines = []
-    for key, value in (summary | {"blocks": stored}).items():
+    for key, value in (summary | stored).items():
         if key in ("agents", "pairs", "blocks"):
             rows = (json.dumps(row, separators=(",", ":"), allow_nan=False) for row in value)
             lines.append(f'"{key}": [\n  ' + ",\n  ".join(rows) + "\n ]")
@@ -86,7 +96,7 @@ def dumps(summary: dict[str, Any], blocks: Sequence[Block]) -> str:
     return "{\n " + ",\n ".join(lines) + "\n}\n"
 
 
-def read(path: str | os.PathLike[str]) -> tuple[Plan, list[Block]]:
+def read(path: str | os.PathLike[str]) -> tuple[Plan, list[Block], dict[int, Block]]:
     file = Path(path)
     if file.stat().st_size > _MAX_BYTES or not file.is_file():
         raise ValueError(f"{path} is not an arena result: that is a file of at most 2 GB")
@@ -95,18 +105,27 @@ def read(path: str | os.PathLike[str]) -> tuple[Plan, list[Block]]:
         raise ValueError(f"{path} holds figures but no matches: only --out and save() keep those")
     try:
         plan = _plan(stored)
-        return plan, _blocks(plan, stored.blocks)
+        if len(stored.blocks) > plan.tasks:
+            count = len(stored.blocks)
+            raise ValueError(f"it has {count} blocks, and its deals make only {plan.tasks}")
+        ahead = {int(task): block for task, block in stored.blocks_ahead.items()}
+        if any(not len(stored.blocks) < task < plan.tasks for task in ahead):
+            raise ValueError('"blocks_ahead" has a block that is not ahead')
+        blocks = [_block(plan, task, block) for task, block in enumerate(stored.blocks)]
+        return plan, blocks, {task: _block(plan, task, block) for task, block in ahead.items()}
     except ValueError as error:
         raise ValueError(f"{path} is damaged: {error}") from error
 
 
-def _stored_block(block: Block) -> _StoredBlock:
-    return _StoredBlock(
+def _stored_block(block: Block) -> dict[str, Any]:
+    stored = _StoredBlock(
         scores=block.scores.tolist(),
         luck=None if block.luck is None else block.luck.tolist(),
         moves=block.moves,
         seconds=block.seconds,
+        faults=block.faults,
     )
+    return msgspec.structs.asdict(stored)
 
 
 def _plan(stored: _StoredResult) -> Plan:
@@ -118,27 +137,26 @@ def _plan(stored: _StoredResult) -> Plan:
         stored.seed,
         stored.luck,
         tuple(map(_StoredAgent.identity, stored.agents, stored.sources)),
+        stored.on_fault,
+        stored.block_deals,
     )
     if stored.tables != settings(plan)["tables"]:
         raise ValueError('"tables" are not those of its agents and rules')
     return plan
 
 
-def _blocks(plan: Plan, listed: list[_StoredBlock]) -> list[Block]:
-    if len(listed) > plan.tasks:
-        raise ValueError(f"it has {len(listed)} blocks, and its deals make only {plan.tasks}")
-    blocks, players = [], plan.rules.players
-    for task, block in enumerate(listed):
-        deals = len(plan.deals_of(task))
-        try:
-            scores = _shaped("scores", block.scores, (deals, players, players))
-            luck = _shaped("luck", block.luck, (deals, players, KINDS)) if plan.luck else None
-            _shaped("moves", block.moves, (players,))
-            _shaped("seconds", block.seconds, (players,))
-        except ValueError as error:
-            raise ValueError(f"block {task}: {error}") from error
-        blocks.append(Block(scores.astype(np.int32), luck, block.moves, block.seconds))
-    return blocks
+def _block(plan: Plan, task: int, block: _StoredBlock) -> Block:
+    deals, players = len(plan.deals_of(task)), plan.rules.players
+    faults = [0] * players if block.faults is None else block.faults
+    try:
+        scores = _shaped("scores", block.scores, (deals, players, players))
+        luck = _shaped("luck", block.luck, (deals, players, KINDS)) if plan.luck else None
+        _shaped("moves", block.moves, (players,))
+        _shaped("seconds", block.seconds, (players,))
+        _shaped("faults", faults, (players,))
+    except ValueError as error:
+        raise ValueError(f"block {task}: {error}") from error
+    return Block(scores.astype(np.int32), luck, block.moves, block.seconds, faults)
 
 
 def _shaped(field: str, numbers: list[Any] | None, shape: tuple[int, ...]) -> NDArray[Any]:

@@ -1,10 +1,12 @@
 """The files that grow with a run. One that fails costs neither the run nor the others."""
 
 import contextlib
+import json
 import os
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import Protocol
+from typing import Any, Protocol
 
 from paynme_agents.arena._block import Block
 from paynme_agents.arena._result import Result
@@ -19,6 +21,7 @@ from paynme_env._kit.files import (
 
 FilePath = str | os.PathLike[str]
 _SECONDS_BETWEEN_SAVES = 2.0
+_TRANSCRIPT = {"format": "paynme-transcript", "version": 1}
 
 
 def check_new_file(path: FilePath, advice: str = "choose another name") -> None:
@@ -32,17 +35,22 @@ class Output(Protocol):
         """Holds the file for this run alone. It raises before any play, and never after."""
 
     def add(self, task: int, block: Block) -> None:
-        """Takes each block, in the plan's order. A failure is noted, not raised."""
+        """Takes each block as it is kept. A failure is noted, not raised."""
 
 
 class ResultFile:
-    """The result so far, replaced often, but never for more than a twentieth of the time."""
+    """The result so far: replaced `always`, or else for at most a twentieth of the time."""
 
     def __init__(
-        self, path: FilePath, failures: Failures, result: Callable[[], Result], is_new: bool
+        self,
+        path: FilePath,
+        failures: Failures,
+        result: Callable[[], Result],
+        is_new: bool,
+        always: bool,
     ) -> None:
         self._path, self._failures, self._result, self._is_new = path, failures, result, is_new
-        self._next_save = 0.0
+        self._always, self._next_save = always, 0.0
 
     @contextlib.contextmanager
     def opened(self) -> Iterator[None]:
@@ -58,7 +66,7 @@ class ResultFile:
                 self._save()
 
     def add(self, task: int, block: Block) -> None:
-        if time.monotonic() > self._next_save:
+        if self._always or time.monotonic() > self._next_save:
             self._save()
 
     def _save(self) -> None:
@@ -67,6 +75,42 @@ class ResultFile:
             self._result().save(self._path)
         now = time.monotonic()
         self._next_save = now + max(_SECONDS_BETWEEN_SAVES, 20 * (now - started))
+
+
+class TranscriptFile:
+    """A line for each move that a language model was asked for, written at once, by any thread.
+
+    An earlier run's transcripts are kept, and the new ones follow them.
+    """
+
+    def __init__(self, path: FilePath, failures: Failures) -> None:
+        self._path, self._failures, self._lock = os.fspath(path), failures, threading.Lock()
+        check_writable(path)
+
+    @contextlib.contextmanager
+    def opened(self) -> Iterator[None]:
+        lock, start = hidden_beside(self._path, "lock"), json.dumps(_TRANSCRIPT)[:-2].encode()
+        with claimed(lock, f"another arena is writing {self._path}"):
+            if os.path.exists(self._path) and not os.path.isfile(self._path):
+                raise ValueError(f"{self._path} is no plain file, so it cannot hold transcripts")
+            with open(self._path, "a+b", buffering=0) as self._file:
+                self._file.seek(0)
+                if self._file.read(len(start)) not in (b"", start):
+                    raise ValueError(f"{self._path} holds something else than transcripts")
+                self._file.seek(0, os.SEEK_END)
+                try:
+                    yield
+                finally:
+                    with self._lock:
+                        self._file.close()
+
+    def add(self, task: int, block: Block) -> None:
+        """Its lines came earlier."""
+
+    def write(self, exchange: dict[str, Any]) -> None:
+        with self._lock, self._failures.noting(self._path):
+            if not self._file.closed:  # an answer may still come in after Ctrl-C
+                append_whole(self._file, f"{json.dumps(_TRANSCRIPT | exchange)}\n".encode())
 
 
 class LinesFile:

@@ -15,6 +15,7 @@ from paynme_env.records import Identity
 from paynme_env.rules import checked_rules
 
 BLOCK = 100  # deals. Agents are made anew for each block, so changing this changes results.
+ON_FAULT = ("stop", "random")
 MAX_AGENTS, MAX_TABLES, MAX_MATCHES = 64, 2016, 10_000_000
 
 
@@ -29,6 +30,8 @@ class Plan:
     seed: int
     luck: bool
     identities: tuple[Identity, ...]
+    on_fault: str = "stop"
+    block: int = BLOCK  # or 1, when a slow agent plays: the deals and the seats are the same
     pilot: bool = False  # a pilot's deals are none of the run's own
 
     def __post_init__(self) -> None:
@@ -48,6 +51,10 @@ class Plan:
         object.__setattr__(self, "deals", whole_number("deals", self.deals, 1, most))
         object.__setattr__(self, "seed", whole_number("seed", self.seed, 0, MAX_SEED))
         object.__setattr__(self, "luck", flag("luck", self.luck))
+        if self.on_fault not in ON_FAULT:
+            raise ValueError(f"on_fault must be 'stop' or 'random', not {shown(self.on_fault)}")
+        if self.block not in (1, BLOCK):
+            raise ValueError(f"a block has 1 deal or {BLOCK}, not {shown(self.block)}")
 
     @functools.cached_property
     def tables(self) -> list[tuple[int, ...]]:
@@ -61,35 +68,41 @@ class Plan:
 
     @property
     def tasks(self) -> int:
-        return -(-self.deals // BLOCK) * len(self.tables)
+        return -(-self.deals // self.block) * len(self.tables)
 
     def table(self, task: int) -> tuple[int, ...]:
         return self.tables[task % len(self.tables)]
 
     def deals_of(self, task: int) -> range:
-        first = task // len(self.tables) * BLOCK
-        return range(first, min(first + BLOCK, self.deals))
+        first = task // len(self.tables) * self.block
+        return range(first, min(first + self.block, self.deals))
 
     def deal_seeds(self, task: int) -> NDArray[np.int64]:
         """Every table plays the same deals."""
-        deals = self.deals_of(task)
-        return self._numbers(f"deals {deals.start}", len(deals))
+        return self._numbers(task, "deals {}", 1)
 
     def seating(self, task: int) -> NDArray[np.int64]:
         """(deals, rotations, seats): which of the table's agents sits where."""
-        deals, players = self.deals_of(task), self.rules.players
-        keys = self._numbers(f"orders {deals.start}", len(deals) * players).reshape(-1, players)
-        seats = np.arange(players)
-        return keys.argsort(axis=1, kind="stable")[:, (seats[:, None] + seats) % players]
+        players = self.rules.players
+        keys, seats = self._numbers(task, "orders {}", players), np.arange(players)
+        orders = keys.reshape(-1, players).argsort(axis=1, kind="stable")
+        return orders[:, (seats[:, None] + seats) % players]
 
     def agent_seeds(self, task: int, place: int) -> list[int]:
         """A seed for the agent in one place at the table, for each match of the block."""
-        deals = self.deals_of(task)
-        matches = len(deals) * self.rules.players
-        return (self._numbers(f"agents {deals.start} {place}", matches) >> 31).tolist()
+        return (self._numbers(task, f"agents {{}} {place}", self.rules.players) >> 31).tolist()
 
-    def _numbers(self, use: str, count: int) -> NDArray[np.int64]:
-        """63-bit numbers from a one-way hash: those of one use say nothing of another's."""
-        key = f"paynme {'pilot' if self.pilot else 'arena'} {self.seed} {use}"
-        stream = hashlib.shake_256(key.encode()).digest(8 * count)
-        return (np.frombuffer(stream, "<u8") >> 1).astype(np.int64)
+    def fault_seed(self, task: int) -> int:
+        """For the random moves that stand in for faults."""
+        return int(self._numbers(task, "faults {}", 1)[0])
+
+    def _numbers(self, task: int, use: str, each: int) -> NDArray[np.int64]:
+        """So many 63-bit numbers for each deal of a task, from a one-way hash.
+
+        Those of one use say nothing of another's. `use` has a place for the first of BLOCK deals.
+        """
+        deals = self.deals_of(task)
+        first = deals.start - deals.start % BLOCK
+        key = f"paynme {'pilot' if self.pilot else 'arena'} {self.seed} {use.format(first)}"
+        stream = hashlib.shake_256(key.encode()).digest(8 * each * (deals.stop - first))
+        return (np.frombuffer(stream, "<u8")[each * (deals.start - first) :] >> 1).astype(np.int64)

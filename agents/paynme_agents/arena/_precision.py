@@ -36,6 +36,10 @@ def sized(
 ) -> Plan:
     """The plan with enough deals for the intervals of every agent and pair to be ±`precision`."""
     _check(plan, precision, figure)
+    if plan.block != BLOCK:
+        raise ValueError(
+            f"a pilot would throw away {PILOT_DEALS} of a slow agent's deals: give deals instead"
+        )
     pilot = dataclasses.replace(
         plan, deals=PILOT_DEALS, luck=figure == "adjusted_margin", pilot=True
     )

@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -22,8 +22,11 @@ class Result:
     The figures are those of the deals that every table has played.
     """
 
-    def __init__(self, plan: Plan, blocks: Iterable[Block]) -> None:
+    def __init__(
+        self, plan: Plan, blocks: Iterable[Block], ahead: Mapping[int, Block] | None = None
+    ) -> None:
         self._plan, self._blocks = plan, tuple(blocks)
+        self._ahead = dict(ahead or {})  # by task: finished, but after one that is not
 
     @functools.cached_property
     def _figures(self) -> Figures:
@@ -45,7 +48,7 @@ class Result:
     @property
     def started(self) -> bool:
         """Whether any table has played anything."""
-        return bool(self._blocks)
+        return bool(self._blocks or self._ahead)
 
     @property
     def complete(self) -> bool:
@@ -83,7 +86,7 @@ class Result:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write `to_dict()` and every match's scores, for `arena.load` and `arena.resume`."""
-        write_atomically(path, _file.dumps(self.to_dict(), self._blocks))
+        write_atomically(path, _file.dumps(self.to_dict(), self._blocks, self._ahead))
 
     def plot(self, path: str | os.PathLike[str] | None = None) -> Any:
         """A matplotlib figure of the figures and the cross-table, also written to `path`."""

@@ -3,18 +3,29 @@
 import contextlib
 import dataclasses
 import functools
-from collections.abc import Iterator, Sequence
+import math
+import os
+from collections.abc import Generator, Iterator, Sequence
+from typing import Any
 
+from paynme_agents._asking import concurrency_of
 from paynme_agents.arena._block import Block
 from paynme_agents.arena._errors import AgentError, Interrupted
-from paynme_agents.arena._outputs import FilePath, LinesFile, Output, ResultFile
+from paynme_agents.arena._outputs import FilePath, LinesFile, Output, ResultFile, TranscriptFile
 from paynme_agents.arena._plan import Plan
 from paynme_agents.arena._result import Result
-from paynme_agents.arena._table import play_block
+from paynme_agents.arena._table import Table, play_block
 from paynme_agents.base import Factory
 from paynme_env._kit.files import Failures
 from paynme_env._kit.signals import signal_of, stop_deferred, stoppable
-from paynme_env._kit.workers import ATTEMPTS, WorkerError, WorkerLostError, check_workers, run_tasks
+from paynme_env._kit.workers import (
+    ATTEMPTS,
+    WorkerError,
+    WorkerLostError,
+    check_workers,
+    each_in_threads,
+    run_tasks,
+)
 from paynme_env.records import Record
 
 
@@ -27,15 +38,23 @@ class Running:
     out: FilePath | None = None
     record: FilePath | None = None
     progress: bool = False
+    transcripts: FilePath | None = None
 
     def __post_init__(self) -> None:
         check_workers(self.jobs, self.ray)
+        given = self.out, self.record, self.transcripts
+        paths = [path for path in given if isinstance(path, str | os.PathLike)]
+        places = [os.path.normcase(os.path.realpath(path)) for path in paths]
+        for place in places:
+            if places.count(place) > 1:
+                raise ValueError(f"two of a run's files cannot both go to {place}")
 
 
 class Run:
     """Blocks are kept in the plan's order, so a part of a run is not biased to quick matches.
 
-    A run that is resumed is given the `blocks` of its file, even if there are none.
+    A slow agent's deals cost too much to drop, so those that finish early are kept as `ahead`.
+    A run that is resumed is given the result `so_far`, even if that is empty.
     """
 
     def __init__(
@@ -43,16 +62,27 @@ class Run:
         plan: Plan,
         factories: Sequence[Factory],
         how: Running,
-        blocks: Sequence[Block] | None = None,
+        so_far: Result | None = None,
     ) -> None:
         self._plan, self._factories, self._how = plan, factories, how
-        self._blocks = list(blocks or ())
+        self._blocks = list(so_far._blocks if so_far else ())
+        self._ahead = dict(so_far._ahead if so_far else {})
+        self._concurrency = max(concurrency_of(factory) or 0 for factory in factories)
+        if self._concurrency and how.ray is not None:
+            raise ValueError("a slow agent's matches are played by threads here, not on Ray")
+        if how.transcripts is not None and not self._concurrency:
+            raise ValueError("transcripts need a language model's agent, and this run has none")
         self._failures = Failures()
         self._outputs: list[Output] = []
         if how.record is not None:
             self._outputs.append(LinesFile(how.record, self._failures, self._record_lines))
         if how.out is not None:
-            self._outputs.append(ResultFile(how.out, self._failures, self._result, blocks is None))
+            is_new, always = so_far is None, plan.block == 1
+            self._outputs.append(ResultFile(how.out, self._failures, self._result, is_new, always))
+        self._transcripts = None
+        if how.transcripts is not None:
+            self._transcripts = TranscriptFile(how.transcripts, self._failures)
+            self._outputs.append(self._transcripts)
 
     def finish(self) -> Result:
         stop: BaseException | None = None
@@ -74,20 +104,20 @@ class Run:
         return result
 
     def _result(self) -> Result:
-        return Result(self._plan, self._blocks)
+        return Result(self._plan, self._blocks, self._ahead)
 
     def _record_lines(self, task: int, block: Block) -> Iterator[str]:
         return (record.to_json() for record in _records(self._plan, task, block))
 
     def _play_until_stopped(self) -> BaseException | None:
         """What stops the run is returned, not raised, so that it can be given the result."""
-        first = len(self._blocks)
+        tasks = [t for t in range(len(self._blocks), self._plan.tasks) if t not in self._ahead]
         try:
-            self._play()
+            self._play(tasks)
         except KeyboardInterrupt as interrupt:
             return Interrupted(signal_of(interrupt))
         except WorkerLostError as lost:
-            return self._crash(first + lost.index, lost.cause)
+            return self._crash(tasks[lost.index], lost.cause)
         except WorkerError as failure:
             stop = AgentError(str(failure))
             stop.__cause__ = failure
@@ -96,36 +126,49 @@ class Run:
             return error
         return None
 
-    def _play(self) -> None:
+    def _outcomes(self, tasks: list[int]) -> Generator[tuple[int, Any], None, None]:
+        plan, how, factories = self._plan, self._how, self._factories
+        record = how.record is not None
+        write = self._transcripts.write if self._transcripts else None
+        if not self._concurrency:
+            play = functools.partial(play_block, plan, factories, record)
+            return run_tasks(play, tasks, how.jobs, how.ray)
+        # A deal asks up to one question for each seat. A few more deals keep the queue full.
+        threads = math.ceil(1.25 * self._concurrency / plan.rules.players)
+        return each_in_threads(
+            lambda task, stop: Table(plan, factories, task, write).play(record, stop),
+            tasks,
+            threads,
+        )
+
+    def _play(self, tasks: list[int]) -> None:
         from tqdm import tqdm
 
-        plan, how, first = self._plan, self._how, len(self._blocks)
-        play = functools.partial(play_block, plan, self._factories, how.record is not None)
-        outcomes = run_tasks(play, range(first, plan.tasks), how.jobs, how.ray)
+        plan, outcomes = self._plan, self._outcomes(tasks)
+        played = (*self._blocks, *self._ahead.values())
         bar = tqdm(
             desc="pilot" if plan.pilot else "arena",
             total=plan.deals * len(plan.tables) * plan.rules.players,
-            initial=sum(len(block.scores) for block in self._blocks) * plan.rules.players,
+            initial=sum(len(block.scores) for block in played) * plan.rules.players,
             unit=" matches",
             leave=False,
-            disable=not how.progress,
+            disable=not self._how.progress,
         )
-        early: dict[int, Block | AgentError] = {}
         with contextlib.closing(outcomes), bar:
-            for index, outcome in outcomes:
-                early[first + index] = outcome
-                while (task := len(self._blocks)) in early:
-                    block = early.pop(task)
-                    if isinstance(block, AgentError):
-                        raise block
-                    self._keep(task, block)
+            for index, block in outcomes if self._concurrency else _in_order(outcomes):
+                if isinstance(block, AgentError):
+                    raise block
+                if block is not None:
+                    self._keep(tasks[index], block)
                     bar.set_postfix_str(str(self._failures), refresh=False)
                     bar.update(len(block.scores) * plan.rules.players)
 
     def _keep(self, task: int, block: Block) -> None:
         """A stop waits, so that the figures and every output end at the same block."""
         with stop_deferred():
-            self._blocks.append(dataclasses.replace(block, actions=None))
+            self._ahead[task] = dataclasses.replace(block, actions=None)
+            while len(self._blocks) in self._ahead:
+                self._blocks.append(self._ahead.pop(len(self._blocks)))
             for output in self._outputs:
                 output.add(task, block)
 
@@ -137,6 +180,15 @@ class Run:
             f"{deals[-1]} of arena seed {plan.seed} ({cause}): "
             "an agent may crash, or need too much memory"
         )
+
+
+def _in_order(outcomes: Iterator[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
+    early, due = {}, 0
+    for index, outcome in outcomes:
+        early[index] = outcome
+        while due in early:
+            yield due, early.pop(due)
+            due += 1
 
 
 def _records(plan: Plan, task: int, block: Block) -> Iterator[Record]:

@@ -1,49 +1,76 @@
 """Plays one block of deals at one table, all rotations in one batch."""
 
-from collections.abc import Sequence
+import functools
+import threading
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from paynme_agents._asking import Narrator
 from paynme_agents._luck.meter import Meter
 from paynme_agents.arena._block import Block
 from paynme_agents.arena._entrant import Entrant, Fault
 from paynme_agents.arena._errors import AgentError
 from paynme_agents.arena._plan import Plan
 from paynme_agents.base import Factory
-from paynme_env import BatchEnv, Step, cards
-from paynme_env._kit.engine import ALL_GOOD, WAIT, batch_of, first_illegal, states_of
+from paynme_agents.context import Context
+from paynme_env import Step, cards
+from paynme_env._kit.engine import DRAW_DISCARD, WAIT, BatchEnv, batch_of, first_illegal, states_of
+
+Transcribe = Callable[[dict[str, Any]], None]
 
 
 def play_block(
     plan: Plan, factories: Sequence[Factory], record: bool, task: int
-) -> Block | AgentError:
+) -> Block | AgentError | None:
     """A failure is returned, so that a run meets it in its turn whichever worker is first."""
     try:
-        return _Table(plan, factories, task).play(record)
+        return Table(plan, factories, task).play(record)
     except AgentError as error:
         return error
 
 
-class _Table:
-    def __init__(self, plan: Plan, factories: Sequence[Factory], task: int) -> None:
-        self.plan, self.task, rules = plan, task, plan.rules
+class Table:
+    def __init__(
+        self,
+        plan: Plan,
+        factories: Sequence[Factory],
+        task: int,
+        transcribe: Transcribe | None = None,
+    ) -> None:
+        self.plan, self.task, self._transcribe, rules = plan, task, transcribe, plan.rules
         self.seating = plan.seating(task).reshape(-1, rules.players)  # (matches, seats)
-        self.entrants = [
-            Entrant(factories[agent], rules, plan.agent_seeds(task, place))
-            for place, agent in enumerate(plan.table(task))
-        ]
+        self.seats = self.seating.argsort(axis=1)  # (matches, places at the table)
+        self.seeds = plan.deal_seeds(task).repeat(rules.players)
         self.env = BatchEnv(rules, len(self.seating))
         self.matches = np.arange(len(self.seating))  # the match in each of the env's rows
-        self.steps = 0
+        self.moves = np.zeros(len(self.seating), np.int64)  # by match
+        self.faults = np.zeros(rules.players, np.int64)  # by place
+        self._stand_in = np.random.default_rng(plan.fault_seed(task))
+        self.entrants = [self._entrant(factories, place) for place in range(rules.players)]
+        self._readers = np.array([entrant.wants_context for entrant in self.entrants])
+        self._slow = np.array([entrant.is_slow for entrant in self.entrants])
+        self._narrator = Narrator(rules, len(self.seating)) if self._readers.any() else None
 
-    def play(self, record: bool) -> Block:
-        players = self.plan.rules.players
+    def _entrant(self, factories: Sequence[Factory], place: int) -> Entrant:
+        plan = self.plan
+        factory, seeds = factories[plan.table(self.task)[place]], plan.agent_seeds(self.task, place)
+        transcribe = None if self._transcribe is None else self._note_exchange
+        try:
+            return Entrant(factory, plan.rules, seeds, plan.on_fault == "random", transcribe)
+        except Fault as fault:
+            raise self._failure(place, fault) from fault.__cause__
+
+    def play(self, record: bool, stop: threading.Event | None = None) -> Block | None:
+        """None if it was told to stop."""
         scores = np.zeros(self.seating.shape, np.int32)
         meter = Meter(self.plan.rules, len(scores)) if self.plan.luck else None
         history = []
-        step = self.env.reset(self.plan.deal_seeds(self.task).repeat(players))
+        step = self.env.reset(self.seeds)
+        if self._narrator:
+            self._narrator.begin(states_of(self.env), self.matches, self._readers[self.seating])
         while True:
             finished = np.count_nonzero(step.done)
             if 4 * finished >= len(self.matches):
@@ -51,25 +78,45 @@ class _Table:
                 if finished == len(self.matches):
                     break
                 step = self._drop_finished(step)
+            if stop is not None and stop.is_set():
+                return None
             actions = self._choose(step)
             if meter is not None:
-                meter.add(self.env, self.matches, actions)
+                held_back = (actions == WAIT) & ~step.done  # a new deal's luck must count now
+                meter.add(self.env, self.matches, np.where(held_back, DRAW_DISCARD, actions))
             if record:
                 history.append(np.full(len(scores), WAIT, np.int16))
                 history[-1][self.matches] = actions
-            step = self.env.step(actions)
-            self.steps += 1
+            step = self._step(actions)
         return Block(
             self._by_agent(scores),
             None if meter is None else self._by_agent(meter.totals).mean(axis=1).round(2),
             [entrant.moves for entrant in self.entrants],
             [entrant.seconds for entrant in self.entrants],
+            self.faults.tolist(),
             [match[match != WAIT] for match in np.array(history).T] if record else None,
         )
 
+    def _step(self, actions: NDArray[np.int64]) -> Step:
+        self.moves[self.matches] += actions != WAIT
+        if self._narrator is None:
+            return self.env.step(actions)
+        step = self._narrator.step(self.env, actions, self.matches)
+        ended = self.matches[step.done & step.round_done]
+        for place in np.flatnonzero(self._readers).tolist() if len(ended) else ():
+            try:
+                self.entrants[place].finish(ended, functools.partial(self._context, place))
+            except Fault as fault:
+                raise self._failure(place, fault) from fault.__cause__
+        return step
+
+    def _context(self, place: int, matches: NDArray[np.int64]) -> Context:
+        assert self._narrator is not None
+        return self._narrator.context(matches, self.seats[matches, place])
+
     def _by_agent(self, by_seat: NDArray[Any]) -> NDArray[Any]:
         """(matches, seats, ...) -> (deals, rotations, agents, ...)."""
-        ordered = by_seat[np.arange(len(by_seat))[:, None], self.seating.argsort(axis=1)]
+        ordered = by_seat[np.arange(len(by_seat))[:, None], self.seats]
         return ordered.reshape(-1, self.plan.rules.players, *by_seat.shape[1:])
 
     def _drop_finished(self, step: Step) -> Step:
@@ -78,23 +125,41 @@ class _Table:
         self.matches = self.matches[going]
         return Step._make(part[going] for part in step)
 
+    def _to_ask(self, step: Step) -> NDArray[np.int64]:
+        """The place to ask in each row, or -1. A slow agent waits until it has all its rows."""
+        places = np.where(step.done, -1, self.seating[self.matches, step.player])
+        if self._slow.any():
+            slow = self._slow[places] & ~step.done
+            if (~slow & ~step.done).any():
+                places[slow] = -1
+        return places
+
     def _choose(self, step: Step) -> NDArray[np.int64]:
-        to_act = np.where(step.done, -1, self.seating[self.matches, step.player])
-        actions = np.full(len(to_act), WAIT, np.int64)
+        places = self._to_ask(step)
+        actions = np.full(len(places), WAIT, np.int64)
         for place, entrant in enumerate(self.entrants):
-            (rows,) = (to_act == place).nonzero()
+            (rows,) = (places == place).nonzero()
             if len(rows):
+                seen = step.observation.take(rows, axis=0), step.action_mask.take(rows, axis=0)
+                context_of = functools.partial(self._context, place)
                 try:
-                    seen = step.observation.take(rows, axis=0), step.action_mask.take(rows, axis=0)
-                    actions[rows] = entrant.act(self.matches[rows], *seen)
+                    actions[rows] = entrant.act(self.matches[rows], *seen, context_of)
                 except Fault as fault:
                     raise self._failure(place, fault) from fault.__cause__
-        row = first_illegal(self.plan.rules.num_actions, states_of(self.env), actions)
-        if row == ALL_GOOD and np.count_nonzero(actions == WAIT) > np.count_nonzero(step.done):
-            row = int(((actions == WAIT) & ~step.done).argmax())  # an agent may not wait
-        if row != ALL_GOOD:
-            raise self._failure(to_act[row], self._illegal(row, int(actions[row])))
+        waits = np.count_nonzero(actions == WAIT) > np.count_nonzero(places < 0)
+        if waits or first_illegal(self.plan.rules.num_actions, states_of(self.env), actions) >= 0:
+            self._mend(step, places, actions)
         return actions
+
+    def _mend(self, step: Step, places: NDArray[np.int64], actions: NDArray[np.int64]) -> None:
+        """Replace the illegal actions by random ones, or stop at the first."""
+        ids = actions.clip(0, self.plan.rules.num_actions - 1)
+        legal = (ids == actions) & (step.action_mask[np.arange(len(ids)), ids] != 0)
+        (rows,) = ((places >= 0) & ~legal).nonzero()
+        if self.plan.on_fault == "stop":
+            raise self._failure(places[rows[0]], self._illegal(rows[0], int(actions[rows[0]])))
+        actions[rows] = self.env.random_actions(self._stand_in)[rows]
+        np.add.at(self.faults, places[rows], 1)
 
     def _illegal(self, row: int, action: int) -> Fault:
         try:
@@ -103,22 +168,31 @@ class _Table:
             return Fault(f"played illegally: {refusal}", int(self.matches[row]))
         raise AssertionError(f"the mask forbids action {action}, which the game allows")
 
+    def _name(self, place: int) -> str:
+        return self.plan.names[self.plan.table(self.task)[place]]
+
+    def _deal(self, match: int) -> int:
+        return self.plan.deals_of(self.task)[match // self.plan.rules.players]
+
+    def _note_exchange(self, slot: int, exchange: dict[str, Any]) -> None:
+        assert self._transcribe is not None
+        match, seat = divmod(slot, self.plan.rules.players)
+        where = {"deal": self._deal(match), "seed": int(self.seeds[match]), "seat": seat}
+        who = {"agent": self._name(self.seating[match, seat])}
+        self._transcribe(who | where | {"move": int(self.moves[match]) + 1} | exchange)
+
     def _failure(self, place: int, fault: Fault) -> AgentError:
-        rules, name = self.plan.rules, self.plan.names[self.plan.table(self.task)[place]]
-        message, game = f"agent {name!r} {fault}", None
+        message, game = f"agent {self._name(place)!r} {fault}", None
         if fault.match is not None:
             game = self.env.game(int(self.matches.searchsorted(fault.match)))
-            table, deal = (
-                game.snapshot(),
-                self.plan.deals_of(self.task)[fault.match // rules.players],
-            )
+            table = game.snapshot()
             message += (
-                f" (at {'pilot ' if self.plan.pilot else ''}deal {deal} of arena seed "
-                f"{self.plan.seed}: match seed {game.seed}, step {self.steps}, "
-                f"round {table.round}, seat {game.player}, "
+                f" (at {'pilot ' if self.plan.pilot else ''}deal {self._deal(fault.match)} of "
+                f"arena seed {self.plan.seed}: match seed {game.seed}, "
+                f"step {self.moves[fault.match]}, round {table.round}, seat {game.player}, "
                 f"hand {cards.text(table.hands[game.player])}, "
                 f"face up {cards.text(table.pile[:1]) or 'nothing'})"
             )
         error = AgentError(message)
-        error.agent, error.game, error.traceback = name, game, fault.traceback
+        error.agent, error.game, error.traceback = self._name(place), game, fault.traceback
         return error

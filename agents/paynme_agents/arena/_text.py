@@ -58,12 +58,12 @@ def _names_and_figures(rows: Sequence[Sequence[str]]) -> list[str]:
     return table_lines(rows, "<" + ">" * (len(rows[0]) - 1))
 
 
-def _rate(row: Summary, name: str) -> str:
+def interval_of_rate(row: Summary, name: str) -> str:
     low, high = row[f"{name}_ci"]
     return f"{row[name]:.1%} [{100 * low:.1f}, {100 * high:.1f}]"
 
 
-def _signed(row: Summary, name: str, digits: int = 1) -> str:
+def signed_interval(row: Summary, name: str, digits: int = 1) -> str:
     value, low, high = (f"{number:+z.{digits}f}" for number in (row[name], *row[f"{name}_ci"]))
     return f"{value} [{low}, {high}]"
 
@@ -77,18 +77,29 @@ def _duration(seconds: float | None) -> str:
 
 def _standings(summary: Summary) -> list[str]:
     adjusted, rated = summary["luck"], len(summary["agents"]) > 2
+    forgiving = summary["on_fault"] != "stop"
     rows = [
         ["agent", "matches", "wins", "margin"]
         + ["luck-adjusted"] * adjusted
         + ["rating"] * rated
+        + ["faults"] * forgiving
         + ["per move"]
     ]
     for index, (label, agent) in enumerate(zip(labels(summary), summary["agents"], strict=True)):
-        row = [label, f"{agent['matches']:,}", _rate(agent, "win_rate"), _signed(agent, "margin")]
+        row = [
+            label,
+            f"{agent['matches']:,}",
+            interval_of_rate(agent, "win_rate"),
+            signed_interval(agent, "margin"),
+        ]
         if adjusted:
-            row.append(_signed(agent, "adjusted_margin"))
+            row.append(signed_interval(agent, "adjusted_margin"))
         if rated:
-            row.append("0 (fixed)" if index == summary["anchor"] else _signed(agent, "rating", 0))
+            row.append(
+                "0 (fixed)" if index == summary["anchor"] else signed_interval(agent, "rating", 0)
+            )
+        if forgiving:
+            row.append(f"{agent['faults']:,}")
         rows.append([*row, _duration(agent["seconds_per_move"])])
     return _names_and_figures(rows)
 
@@ -97,7 +108,7 @@ def _cross_table(summary: Summary) -> list[str]:
     names = labels(summary)
     cells = [["-"] * len(names) for _ in names]
     for pair in summary["pairs"]:
-        cells[pair["agent"]][pair["opponent"]] = _rate(pair, "ahead_rate")
+        cells[pair["agent"]][pair["opponent"]] = interval_of_rate(pair, "ahead_rate")
     rows = [[name, *row] for name, row in zip(names, cells, strict=True)]
     lines = _names_and_figures([["", *names], *rows])
     if max(map(text_width, lines)) > _WIDEST_CROSS_TABLE:
@@ -125,7 +136,7 @@ def as_csv(summary: Summary) -> str:
     columns = ["version", "agent", "opponent", "matches", *figures, "seconds_per_move"]
     rows = [row | {"agent": name} for name, row in zip(names, summary["agents"], strict=True)]
     if any(row["paynme_version"] for row in rows):  # the first release's results have none
-        columns += _IDENTITY
+        columns += [*_IDENTITY, "faults"]
         for row in rows:
             row |= {name: _no_formula(_distinct([row[name] or ""])[0]) for name in _IDENTITY}
     rows += [

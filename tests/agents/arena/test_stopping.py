@@ -51,16 +51,20 @@ def test_a_failure_names_the_agent_the_seed_and_the_position(short, answer, word
     assert "0 of 3" in str(caught.value.result)
 
 
-def test_the_position_named_is_the_one_that_the_agent_cannot_play():
+def test_an_error_is_kept_and_the_agent_is_not_asked_again():
+    errors = []
+
     class Fussy(Careless):
         def act(self, observation, action_mask):
+            assert not errors
             if (QUICK.decode(observation).hand[:, cards.JOKER] == 2).any():
-                raise KeyError("two jokers")
+                errors.append(KeyError("two jokers"))
+                raise errors[0]
             return super().act(observation, action_mask)
 
-    with pytest.raises(arena.AgentError, match="JK JK") as caught:
+    with pytest.raises(arena.AgentError, match=r"was given \d+ positions") as caught:
         arena.play(["greedy", Fussy], QUICK, 100)
-    assert isinstance(caught.value.__cause__, KeyError)
+    assert [caught.value.__cause__] == errors
     assert "two jokers" in pickle.loads(pickle.dumps(caught.value)).traceback
 
 

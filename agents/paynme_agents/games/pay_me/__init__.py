@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from paynme_agents._profile import Profile, Temper, register
+from paynme_agents._profile import Profile, Protocol, Temper, register
 from paynme_agents.games.pay_me import _expert, _greedy, _inference, _luck, _position
 from paynme_env import PayMeRules
 
@@ -18,6 +18,9 @@ register(
         look=_luck.look_at_pay_me,
         position_fields=("declarer",),
         fill_position=_position.fill_position,
+        protocols=(
+            Protocol("pay-me-1", PayMeRules(), ("greedy", "expert-v0", "champion-v0"), 2000),
+        ),
         training={"learning_rate": 2e-3, "gae_lambda": 0.7, "entropy": 0.003, "reward_scale": 0.05},
     )
 )

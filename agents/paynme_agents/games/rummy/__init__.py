@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from paynme_agents._profile import Profile, Temper, register
+from paynme_agents._profile import Profile, Protocol, Temper, register
 from paynme_agents.games.rummy import _expert, _greedy, _inference, _luck, _position
 from paynme_env import RummyRules
 
@@ -18,6 +18,9 @@ register(
         look=_luck.look_at_rummy,
         position_fields=("table", "mine", "sizes", "took", "melded"),
         fill_position=_position.fill_position,
+        protocols=(
+            Protocol("rummy-1", RummyRules(), ("greedy", "expert-v0", "champion-v0"), 1000),
+        ),
         training={"learning_rate": 2e-3, "gae_lambda": 0.85, "entropy": 0.01, "reward_scale": 0.02},
     )
 )

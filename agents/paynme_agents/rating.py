@@ -1,0 +1,157 @@
+"""Standard benchmarks: an agent against fixed opponents on fixed deals. See docs/own-agent.md."""
+
+import functools
+import importlib.metadata
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from paynme_agents import arena
+from paynme_agents._profile import PROFILES, Protocol
+from paynme_agents.arena._text import interval_of_rate, labels, signed_interval
+from paynme_agents.registry import AgentSpec, identify, source_of
+from paynme_env._kit.checks import shown, whole_number
+from paynme_env._kit.text import table_lines
+from paynme_env.games import game_name
+from paynme_env.records import Identity
+
+__all__ = ["Protocol", "Rating", "protocols", "published", "rate"]
+
+FilePath = str | os.PathLike[str]
+
+
+def protocols() -> dict[str, Protocol]:
+    return {own.name: own for profile in PROFILES.values() for own in profile.protocols}
+
+
+def _protocol(name: str) -> Protocol:
+    """By its own name, or a game's newest."""
+    known = {game: own.protocols[-1] for game, own in PROFILES.items()} | protocols()
+    if not isinstance(name, str) or (found := known.get(game_name(name.strip().lower()))) is None:
+        raise ValueError(f"there is no protocol {shown(name)}; there are {', '.join(protocols())}")
+    return found
+
+
+def _figures_file(protocol: Protocol) -> Path:
+    return PROFILES[protocol.rules.game].folder / f"{protocol.name}.json"
+
+
+def published(protocol: str) -> dict[str, dict[str, dict[str, Any]]]:
+    """The built-in agents' figures on all of a protocol's deals: by agent, then by opponent."""
+    return json.loads(_figures_file(_protocol(protocol)).read_text(encoding="utf-8"))["agents"]
+
+
+@dataclass(frozen=True)
+class Rating:
+    protocol: Protocol
+    results: tuple[arena.Result, ...]
+    """One for each opponent, with the agent first."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """`opponents` has the agent's arena row against each."""
+        protocol, rows = self.protocol, []
+        for result in self.results:
+            own, other = result.to_dict()["agents"]
+            hashed = {"opponent_weights_sha256": other["weights_sha256"]}
+            rows.append({"opponent": other["full_name"], **hashed, **own})
+        return {
+            "format": "paynme-rating",
+            "version": 1,
+            "protocol": protocol.name,
+            "rules": protocol.rules.to_dict(),
+            "seed": protocol.seed,
+            "deals": self.results[0].deals,
+            "protocol_deals": protocol.deals,
+            "paynme_version": importlib.metadata.version("paynme"),
+            "opponents": rows,
+            "published": published(protocol.name),
+        }
+
+    def __str__(self) -> str:
+        summary, protocol = self.to_dict(), self.protocol
+        own, name = summary["opponents"], labels(self.results[0].to_dict())[0]
+        played, deals = summary["deals"], f"{protocol.deals:,} duplicate deals"
+        lines = [
+            f"Protocol {protocol.name}, paynme {summary['paynme_version']}: {protocol.rules.title} "
+            f"for {protocol.rules.players}, {deals} against each opponent, seed {protocol.seed}."
+        ]
+        if played < protocol.deals:
+            lines.append(f"PARTIAL: {name} played only the first {played:,} of those deals.")
+        agents = {name: own} | {
+            f"{agent} (published)": [rows.get(opponent) for opponent in protocol.opponents]
+            for agent, rows in summary["published"].items()
+        }
+        for title, cell in (
+            ("Matches won [95% interval]", functools.partial(interval_of_rate, name="win_rate")),
+            ("Margin in points", functools.partial(signed_interval, name="margin")),
+        ):
+            table = [[title, *(f"v {opponent}" for opponent in protocol.opponents)]]
+            table += [[who, *(cell(r) if r else "-" for r in rows)] for who, rows in agents.items()]
+            lines += ["", *table_lines(table, "<" + ">" * len(protocol.opponents))]
+        hashes = {name: own[0]["weights_sha256"]}
+        hashes |= {row["opponent"]: row["opponent_weights_sha256"] for row in own}
+        lines += ["", *(f"SHA-256 of {who}'s weights: {sha}" for who, sha in hashes.items() if sha)]
+        if faults := sum(row["faults"] for row in own):
+            lines.append(f"{faults:,} of {name}'s moves were faults, and were played at random.")
+        return "\n".join(lines).rstrip()
+
+    __repr__ = __str__
+
+
+def rate(
+    agent: AgentSpec,
+    protocol: str = "pay-me",
+    deals: int | None = None,
+    *,
+    name: str | None = None,
+    out: FilePath | None = None,
+    **options: Any,
+) -> Rating:
+    """Play a protocol, named as itself or as a game, which means its newest.
+
+    Args:
+        deals: play only the first so many.
+        name: what the result calls the agent.
+        out: a folder that keeps an arena result for each opponent. Given again, it is resumed.
+        options: `jobs`, `ray`, `progress`, `on_fault` and `transcripts`, as in the arena.
+    """
+    chosen = _protocol(protocol)
+    deals = whole_number("deals", chosen.deals if deals is None else deals, 1, chosen.deals)
+    if unknown := options.keys() - {"jobs", "ray", "progress", "on_fault", "transcripts"}:
+        raise ValueError(f"a protocol is fixed, so rate takes no {', '.join(sorted(unknown))}")
+    first = identify(agent, chosen.rules)
+    if out is not None:
+        Path(out).mkdir(parents=True, exist_ok=True)
+    results = []
+    for opponent in chosen.opponents:
+        file = None if out is None else Path(out, f"{chosen.name}-{opponent}.json")
+        if file is not None and file.exists():
+            _check_is_the_same(file, chosen, deals, agent, first)
+            result = arena.resume(file, [agent], **options)
+        else:
+            names = [source_of(agent) if name is None else name, opponent]
+            settings = {"names": names, "luck": False, "out": file}
+            result = arena.play(
+                [agent, opponent], chosen.rules, deals, chosen.seed, **settings, **options
+            )
+        if result.to_dict()["agents"][0]["weights_sha256"] != first.weights_sha256:
+            raise ValueError(f"the weights of {first.full_name} changed while it was being rated")
+        results.append(result)
+    return Rating(chosen, tuple(results))
+
+
+def _check_is_the_same(
+    file: Path, protocol: Protocol, deals: int, agent: AgentSpec, identity: Identity
+) -> None:
+    stored = arena.load(file).to_dict()
+    own = stored["agents"][0]
+    for what, found, wanted in (
+        ("agent", (stored["sources"][0], own["full_name"]), (source_of(agent), identity.full_name)),
+        ("agent's weights", own["weights_sha256"], identity.weights_sha256),
+        ("number of deals", stored["planned_deals"], deals),
+        ("protocol", (stored["rules"], stored["seed"]), (protocol.rules.to_dict(), protocol.seed)),
+    ):
+        if found != wanted:
+            raise ValueError(f"{file} is a rating with another {what}: choose another folder")

@@ -1,0 +1,43 @@
+"""`paynme rate`: one agent on a standard benchmark, beside the built-in ones."""
+
+import argparse
+import contextlib
+import json
+import sys
+import time
+
+from paynme_agents import rating
+from paynme_agents.base import AGENT_KINDS
+from paynme_agents.registry import resolve
+from paynme_cli import _flags
+from paynme_env._kit.rulebook import GAMES
+from paynme_env.games import game_name
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("agent", metavar="AGENT", help=AGENT_KINDS)
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument(
+        "--game", type=game_name, choices=list(GAMES), help="its newest protocol; default: pay-me"
+    )
+    which.add_argument("--protocol", help=", ".join(rating.protocols()))
+    parser.add_argument("--deals", type=int, metavar="N", help="play only its first N deals")
+    parser.add_argument("--name", help="what the table calls the agent")
+    parser.add_argument(
+        "--out", metavar="FOLDER", help="keep the matches there; the same command goes on from them"
+    )
+    _flags.add_playing(parser)
+    _flags.add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    how, out = _flags.playing(arguments), arguments.out
+    if out is None and hasattr(resolve(arguments.agent), "concurrency"):  # its moves cost money
+        out = f"rating-{time.strftime('%Y%m%d-%H%M%S')}"
+        print(f"The matches are kept in {out}: --out {out} goes on from there.", file=sys.stderr)
+    protocol = arguments.protocol or arguments.game or "pay-me"
+    with contextlib.redirect_stdout(sys.stderr):  # whatever an agent prints is not a result
+        rated = rating.rate(
+            arguments.agent, protocol, arguments.deals, name=arguments.name, out=out, **how
+        )
+    print(json.dumps(rated.to_dict(), indent=1) if arguments.json else rated)

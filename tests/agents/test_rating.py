@@ -1,0 +1,103 @@
+"""`paynme rate` and its protocols."""
+
+import importlib.metadata
+import json
+from pathlib import Path
+
+import pytest
+
+from paynme_agents import arena, rating
+from paynme_cli.main import main
+from paynme_env import GAMES, rules_from_dict
+from support.chat_server import serving
+from support.paths import ROOT, SAMPLES
+
+every_protocol = pytest.mark.parametrize("name", rating.protocols())
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@every_protocol
+def test_a_protocol_is_frozen(name):
+    protocol, frozen = (
+        rating.protocols()[name],
+        json.loads((SAMPLES / "protocols.json").read_text()),
+    )
+    assert protocol.rules == rules_from_dict(frozen[name].pop("rules"))
+    assert frozen[name] == {
+        "opponents": list(protocol.opponents),
+        "deals": protocol.deals,
+        "seed": protocol.seed,
+    }
+
+
+@every_protocol
+def test_the_published_figures_are_the_leaderboards(name):
+    protocol = rating.protocols()[name]
+    results = json.loads((ROOT / "benchmarks/results/strength.json").read_text())
+    league = results[f"{protocol.rules.game} league"]
+    names = [agent["name"] for agent in league["agents"]]
+    assert (league["seed"], league["deals"]) == (protocol.seed, protocol.deals)
+    assert names == ["random", *protocol.opponents]
+    for pair in league["pairs"]:
+        if pair["opponent"]:
+            row = rating.published(name)[names[pair["agent"]]][names[pair["opponent"]]]
+            assert (row["win_rate"], row["margin_ci"]) == (pair["ahead_rate"], pair["margin_ci"])
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_it_plays_the_first_deals_of_the_protocol_and_says_so(game, capsys):
+    assert main(["rate", "expert", "--game", game, "--deals", "3", "--json"]) == 0
+    summary = json.loads(capsys.readouterr().out)
+    protocol = rating.protocols()[summary["protocol"]]
+    assert protocol.rules == GAMES[game]() and summary["deals"] == 3 < summary["protocol_deals"]
+    assert [row["opponent"] for row in summary["opponents"]] == list(protocol.opponents)
+    longer = arena.play(["expert", "greedy"], protocol.rules, 5, protocol.seed, luck=False)
+    assert summary["opponents"][0]["margin"] == pytest.approx(longer.margins[:3, 0].mean())
+
+
+def test_the_table_has_versions_hashes_and_intervals():
+    rated = rating.rate("champion-v0", "pay-me-1", 2)
+    text, own = str(rated), rated.to_dict()["opponents"][0]
+    for words in ("pay-me-1", "PARTIAL", own["paynme_version"], own["weights_sha256"], "% ["):
+        assert words in text
+    assert "expert-v0 (published)" in text
+
+
+def test_a_folder_is_resumed_only_by_the_same_rating():
+    first = rating.rate("greedy", deals=2, out="kept").to_dict()
+    assert rating.rate("greedy", deals=2, out="kept").to_dict() == first
+    for agent, deals, words in (("random", 2, "another agent"), ("greedy", 3, "number of deals")):
+        with pytest.raises(ValueError, match=words):
+            rating.rate(agent, deals=deals, out="kept")
+
+
+def test_a_language_models_matches_are_kept_unasked(monkeypatch, capsys):
+    with serving(monkeypatch) as server:
+        server.reply = lambda prompt: (401, {"message": "No"})
+        assert main(["rate", "llm=tiny"]) == 2
+    (folder,) = Path().iterdir()
+    assert f"--out {folder}" in capsys.readouterr().err and list(folder.glob("*.json"))
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"protocol": "bridge-1"}, "there are pay-me-1"),
+        ({"deals": 10**6}, "deals must be from 1"),
+        ({"seed": 3}, "takes no seed"),
+    ],
+)
+def test_a_mistake_is_named(options, words):
+    with pytest.raises(ValueError, match=words):
+        rating.rate("greedy", **options)
+
+
+def test_the_citation_has_the_projects_version():
+    assert (
+        f"\nversion: {importlib.metadata.version('paynme')}\n"
+        in (ROOT / "CITATION.cff").read_text()
+    )
