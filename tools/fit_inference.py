@@ -17,7 +17,7 @@ from paynme_agents import make_agent
 from paynme_agents._planning.inference import NAMES, TRAITS, turns_had
 from paynme_agents.expert import ExpertAgent
 from paynme_agents.games import profile_of
-from paynme_env import BatchEnv
+from paynme_env import GAMES, BatchEnv
 from paynme_env._bits.cardset import get, put
 from paynme_env._compile.jit import entry, named
 from paynme_env._compile.simd import scratch
@@ -25,7 +25,7 @@ from paynme_env._engine import hidden
 from paynme_env._engine.hidden import UNSEEN
 from paynme_env._kit.engine import compiled
 
-GAMES, HANDS, POSITIONS, SEED = 120, 16, 12_000, 500_000  # positions for each kind of opponent
+MATCHES, HANDS, POSITIONS, SEED = 120, 16, 12_000, 500_000  # positions for each kind of opponent
 
 
 def describer(engine, set_traits):
@@ -51,11 +51,11 @@ def describer(engine, set_traits):
 
 def positions(rules, describe, opponent):
     """(POSITIONS, HANDS) traits, from seat 0's turns."""
-    env, scrap = BatchEnv(rules, GAMES), compiled(rules).new_states(1)
+    env, scrap = BatchEnv(rules, MATCHES), compiled(rules).new_states(1)
     agents = make_agent("greedy", rules), make_agent(opponent, rules)
     traits, count, step = np.zeros((POSITIONS, HANDS), TRAITS), 0, env.reset(SEED)
     while True:
-        actions = np.zeros(GAMES, np.int64)
+        actions = np.zeros(MATCHES, np.int64)
         for seat, agent in enumerate(agents):
             rows = step.player == seat
             actions[rows] = agent.act(step.observation[rows], step.action_mask[rows])
@@ -90,9 +90,7 @@ def main():
     rules = GAMES[parser.parse_args().game]()
     profile = profile_of(rules)
     opponents = ["greedy", "expert"]
-    if (
-        "hold" in profile.experts[0].options
-    ):  # an expert that melds at once is a third kind of player
+    if "hold" in profile.experts[0].options:  # one that melds at once is a third kind of player
         opponents.append(functools.partial(ExpertAgent, hold=0))
     describe = describer(compiled(rules).engine, profile.inference.find_traits)
     traits = np.concatenate([positions(rules, describe, agent) for agent in opponents])

@@ -8,6 +8,7 @@ which leaves far less noise to learn from. It needs the `train` extra.
 """
 
 import argparse
+import contextlib
 import functools
 import sys
 
@@ -134,6 +135,15 @@ def save(game, model, centre, spread, scale):
     network.save_weights(PROFILES[game], stored)
 
 
+def tables_of(game):
+    """The rules for each of those player counts that the game has, with its share."""
+    shares = {}
+    for players, share in SHARE_OF_TABLE.items():
+        with contextlib.suppress(ValueError):
+            shares[GAMES[game](players)] = share
+    return {rules: share / sum(shares.values()) for rules, share in shares.items()}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("game", choices=list(GAMES))
@@ -153,13 +163,9 @@ def main():
     for number, positions in enumerate(arguments.positions):
         tables = [
             play(
-                GAMES[arguments.game](players),
-                arguments.agents,
-                share * positions,
-                10 * number + players,
-                number > 0,
+                rules, arguments.agents, share * positions, 10 * number + rules.players, number > 0
             )
-            for players, share in SHARE_OF_TABLE.items()
+            for rules, share in tables_of(arguments.game).items()
         ]
         inputs, points = map(np.concatenate, zip(*tables, strict=True))
         if number == 0:

@@ -12,6 +12,7 @@ from paynme_env._bits.cardset import (
     add,
     copies,
     count,
+    distinct,
     get,
     minus,
     plus,
@@ -19,20 +20,24 @@ from paynme_env._bits.cardset import (
 )
 from paynme_env._bits.generator import below, shuffle, uniform
 from paynme_env._compile.jit import Record, kernel
+from paynme_env._compile.simd import scratch
 from paynme_env._engine.state import MAX_CARDS, MAX_SEATS
 from paynme_env._solver import costs
+from paynme_env._solver.answer import ANSWER, EXACT
 from paynme_env.cards import JOKER, NUM_CARDS
 
 _FAIR_TRIES = 20_000
 _REPAIR_STEPS = 300_000
 _MIXING_STEPS = 20_000
+_WHOLE_HAND = -1
 
 UNSEEN = np.dtype(
     [
         ("count", "i8"),
         ("stock", "i8"),  # the first so many cards go to the stock, the others to the hands
         ("stock_from", CARDS),  # the stock is known to hold no card beyond these
-        ("melded_seats", "i8"),  # a bit for each seat whose hand has no deadwood
+        ("melded_seats", "i8"),  # a bit for each seat whose hand has no deadwood,
+        ("after_discard", "i8"),  # or, if a game sets this, at most so much after its best discard
         ("cards", "i1", MAX_CARDS),
         ("holder", "i1", MAX_CARDS),  # the seat of each card that goes to a hand
         ("deadwood", "i8", MAX_SEATS),
@@ -46,7 +51,8 @@ def list_unseen(game: Record, options: Record, shown: Cards, stock: int, unseen:
 
     Returns whether they are just enough for the hands and `stock` more.
     """
-    unseen.count, unseen.stock, unseen.melded_seats = 0, stock, 0
+    unseen.count, unseen.stock = 0, stock
+    unseen.melded_seats, unseen.after_discard = 0, _WHOLE_HAND
     put(unseen.stock_from, (0, 0))
     for card in range(NUM_CARDS):
         left = (options.jokers if card == JOKER else options.decks) - copies(shown, card)
@@ -95,8 +101,14 @@ def _deal_freely(game: Record, unseen: Record) -> bool:
 
 @kernel
 def _owed(game: Record, unseen: Record, seat: int, hand: Cards) -> int:
-    """The deadwood of a hand that should have none."""
-    return costs.deadwood(hand, game.meld_rules) if has(unseen.melded_seats, seat) else 0
+    """The deadwood that a hand has beyond what is known of it."""
+    if not has(unseen.melded_seats, seat):
+        return 0
+    if unseen.after_discard == _WHOLE_HAND:
+        return costs.deadwood(hand, game.meld_rules)
+    answer = scratch(ANSWER)
+    costs.after_discards(hand, game.meld_rules, distinct(hand), EXACT, 0, answer)
+    return max(0, costs.least_after(answer, distinct(hand)) - unseen.after_discard)
 
 
 @kernel
@@ -131,7 +143,7 @@ def _try_swap(game: Record, unseen: Record, temperature: float) -> int:
 
 @kernel
 def _repair(game: Record, unseen: Record) -> bool:
-    """Swap cards until the hands of the `melded_seats` have no deadwood.
+    """Swap cards until the hands of the `melded_seats` owe no deadwood.
 
     Metropolis steps weigh all such deals alike, and the first steps are run only to forget the
     start. So this is close to uniform where dealing again and again would take too long.
@@ -153,7 +165,10 @@ def _repair(game: Record, unseen: Record) -> bool:
 def _is_consistent(game: Record, unseen: Record) -> bool:
     for seat in range(game.players):
         hand = get(game.seats[seat].hand)
-        if has(unseen.melded_seats, seat) and not costs.ways_to_zero(hand, game.meld_rules)[0]:
+        if unseen.after_discard != _WHOLE_HAND:
+            if _owed(game, unseen, seat, hand):
+                return False
+        elif has(unseen.melded_seats, seat) and not costs.ways_to_zero(hand, game.meld_rules)[0]:
             return False
     return True
 

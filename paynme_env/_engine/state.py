@@ -235,6 +235,22 @@ def close_round(game: Record, went_out: int) -> None:
 
 
 @kernel
+def end_match_at(game: Record, options: Record, target: int) -> None:
+    """For a game that is played until a total reaches a target, or its rounds run out."""
+    for seat in range(game.players):
+        if game.seats[seat].total >= target or game.rounds_played == options.max_rounds:
+            game.phase = OVER
+
+
+@kernel
+def pile_mask(game: Record) -> int:
+    cards = 0
+    for i in range(game.pile_size):
+        cards |= 1 << game.pile[i]
+    return cards
+
+
+@kernel
 def pass_the_deal(game: Record, options: Record) -> None:
     game.dealer = seat_after(game, game.dealer)
     shuffle_deck(game, options)

@@ -10,6 +10,7 @@ import numpy as np
 
 from paynme_env._bits.cardset import (
     EVERY_CARD,
+    SUITED,
     count,
     get,
     put,
@@ -18,7 +19,9 @@ from paynme_env._bits.cardset import (
     write_counts,
     write_mask,
 )
-from paynme_env._compile.jit import Record, inline, kernel
+from paynme_env._compile.iteration import each
+from paynme_env._compile.jit import Array, Record, inline, kernel
+from paynme_env._compile.simd import popcount
 from paynme_env._engine.state import NO_CARD, NOBODY, top_card
 from paynme_env._solver.meld_rules import MAX_HAND
 from paynme_env.cards import NUM_CARDS
@@ -93,6 +96,26 @@ def write_seat(seat: Record, view: Record) -> None:
     write_mask(view.discarded, seat.discarded)
     write_mask(view.passed, seat.passed)
     view.hand_size, view.total = seat.size, seat.total
+
+
+@inline
+def write_depths(depths: Array, cards: Array, size: int) -> None:
+    """For one deck: 1 for the top card, 2 for the one under it, and 0 for a card not there."""
+    write_mask(depths, 0)
+    for i in range(size):
+        depths[cards[i] & 63] = size - i
+
+
+@kernel
+def read_depths(depths: Array, cards: Array, size: int) -> int:
+    """Returns the mask of the cards, or -1 unless each depth up to `size` is there once."""
+    present, filled = read_mask(depths, -1) & SUITED, 0
+    for card in each(present):
+        if depths[card] > size:
+            return -1
+        cards[size - depths[card]] = card
+        filled |= 1 << depths[card]
+    return present if popcount(filled) == popcount(present) == size else -1
 
 
 @kernel

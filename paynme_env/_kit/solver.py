@@ -22,6 +22,8 @@ from paynme_env._solver.meld_rules import (
     meldable,
     naturals_in,
     pips,
+    run_makers,
+    set_makers,
     value,
 )
 from paynme_env._solver.search import search
@@ -56,7 +58,9 @@ __all__ = [
     "meldable",
     "naturals_in",
     "pips",
+    "run_makers",
     "search",
+    "set_makers",
     "store_rules",
     "value",
 ]

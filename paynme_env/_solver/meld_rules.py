@@ -8,7 +8,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from paynme_env._bits.bitset import has
-from paynme_env._bits.cardset import ACES, Cards, mask_of, near, of_rank, of_ranks, ranks_with
+from paynme_env._bits.cardset import (
+    ACES,
+    Cards,
+    mask_of,
+    near,
+    of_rank,
+    of_ranks,
+    one_higher,
+    one_lower,
+    ranks_with,
+)
 from paynme_env._compile.jit import Record, inline, kernel
 from paynme_env._compile.simd import popcount
 from paynme_env.cards import JOKER
@@ -104,6 +114,19 @@ def in_runs(mask: int) -> int:
 @kernel
 def in_sets(mask: int) -> int:
     return mask & of_ranks(ranks_with(mask, 3))
+
+
+@inline
+def run_makers(suited: int) -> int:
+    """The cards that would make a run with two cards of a mask, ace low. Some may be in it."""
+    above, below = one_higher(suited), one_lower(suited)
+    in_pairs, between_two = suited & (above | below), above & below
+    return near(in_pairs, 1) | between_two
+
+
+@inline
+def set_makers(suited: int) -> int:
+    return of_ranks(ranks_with(suited, 2))
 
 
 @inline

@@ -7,12 +7,11 @@ from paynme_env._kit.bits import (
     near,
     of_rank,
     of_ranks,
-    one_higher,
-    one_lower,
     popcount,
     ranks_with,
 )
 from paynme_env._kit.kernels import kernel
+from paynme_env._kit.solver import run_makers, set_makers
 
 
 @kernel
@@ -37,10 +36,7 @@ def partners(cards: int) -> int:
 @kernel
 def completing(cards: int) -> int:
     """The cards that would make a meld with two of these."""
-    suited = cards & SUITED
-    above, below = one_higher(suited), one_lower(suited)
-    in_pairs, between_two = suited & (above | below), above & below
-    return near(in_pairs, 1) | between_two | of_ranks(ranks_with(cards, 2))
+    return run_makers(cards & SUITED) | set_makers(cards)
 
 
 @kernel

@@ -11,7 +11,6 @@ from paynme_env._kit.engine import (
     DRAW_STOCK,
     NO_CARD,
     NOBODY,
-    OVER,
     PLAY,
     state,
 )
@@ -187,9 +186,7 @@ def end_round(game: Record, options: Record, went_out: int) -> None:
         seat.score = pips(seat.laid) - held
     state.keep_hands(game)
     state.close_round(game, went_out)
-    for index in range(game.players):
-        if game.seats[index].total >= options.target or game.rounds_played == options.max_rounds:
-            game.phase = OVER
+    state.end_match_at(game, options, options.target)
 
 
 @kernel

@@ -12,15 +12,11 @@ from paynme_env._kit.bits import (
     has,
     near,
     of_rank,
-    of_ranks,
-    one_higher,
-    one_lower,
     popcount,
-    ranks_with,
 )
-from paynme_env._kit.engine import DRAW, NO_CARD, OwnFeatures, features
+from paynme_env._kit.engine import DRAW, NO_CARD, OwnFeatures, features, state
 from paynme_env._kit.kernels import Record, inline, kernel
-from paynme_env._kit.solver import in_runs, in_sets, pips
+from paynme_env._kit.solver import in_runs, in_sets, pips, run_makers, set_makers
 from paynme_env.cards import NUM_CARDS
 from paynme_env.games.rummy._table import fits_a_run, fits_a_set
 
@@ -74,9 +70,7 @@ def _upcoming(game: Record, place: int) -> int:
 
 @kernel
 def survey_hand(game: Record, options: Record, survey: Record) -> None:
-    shown = game.runs | game.sets
-    for i in range(game.pile_size):
-        shown |= 1 << game.pile[i]
+    shown = game.runs | game.sets | state.pile_mask(game)
     for i in range(game.stock_size * game.stock_is_public):
         shown |= 1 << game.stock[i]
     features.count_cards(game, options, (shown, 0), 1, survey)
@@ -99,10 +93,7 @@ def _stuck(hand: int, runs: int, sets: int) -> int:
 @inline
 def _helpful(hand: int, runs: int, sets: int) -> int:
     """The cards that would make or extend a meld of the hand or the table."""
-    line = hand | runs
-    above, below = one_higher(line), one_lower(line)
-    in_a_run = near(line & (above | below), 1) | above & below
-    return (in_a_run | of_ranks(ranks_with(hand | sets, 2))) & SUITED & ~(line | sets)
+    return (run_makers(hand | runs) | set_makers(hand | sets)) & ~(hand | runs | sets)
 
 
 @kernel

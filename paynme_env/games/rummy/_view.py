@@ -2,7 +2,6 @@
 
 from paynme_env._kit.bits import (
     SUITED,
-    each,
     lowest,
     one_higher,
     popcount,
@@ -10,8 +9,8 @@ from paynme_env._kit.bits import (
     write_counts,
     write_mask,
 )
-from paynme_env._kit.engine import DRAW, NO_CARD, OVER, PLAY, Field, hidden, seat_after, view
-from paynme_env._kit.kernels import Array, Record, copy_record, inline, kernel, overlay
+from paynme_env._kit.engine import DRAW, NO_CARD, OVER, PLAY, Field, hidden, seat_after, state, view
+from paynme_env._kit.kernels import Array, Record, copy_record, kernel, overlay
 from paynme_env._kit.solver import MAX_TABLE, SHORTEST
 from paynme_env.games.rummy._table import meld_with
 
@@ -29,32 +28,12 @@ HEAD, SEAT = view.dtype_of(HEAD_FIELDS), view.dtype_of(SEAT_FIELDS)
 _HEAD_SIZE, _SEAT_SIZE = HEAD.itemsize // 2, SEAT.itemsize // 2
 
 
-@inline
-def _write_depths(depths: Array, cards: Array, size: int) -> None:
-    """1 for the top card, 2 for the one under it, and 0 for a card that is not there."""
-    write_mask(depths, 0)
-    for i in range(size):
-        depths[cards[i] & 63] = size - i
-
-
-@kernel
-def _read_depths(depths: Array, cards: Array, size: int) -> int:
-    """Returns the mask of the cards, or -1 unless each depth up to `size` is there once."""
-    present, filled = read_mask(depths, -1) & SUITED, 0
-    for card in each(present):
-        if depths[card] > size:
-            return -1
-        cards[size - depths[card]] = card
-        filled |= 1 << depths[card]
-    return present if popcount(filled) == popcount(present) == size else -1
-
-
 @kernel
 def observe(game: Record, observer: int, row: Array) -> None:
     head = overlay(row, 0, HEAD)
     view.write_head(game, observer, head)
-    _write_depths(head.pile, game.pile, game.pile_size)
-    _write_depths(head.stock, game.stock, game.stock_size if game.stock_is_public else 0)
+    view.write_depths(head.pile, game.pile, game.pile_size)
+    view.write_depths(head.stock, game.stock, game.stock_size if game.stock_is_public else 0)
     write_counts(head.runs, (game.runs & ~game.run_starts, game.run_starts))
     write_mask(head.sets, game.sets)
     head.taken, head.melded, head.stock_is_public = game.taken, game.melded, game.stock_is_public
@@ -106,9 +85,9 @@ def read(game: Record, options: Record, row: Array) -> bool:
     game.taken, game.melded, game.stock_is_public = head.taken, head.melded, head.stock_is_public
     if game.seats[0].hand.ones & (game.runs | game.sets):
         return False
-    if _read_depths(head.stock, game.stock, game.stock_size * game.stock_is_public) < 0:
+    if view.read_depths(head.stock, game.stock, game.stock_size * game.stock_is_public) < 0:
         return False
-    if _read_depths(head.pile, game.pile, game.pile_size) < 0:
+    if view.read_depths(head.pile, game.pile, game.pile_size) < 0:
         return False
     if game.phase == DRAW and (game.pile_size == 0 or game.taken != NO_CARD):
         return False
@@ -120,9 +99,8 @@ def read(game: Record, options: Record, row: Array) -> bool:
 def list_unseen(game: Record, options: Record, unseen: Record) -> bool:
     """After `read`: list the hidden cards. Returns whether it all adds up."""
     public_stock = game.stock_size * game.stock_is_public
-    shown = table = game.runs | game.sets
-    for i in range(game.pile_size):
-        shown |= 1 << game.pile[i]
+    table = game.runs | game.sets
+    shown = table | state.pile_mask(game)
     for i in range(public_stock):
         shown |= 1 << game.stock[i]
     laid = laid_count = 0
