@@ -78,7 +78,6 @@ PINS = {
     "expert, unwatchful": moves(functools.partial(ExpertAgent, watch=False, wait=2), every=3),
     "search": moves(SearchAgent, every=61),
     "search, small": moves(functools.partial(SearchAgent, play_outs=200, infer=False), every=11),
-    "champion": moves(champion),
     "features": features,
     "play-outs": played_out,
     "luck": luck,
@@ -89,6 +88,16 @@ PINS = {
 @pytest.mark.parametrize("pin", PINS)
 def test_it_is_as_released(pin, table):
     assert PINS[pin](table) == json.loads(SAMPLE.read_text())[table][pin]
+
+
+@pytest.mark.parametrize("table", TABLES)
+def test_the_champion_is_as_released_but_for_ties(table):
+    """Between cards that its features do not tell apart, the processor's rounding decides."""
+    released = np.array(json.loads(SAMPLE.read_text())[table]["champion"].split(), int)
+    agent, rows = champion(TABLES[table]), np.arange(len(released))
+    played, (chances, _) = agent.act(*positions(table)), agent.evaluate(*positions(table))
+    assert chances[rows, released] == pytest.approx(chances[rows, played], rel=1e-5)
+    assert np.mean(played != released) < 0.01
 
 
 def test_the_holding_agent_is_as_released():

@@ -13,7 +13,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 from paynme_agents import arena, make_agent
 from paynme_agents.seating import Lineup, Seating
 from paynme_training import as_agent, make_vec_env
-from support.small import PAY_ME, RUMMY, both_games, positions
+from support.small import PAY_ME, RUMMY, every_game, positions
 
 pytestmark = pytest.mark.filterwarnings("ignore:an illegal action")
 ROLLOUTS = {"n_steps": 8, "batch_size": 16, "n_epochs": 1}
@@ -37,7 +37,7 @@ def trained(kind, venv):
     ).learn(16)
 
 
-@both_games
+@every_game
 @pytest.mark.parametrize("features", [False, True])
 @pytest.mark.parametrize("kind", OPTIONS)
 def test_it_plays_the_models_best_legal_action(kind, features, rules):

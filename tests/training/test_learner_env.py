@@ -7,7 +7,7 @@ from paynme_agents.seating import Lineup
 from paynme_training import make_vec_env, train
 from paynme_training._learner_env import LearnerEnv
 from support.readers import Reader
-from support.small import PAY_ME, both_games, tiny
+from support.small import PAY_ME, every_game, tiny
 
 
 def learner_env(rules, **changes):
@@ -34,7 +34,7 @@ def test_it_reports_its_episodes_as_make_vec_env_does(reward, episode):
     assert episodes
 
 
-@both_games
+@every_game
 def test_a_teacher_is_told_the_moves_that_were_made(rules):
     env, teacher = learner_env(rules), Lineup(rules, 2, np.random.default_rng(0))
     teacher.start(np.arange(2), teacher.enter([Reader]))

@@ -30,7 +30,7 @@ def elsewhere(tmp_path, monkeypatch):
 
 
 def test_relative_folders_are_the_callers(elsewhere, tmp_path):
-    Run._create(tmp_path / "home/first", *starting_point(tiny()))
+    Run._create(tmp_path / "home/first", *starting_point(tiny(), {}), {})
     settings = tiny(opponent="first", clone="first", init="first", steps=256, evaluations=1)
     result = train_seeds(settings, "many", 2, ray="auto", progress=False)
     assert [run.settings.opponent for run in result.runs] == [("first",), ("first",)]

@@ -14,7 +14,7 @@ from stable_baselines3.common.vec_env import SubprocVecEnv, VecMonitor, VecNorma
 from paynme_agents import make_agent
 from paynme_training import make_vec_env
 from support.gym import IDS, make
-from support.small import PAY_ME, both_games
+from support.small import PAY_ME, every_game
 
 SMALL = {"policy_kwargs": {"net_arch": [8]}, "seed": 0, "batch_size": 32}
 pytestmark = pytest.mark.filterwarnings("ignore:an illegal action")
@@ -37,12 +37,12 @@ def native(rules):
     return make_vec_env(rules, num_envs=4, on_illegal="raise")
 
 
-@both_games
+@every_game
 def test_its_checker_passes(rules):
     check_env(make(rules).unwrapped)
 
 
-@both_games
+@every_game
 @pytest.mark.parametrize("build", [native, lambda r: VecNormalize(native(r)), in_subprocesses])
 def test_maskable_ppo_never_loses_the_masks(rules, build):
     """An illegal action would raise."""
@@ -55,14 +55,14 @@ def test_maskable_ppo_never_loses_the_masks(rules, build):
     assert model.num_timesteps == 128 and len(returns) == 4
 
 
-@both_games
+@every_game
 def test_learners_that_ignore_masks_run(rules):
     ppo = PPO("MlpPolicy", make_vec_env(rules, 4), n_steps=32, n_epochs=1, **SMALL).learn(256)
     dqn = DQN("MlpPolicy", make(rules), buffer_size=256, learning_starts=64, **SMALL).learn(128)
     assert ppo.ep_info_buffer and dqn.ep_info_buffer
 
 
-@both_games
+@every_game
 def test_a_finished_match_restarts_within_the_step(rules):
     venv, agent = make_vec_env(rules, 16, reward="points"), make_agent("greedy", rules)
     observation, earned, ended = venv.reset(), np.zeros(16), 0
@@ -77,7 +77,7 @@ def test_a_finished_match_restarts_within_the_step(rules):
     assert ended > 16
 
 
-@both_games
+@every_game
 def test_seeds_attributes_and_bad_actions(rules):
     venv = make_vec_env(rules, 3, seed=5)
     first, second = venv.reset(), venv.reset()

@@ -13,7 +13,7 @@ from paynme_env import PayMeRules
 from paynme_training import Run, resume, resume_seeds, train, train_seeds
 from paynme_training._trainer import Trainer
 from support.paths import SAMPLES
-from support.small import PAY_ME, RUMMY, both_games, flags, positions, same_arrays, tiny
+from support.small import PAY_ME, RUMMY, every_game, flags, positions, same_arrays, tiny
 
 
 def weights(folder):
@@ -38,7 +38,7 @@ def test_it_learns(tmp_path):
     assert arena.play([tmp_path / "run", "random"], rules, 100, luck=False).wins[:, 0].mean() > 0.8
 
 
-@both_games
+@every_game
 def test_cloning_imitates(rules, tmp_path):
     settings = tiny(
         rules, clone="greedy", clone_share=1.0, steps=8000, width=16, learning_rate=0.01
@@ -49,7 +49,7 @@ def test_cloning_imitates(rules, tmp_path):
     assert (clone == teacher).mean() > 0.75
 
 
-@both_games
+@every_game
 @pytest.mark.parametrize("policy", ["cards", "mlp"])
 def test_a_seed_gives_the_same_weights_and_torch_the_same_actions(rules, policy, tmp_path):
     rules = dataclasses.replace(rules, players=3)
