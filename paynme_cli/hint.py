@@ -37,7 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--sizes", type=int, nargs="+", default=[], help="Rummy: the sizes of the opponents' hands"
     )
-    cards("--took", help="Rummy: the card that you have just taken from the pile")
+    cards("--took", help="Rummy and Gin: the card that you have just taken from the pile")
     parser.add_argument("--melded", action="store_true", help="Rummy: this turn has had its meld")
     parser.add_argument(
         "--deals", type=int, default=advice.DEALS, help="deals of the hidden cards to play out"

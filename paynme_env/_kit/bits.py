@@ -1,6 +1,6 @@
 """Sets of cards inside a kernel: a *mask* has one copy of each, and `Cards` up to three."""
 
-from paynme_env._bits.bitset import has, lowest_only, stretch, without_lowest
+from paynme_env._bits.bitset import has, lowest_only, next_subset, stretch, without_lowest
 from paynme_env._bits.cardset import (
     ACES,
     CARDS,
@@ -57,6 +57,7 @@ __all__ = [
     "mask_of",
     "minus",
     "near",
+    "next_subset",
     "of_rank",
     "of_ranks",
     "one_higher",

@@ -45,7 +45,7 @@ class Position:
     sizes: Sequence[int] = ()
     """Rummy, by opponent: how many cards it holds. By default they have laid equally many."""
     took: CardsLike | int = ()
-    """Rummy: the card in your hand that you have just taken from the pile."""
+    """Rummy and Gin: the card in your hand that you have just taken from the pile."""
     melded: bool = False
     """Rummy: you have made this turn's meld."""
 
@@ -91,6 +91,9 @@ class Places:
         others = rules.players - 1
         self.hand = cards.ids(position.hand)
         self.face_up = at_most_one("the face-up card", position.face_up)
+        self.took = at_most_one("took", position.took)
+        if self.took and self.took[0] not in self.hand:
+            raise ValueError(f"you took {cards.text(self.took)}, but it is not in your hand")
         self.taken = [cards.ids(held) for held in checked_list("taken", position.taken, others)]
         self.thrown = [cards.ids(held) for held in checked_list("thrown", position.thrown, others)]
         self.table = [sorted(cards.ids(meld)) for meld in checked_list("table", position.table, 17)]
@@ -115,7 +118,7 @@ class Places:
 
     def need_face_up(self) -> None:
         if not self.face_up:
-            raise ValueError("before the draw, the position needs its face-up card")
+            raise ValueError("the position needs its face-up card")
 
     def count_stock(self, rules: Rules, seen: Decoded, least: int) -> None:
         """The stock has the cards that are nowhere else. Call once the hands' sizes are set."""

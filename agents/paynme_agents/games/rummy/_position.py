@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paynme_agents._planning.position import Places, Position, at_most_one, checked_list, set_fields
+from paynme_agents._planning.position import Places, Position, checked_list, set_fields
 from paynme_env import Rules, cards
 from paynme_env._kit.checks import flag, shown, whole_number
 from paynme_env._kit.engine import DRAW, NO_CARD, PLAY
@@ -39,11 +39,9 @@ def fill_position(position: Position, places: Places, rules: Any, row: NDArray[n
             seen.runs[meld] = [2, *[1] * (len(meld) - 1)]
         else:
             seen.sets[meld] = 1
-    mine, took = sorted(set(cards.ids(position.mine))), at_most_one("took", position.took)
+    mine, took = sorted(set(cards.ids(position.mine))), places.took
     if stray := [card for card in mine if card not in places.on_table]:
         raise ValueError(f"you laid {cards.text(stray)}, but no meld on the table holds it")
-    if took and took[0] not in places.hand:
-        raise ValueError(f"you took {cards.text(took)}, but it is not in your hand")
     held, dealt = len(places.hand), rules.hand_size(number)
     drawn = held + len(mine) - dealt
     if not held or drawn not in (0, 1):
