@@ -62,6 +62,13 @@ def level(kind):
     return {"deals": DEALS, "standard_errors": widest}, widest < 3
 
 
+def seats_four(kind):
+    try:
+        return bool(kind(4))
+    except ValueError:
+        return False
+
+
 CHECKS = {"coverage": coverage, "luck": luck, "level": level}
 
 
@@ -74,6 +81,8 @@ def main():
         parser.error(f"no such check: {', '.join(unknown)}")
     missed = False
     for check, game in itertools.product(arguments.checks, arguments.games):
+        if check == "level" and not seats_four(GAMES[game]):
+            continue
         figures, met = CHECKS[check](GAMES[game])
         save("arena", f"{game} {check}", figures)
         print(f"{'met' if met else 'MISSED'}: {game} {check}: {figures}", flush=True)

@@ -46,6 +46,7 @@ TABLES = [
     Table("rummy", "expert-v0", "greedy", 4, 250),
     Table("rummy", "champion-v0", "greedy", 4, 250),
     Table("rummy", "search-v0", "expert-v0", 2, 20),
+    Table("gin", "search-v0", "expert-v0", 2, 150),
 ]
 # The share of the matches to win. Any table that is not here must win more than its share.
 TARGETS = {

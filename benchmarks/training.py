@@ -1,6 +1,6 @@
 """Train with the default settings, and measure what comes of it on seeds that training never used.
 
-    python benchmarks/training.py pay-me|rummy|curves FOLDER
+    python benchmarks/training.py pay-me|rummy|gin|curves FOLDER
 
 The figures go to results/training.json. A run that FOLDER holds already is measured as it is.
 """
@@ -10,13 +10,14 @@ from pathlib import Path
 
 from common import ROOT, SEED, own_figures, save
 from paynme_agents import arena
-from paynme_env import RummyRules
+from paynme_env import GinRules, RummyRules
 from paynme_training import Run, Settings, resume_seeds, train, train_seeds
 from paynme_training.curves import plot_runs
 
 TIMED = {  # the settings, and the deals against `greedy`
     "pay-me": (Settings(minutes=2), 2000),
     "rummy": (Settings(rules=RummyRules(), minutes=2), 1000),
+    "gin": (Settings(rules=GinRules(), minutes=2), 2000),
 }
 
 

@@ -12,6 +12,7 @@ from paynme_env.rules import RoundResult, Rules
 # The games, a line each. Importing one registers it.
 from paynme_env.games.pay_me import *  # noqa: F403
 from paynme_env.games.rummy import *  # noqa: F403
+from paynme_env.games.gin import *  # noqa: F403
 
 from paynme_env import _aliases  # noqa: F401
 from paynme_env._registry import GAME_EXPORTS as _GAME_EXPORTS

@@ -93,6 +93,24 @@ def other_tables():
     return _table(["Game", "Agent", "Against", "Deals", "Wins", "Margin", "A move"], rows)
 
 
+def against_the_bot():
+    rows = [
+        [f"`{name}`", f"{own['deals']:,}", _rate(own), _signed(own)]
+        for name, own in sorted(_load("open_spiel").items(), key=lambda row: row[1]["win_rate"])
+    ]
+    return _table(["Agent", "Deals", "Matches won", "Margin"], rows)
+
+
+def headline():
+    row = next(row for row in _load("speed")["bench"]["rows"] if row["work"] == "BatchEnv, Gin")
+    wins = _load("open_spiel")["expert-v0"]["win_rate"]
+    return (
+        f"On the same game, gin rummy, `BatchEnv` makes **{row['ratio']:.0f} times OpenSpiel's "
+        f"steps** on one core, and `expert` wins\n{wins:.0%} "
+        "of matches against [OpenSpiel's bot](docs/open-spiel.md#against-openspiels-bot)."
+    )
+
+
 def strength_in_brief():
     def newest(kind):
         def cell(own):

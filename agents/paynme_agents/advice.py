@@ -20,7 +20,7 @@ _T_95 = 2.0  # Student's t for 63 degrees of freedom
 
 @dataclass(frozen=True)
 class Move:
-    """A legal move, with 95% intervals. In both games more points are better."""
+    """A legal move, with 95% intervals. In every game more points are better."""
 
     action: int
     name: str

@@ -10,7 +10,7 @@ class ExpertAgent(CompiledAgent):
 
     The options are for experiments.
 
-    Both games:
+    Every game:
         watch: mind what the opponents take, discard and pass over (default True).
         wait: never end a round in its own first so many turns (default 0: go out at once).
     Pay Me:

@@ -22,7 +22,7 @@ class PlayOuts:
 
     actions: tuple[int, ...]
     points: NDArray[np.int16]
-    """(deals, actions, players), the observer first. More is better in both games."""
+    """(deals, actions, players), the observer first. More is better in every game."""
 
     @property
     def margins(self) -> NDArray[np.float64]:

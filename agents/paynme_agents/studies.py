@@ -33,7 +33,7 @@ class Matches:
     hands: NDArray[np.int16]
     """(N, players, 53): the counts of the first deal."""
     points: NDArray[np.float64]
-    """(N, players): more is better in both games."""
+    """(N, players): more is better in every game."""
     env: BatchEnv
     """The finished games: `env.game(i).last_round` tells how one ended."""
 

@@ -1,4 +1,4 @@
-"""What holds for `expert` and `search` alike, in both games."""
+"""What holds for `expert` and `search` alike, in every game."""
 
 import functools
 
@@ -9,7 +9,7 @@ from paynme_agents import arena, make_agent
 from paynme_agents.expert import ExpertAgent
 from paynme_agents.search import SearchAgent
 from paynme_env import Game, PayMeRules, RummyRules
-from support.positions import TABLES, after, both_games, name_of, pickled, positions
+from support.positions import TABLES, after, every_game, name_of, pickled, positions
 from support.tables import move, play_matches
 
 QUICK_SEARCH = functools.partial(SearchAgent, play_outs=32)
@@ -48,7 +48,7 @@ def test_each_option_is_legal_and_changes_the_play(rules, options):
 
 
 @both_agents
-@both_games
+@every_game
 def test_a_move_depends_on_the_position_and_the_seed_alone(rules, factory):
     steps = list(play_matches(rules, make_agent("greedy", rules), matches=2))[:30]
     rows = np.concatenate([step.observation for step in steps])
@@ -60,14 +60,14 @@ def test_a_move_depends_on_the_position_and_the_seed_alone(rules, factory):
 
 
 @both_agents
-@both_games
+@every_game
 def test_an_agent_survives_pickling(rules, factory):
     agent, game = factory(rules, 3), after(rules, 5)
     assert move(pickled(agent), game) == move(agent, game)
 
 
 @both_agents
-@both_games
+@every_game
 def test_hidden_cards_change_no_move(rules, factory):
     agent, others = factory(rules, 1), 0
     for seed, game in enumerate(positions(rules, seed=2)):
@@ -78,7 +78,7 @@ def test_hidden_cards_change_no_move(rules, factory):
     assert others
 
 
-@both_games
+@every_game
 def test_search_without_play_outs_is_expert(rules):
     expert, search = ExpertAgent(rules), SearchAgent(rules, play_outs=0)
     for step in play_matches(rules, expert, matches=4):
@@ -86,7 +86,7 @@ def test_search_without_play_outs_is_expert(rules):
         assert search.act(*position).tolist() == expert.act(*position).tolist()
 
 
-@both_games
+@every_game
 def test_search_thinks_for_itself(rules):
     agents = ExpertAgent(rules), *(SearchAgent(rules, seed, play_outs=200) for seed in (0, 1))
     moves = [[move(a, game) for a in agents] for game in positions(rules, 0) if not game.done]
@@ -101,7 +101,7 @@ def test_expert_beats_greedy(rules, deals):
 
 
 @pytest.mark.parametrize("name", ["expert", "search"])
-@both_games
+@every_game
 def test_a_position_that_is_not_the_agents_is_refused(rules, name):
     agent, game = make_agent(name, rules), Game(rules, 0)
     rows = np.stack([game.observe(game.player), game.observe(1 - game.player)])
@@ -116,7 +116,7 @@ def test_a_position_that_is_not_the_agents_is_refused(rules, name):
 
 
 @both_agents
-@both_games
+@every_game
 def test_a_garbled_observation_gets_a_legal_move_or_an_error(rules, factory):
     agent, rng, (low, high) = factory(rules), np.random.default_rng(0), rules.observation_bounds
     for game in positions(rules, seed=1):

@@ -8,7 +8,7 @@ import pytest
 from paynme_agents import make_agent
 from paynme_agents.search import SearchAgent
 from paynme_env import Game, PayMeRules
-from support.positions import both_games, positions
+from support.positions import every_game, positions
 
 BUILT_IN = ["random", "greedy", "expert", functools.partial(SearchAgent, play_outs=32), "champion"]
 every_agent = pytest.mark.parametrize(
@@ -32,7 +32,7 @@ def wrong_masks(mask, other, rng):
 
 
 @every_agent
-@both_games
+@every_game
 def test_a_wrong_mask_is_refused_and_a_narrow_one_is_honoured_or_refused(rules, agent):
     made, rng, other = make_agent(agent, rules), np.random.default_rng(0), None
     for game in positions(rules, seed=4):

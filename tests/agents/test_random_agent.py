@@ -6,10 +6,10 @@ from scipy.stats import chisquare
 
 from paynme_agents import make_agent
 from paynme_env import BatchEnv
-from support.positions import both_games
+from support.positions import every_game
 
 
-@both_games
+@every_game
 def test_random_picks_uniformly_from_any_mask_and_follows_its_seed(rules):
     mask = np.zeros((10_000, rules.num_actions), bool)
     allowed = [0, 15, 16, 63, 64, 100, rules.num_actions - 17, rules.num_actions - 1]
@@ -22,7 +22,7 @@ def test_random_picks_uniformly_from_any_mask_and_follows_its_seed(rules):
     assert (first == again).all() and (first != other).any() and (first != later).any()
 
 
-@both_games
+@every_game
 def test_the_batchs_random_actions_are_uniform_too(rules):
     env = BatchEnv(rules, 5000)
     env.reset(seed=[7] * 5000)
@@ -31,7 +31,7 @@ def test_the_batchs_random_actions_are_uniform_too(rules):
     assert np.array_equal(actions, legal) and chisquare(counts).pvalue > 0.001
 
 
-@both_games
+@every_game
 @pytest.mark.parametrize("name", ["random", "greedy"])
 def test_agents_take_either_dtype_and_refuse_wrong_shapes_and_empty_masks(rules, name):
     observation, mask, *_ = BatchEnv(rules, 3).reset(seed=0)

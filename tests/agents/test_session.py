@@ -4,7 +4,7 @@ from paynme_agents import make_agent
 from paynme_agents.session import Session
 from paynme_env import Game, IllegalActionError, PayMeRules, RummyRules
 from paynme_env.records import Mark
-from support.matches import both_games
+from support.matches import every_game
 
 
 class Counting:
@@ -32,7 +32,7 @@ def play(session, *actions):
     return session
 
 
-@both_games
+@every_game
 def test_undo_walks_back_through_every_decision_of_a_match(rules):
     session, decisions = Session(Game(rules, 5).record(["greedy"] * rules.players), seat=1), []
     greedy = make_agent("greedy", rules)

@@ -11,7 +11,7 @@ import pytest
 from paynme_agents import make_agent
 from paynme_cli.main import main
 from paynme_env import Game, PayMeRules, RummyRules, records
-from support.matches import both_games, played, positions
+from support.matches import every_game, played, positions
 
 SAVE = Path("paynme-match.jsonl")
 
@@ -75,7 +75,7 @@ def prompt(child):
         child.sendline()
 
 
-@both_games
+@every_game
 def test_a_whole_match_in_a_real_terminal_with_a_mistake_and_a_break(rules, terminal):
     record, typed = greedy_match(rules, 3)
     child = terminal(f"greedy --seed 3 {flags(rules)}")
@@ -111,7 +111,7 @@ def test_a_killed_match_has_lost_no_move(terminal):
     assert (game.player, game.history[-1]) == (0, 0)
 
 
-@both_games
+@every_game
 def test_every_move_and_scoring_is_shown_and_no_hidden_draw(rules, play):
     record, typed = greedy_match(rules, 5)
     shown = play(f"greedy greedy --seed 5 {flags(rules)}", *typed)
@@ -197,7 +197,7 @@ def test_from_a_pipe_a_missed_declaration_is_played_and_can_be_undone(play):
     assert saved().marks == (records.Mark("undo", 1),)
 
 
-@both_games
+@every_game
 def test_the_rules_come_a_screen_at_a_time(rules, at_a_terminal):
     record = Game.from_deal(
         rules, Game(rules, 0).snapshot().hands, Game(rules, 0).snapshot().pile[0]
@@ -219,7 +219,7 @@ def test_rummys_short_forms(play):
     assert saved().actions[:4] == ("draw discard", "meld AS 2S 3S", "lay off 4S run", "discard KD")
 
 
-@both_games
+@every_game
 def test_hint_ranks_legal_moves_and_plays_none(rules, play):
     shown = play(f"greedy --seed 2 {flags(rules)}", "hint")
     ranked = re.findall(r"  (draw \w+) +[-+][\d.]+  [-+][\d.]+ to [-+][\d.]+", shown)

@@ -7,7 +7,7 @@ from PIL import Image
 
 from paynme_cli.main import main
 from paynme_env import PayMeRules, cards, melds, records
-from support.matches import both_games, played
+from support.matches import every_game, played
 
 
 @pytest.fixture
@@ -99,7 +99,7 @@ def test_solve_reads_standard_input():
     assert json.loads(done.stdout)["deadwood"] == 20
 
 
-@both_games
+@every_game
 def test_replay_checks_and_tells_a_match(paynme, rules):
     games = played(rules, 1), played(rules, 2)
     records.write("m.jsonl", (game.record(["a", "b", "c"]) for game in games))
@@ -115,7 +115,7 @@ def test_replay_checks_and_tells_a_match(paynme, rules):
     assert paynme("replay", "m.jsonl", "--round", "2").count("is over") == 1
 
 
-@both_games
+@every_game
 def test_replay_names_the_mistake(paynme, rules, tmp_path):
     line = played(rules).record().to_json()
     (tmp_path / "m.jsonl").write_text(f"{line}\n{line[:-9]}")

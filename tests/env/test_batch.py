@@ -8,7 +8,7 @@ import pytest
 from paynme_agents import make_agent
 from paynme_env import BatchEnv, Game, IllegalActionError, PayMeRules, RummyRules
 from paynme_env._kit.engine import compiled
-from support.positions import after, both_games, every_table, every_way_to_copy, name_of
+from support.positions import after, every_game, every_table, every_way_to_copy, name_of
 
 
 def same(first, second):
@@ -59,7 +59,7 @@ def test_each_game_plays_as_game_does_and_restarts(rules, threads, reward):
                 games[i].step(actions[i])
 
 
-@both_games
+@every_game
 def test_a_seed_fixes_everything_whatever_the_threads(rules):
     ends = [run(started(rules, 37, threads=threads)[0], 900) for threads in (1, 1, 4)]
     assert same(ends[0], ends[1]) and same(ends[0], ends[2])
@@ -67,7 +67,7 @@ def test_a_seed_fixes_everything_whatever_the_threads(rules):
     assert BatchEnv(rules, 1).reset().seed != BatchEnv(rules, 1).reset().seed
 
 
-@both_games
+@every_game
 def test_threads_share_out_more_parts_than_there_are_threads(rules):
     one, two = (started(rules, 5200, threads=threads)[0] for threads in (1, 2))
     actions = np.zeros(5200, int)
@@ -151,7 +151,7 @@ def test_random_matches_end_with_every_card_and_always_have_a_legal_action(rules
     pytest.fail("a match went on past the limits of the rules")
 
 
-@both_games
+@every_game
 def test_returned_arrays_stay_the_callers(rules):
     env, step = started(rules)
     twin, _ = started(rules)
@@ -168,7 +168,7 @@ def test_returned_arrays_stay_the_callers(rules):
     assert same(env.step([-1] * 4), twin.step([-1] * 4))
 
 
-@both_games
+@every_game
 @every_way_to_copy
 def test_a_copy_in_mid_game_goes_on_identically(rules, clone):
     env, _ = started(rules, threads=2)
@@ -177,7 +177,7 @@ def test_a_copy_in_mid_game_goes_on_identically(rules, clone):
     assert same(run(env, 400), run(other, 400))
 
 
-@both_games
+@every_game
 def test_reset_goes_on_from_copies_of_games(rules):
     games = [after(rules, steps) for steps in (0, 7, 10**6)]
     env, before = BatchEnv(rules, 3), [game.snapshot() for game in games]
@@ -189,7 +189,7 @@ def test_reset_goes_on_from_copies_of_games(rules):
     assert [game.snapshot() for game in games] == before
 
 
-@both_games
+@every_game
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
 def test_a_threaded_environment_works_after_a_fork(rules):
@@ -203,7 +203,7 @@ def test_a_threaded_environment_works_after_a_fork(rules):
     child.join()
 
 
-@both_games
+@every_game
 @pytest.mark.parametrize("dtype", ["i1", "u1", "i4", ">i8", "u8"])
 def test_actions_may_be_any_integers_strided_or_read_only(rules, dtype):
     actions = np.array([0, 9, 1, 9, 1, 9, 0, 9], dtype)[::2]
@@ -211,7 +211,7 @@ def test_actions_may_be_any_integers_strided_or_read_only(rules, dtype):
     assert same(started(rules)[0].step(actions), started(rules)[0].step([0, 1, 1, 0]))
 
 
-@both_games
+@every_game
 @pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize(
     ("actions", "error", "message"),
@@ -236,7 +236,7 @@ def test_bad_actions_leave_every_game_unchanged(rules, threads, actions, error, 
     assert same(env.step([-1] * 4), step)
 
 
-@both_games
+@every_game
 def test_a_finished_game_allows_the_restart_alone(rules):
     env = BatchEnv(rules, 1)
     assert env.reset(games=[after(rules, 10**6)]).action_mask.nonzero()[1].tolist() == [0]
@@ -244,7 +244,7 @@ def test_a_finished_game_allows_the_restart_alone(rules):
         env.step([1])
 
 
-@both_games
+@every_game
 @pytest.mark.parametrize(
     ("call", "message"),
     [

@@ -5,7 +5,7 @@ import pytest
 
 from paynme_env import Game, PayMeRules, RummyRules, cards, melds
 from paynme_env.features import SolverFeatures
-from support.small import both_games, positions
+from support.small import every_game, positions
 
 
 def by_name(game, lookahead=False):
@@ -20,7 +20,7 @@ def by_name(game, lookahead=False):
     return dict(zip(features.table_names, table[0], strict=True)), of
 
 
-@both_games
+@every_game
 @pytest.mark.parametrize("players", [2, 5])
 def test_they_hold_the_solvers_answer_for_each_card(rules, players):
     rules = dataclasses.replace(rules, players=players)
@@ -63,7 +63,7 @@ def test_rummys_features_see_a_hand_that_is_nearly_out():
     assert (of("5D")["out_chance"] / 3) ** 2 == pytest.approx(3 / 41)
 
 
-@both_games
+@every_game
 def test_a_corrupted_observation_is_refused_or_gives_numbers(rules):
     rng, features, refused = np.random.default_rng(0), SolverFeatures(rules, True), 0
     low, high = rules.observation_bounds

@@ -1,4 +1,4 @@
-"""`Game`, for both games: seeds, copies, chosen deals and bad input."""
+"""`Game`, for every game: seeds, copies, chosen deals and bad input."""
 
 import dataclasses
 
@@ -10,7 +10,7 @@ from paynme_env import BatchEnv, Game, PayMeRules, RummyRules, cards
 from paynme_env._kit.engine import compiled
 from support.positions import (
     after,
-    both_games,
+    every_game,
     every_table,
     every_way_to_copy,
     legal,
@@ -25,7 +25,7 @@ def deals(rules, seed, noise):
     return [dataclasses.replace(game.snapshot(), scores=()) for game in starts if not game.done]
 
 
-@both_games
+@every_game
 def test_a_deal_does_not_depend_on_how_earlier_rounds_were_played(rules):
     assert deals(rules, 5, noise=0) == deals(rules, 5, noise=1) != deals(rules, 6, noise=0)
 
@@ -63,14 +63,14 @@ def test_the_generator_is_splitmix64():
     assert BatchEnv(RummyRules(), 20).reset(seed=0).seed.tolist() == expected
 
 
-@both_games
+@every_game
 def test_games_share_no_random_state(rules):
     alone = [game.snapshot() for game in positions(rules, 1)]
     together = zip(alone, positions(rules, 1), positions(rules, 1), strict=True)
     assert all(first.snapshot() == second.snapshot() == seen for seen, first, second in together)
 
 
-@both_games
+@every_game
 def test_a_game_with_no_seed_tells_the_one_it_drew(rules):
     game = Game(rules)
     assert Game(rules, game.seed).snapshot() == game.snapshot()
@@ -102,14 +102,14 @@ def test_every_illegal_action_is_refused_with_a_reason(rules):
         assert game._states.tobytes() == before
 
 
-@both_games
+@every_game
 def test_a_finished_game_has_no_actions(rules):
     game = after(rules, 10**6)
     assert (game.legal_actions(), game.action_mask().any()) == ([], False)
     assert "the match is over" in refused(game, 0)
 
 
-@both_games
+@every_game
 @pytest.mark.parametrize(
     "action", [-1, 10**4, 10**30, 10**5000, True, 0.0, None, [0], "", "fold", "discard 1X", b"0"],
     ids=lambda action: type(action).__name__,
@@ -118,7 +118,7 @@ def test_what_is_no_action_is_refused(rules, action):
     assert "action" in refused(Game(rules, 0), action)
 
 
-@both_games
+@every_game
 @pytest.mark.parametrize("action", [1, np.uint8(1), np.array(1), " Draw\tDISCARD\r\n"], ids=repr)
 def test_an_action_is_an_id_or_its_text(rules, action):
     game = Game(rules, 0)
@@ -126,7 +126,7 @@ def test_an_action_is_an_id_or_its_text(rules, action):
     assert game.history == (1,)
 
 
-@both_games
+@every_game
 def test_a_chosen_deal_lies_as_given_and_the_seed_orders_the_rest(rules):
     size = len(Game(rules, 0).snapshot().hands[0])
     hands = (tuple(range(size)), tuple(range(20, 20 + size)))
@@ -163,7 +163,7 @@ def test_an_impossible_deal_is_refused(hands, face_up, stock, message):
         Game.from_deal(PayMeRules(), hands, face_up, stock)
 
 
-@both_games
+@every_game
 @pytest.mark.parametrize(
     ("call", "message"),
     [

@@ -9,7 +9,7 @@ import pytest
 
 from paynme_env import Game, MeldRules, PayMeRules, RummyRules, cards, rules_from_dict
 from paynme_env._kit.rulebook import GAMES
-from support.positions import after, both_games, every_table, idle, play, positions
+from support.positions import after, every_game, every_table, idle, play, positions
 
 
 def test_the_defaults():
@@ -118,7 +118,7 @@ def test_only_the_player_count_changes_a_shape(rules):
     )
 
 
-@both_games
+@every_game
 def test_action_names_and_ids_match(rules):
     for action in range(rules.num_actions):
         name = rules.action_name(action)
@@ -144,7 +144,7 @@ def test_decode_gives_views_that_cover_the_observation_once(rules):
     assert all(np.shares_memory(view, places) for view in views.values())
 
 
-@both_games
+@every_game
 def test_decode_takes_batches_and_floats(rules):
     game = after(rules, 9)
     one = rules.decode(game.observe(1))
@@ -156,7 +156,7 @@ def test_decode_takes_batches_and_floats(rules):
     assert not hasattr(one, "hands")
 
 
-@both_games
+@every_game
 def test_describe_tells_different_observations_apart(rules):
     views = {game.observe(0).tobytes() for game in positions(rules, 0)}
     assert len({rules.describe(np.frombuffer(view, np.int16)) for view in views}) == len(views)

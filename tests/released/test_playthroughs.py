@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from naive.solver import Round
-from paynme_env import BatchEnv, Game, PayMeRules, RummyRules, cards, melds
+from paynme_env import BatchEnv, Game, GinRules, PayMeRules, RummyRules, cards, melds
 from support.hands import hard_hand, hard_table, patch_of_cards, real
 from support.paths import SAMPLES
 from support.positions import greedy_move, name_of
@@ -79,6 +79,7 @@ def transcript(game, whims):
         (PayMeRules(players=8, rounds=(11, 5), jokers_per_deck=4), 0),
         (RummyRules(target=100), 0.1),
         (RummyRules(players=6, max_rounds=2, max_turns=8), 0.5),
+        (GinRules(), 0.1),
     ],
     ids=lambda value: str(value) if isinstance(value, int | float) else name_of(value),
 )
@@ -86,7 +87,7 @@ def test_a_match_goes_as_it_always_has(rules, whims):
     check(name_of(rules), transcript(Game(rules, 7), whims))
 
 
-@pytest.mark.parametrize("rules", [PayMeRules(), RummyRules()], ids=name_of)
+@pytest.mark.parametrize("rules", [PayMeRules(), RummyRules(), GinRules()], ids=name_of)
 def test_action_ids_and_the_observations_layout_are_as_they_always_were(rules):
     places = rules.decode(np.arange(rules.observation_size))
     fields = [f"{name} at {np.ravel(at)[0]}, shape {np.shape(at)}" for name, at in places.items()]

@@ -15,7 +15,7 @@ SHORT = {
     "pay-me": lambda players=2: PayMeRules(players, rounds=(2, 6)),
     "rummy": lambda players=2: RummyRules(players, target=60, max_rounds=3, max_turns=25),
 }
-both_games = pytest.mark.parametrize("short", SHORT.values(), ids=SHORT)
+every_game = pytest.mark.parametrize("short", SHORT.values(), ids=SHORT)
 
 
 def figures(result):

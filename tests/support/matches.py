@@ -18,7 +18,7 @@ def label(rules):
     return f"{rules.game}-{rules.players}"
 
 
-both_games = pytest.mark.parametrize("rules", SHORT, ids=label)
+every_game = pytest.mark.parametrize("rules", SHORT, ids=label)
 every_table = pytest.mark.parametrize("rules", EVERY_TABLE, ids=label)
 
 

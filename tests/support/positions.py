@@ -7,7 +7,7 @@ import random
 import pytest
 
 from paynme_agents import make_agent
-from paynme_env import Game, IllegalActionError, PayMeRules, RummyRules, cards
+from paynme_env import Game, GinRules, IllegalActionError, PayMeRules, RummyRules, cards
 
 # Short matches that between them have every kind of position.
 TABLES = [
@@ -17,6 +17,7 @@ TABLES = [
     RummyRules(max_rounds=2, max_turns=45),
     RummyRules(players=3, target=40, max_rounds=3, max_turns=20),
     RummyRules(players=6, max_rounds=2, max_turns=8),
+    GinRules(max_rounds=3),
 ]
 
 
@@ -25,7 +26,7 @@ def name_of(rules):
 
 
 every_table = pytest.mark.parametrize("rules", TABLES, ids=name_of)
-both_games = pytest.mark.parametrize("rules", TABLES[::3], ids=name_of)
+every_game = pytest.mark.parametrize("rules", TABLES[::3], ids=name_of)
 
 
 def pickled(value):

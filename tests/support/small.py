@@ -9,7 +9,7 @@ from paynme_training import Settings
 
 PAY_ME = PayMeRules(rounds=(1, 4), max_turns=8)
 RUMMY = RummyRules(target=60, max_turns=8, max_rounds=3)
-both_games = pytest.mark.parametrize("rules", [PAY_ME, RUMMY], ids=lambda rules: rules.game)
+every_game = pytest.mark.parametrize("rules", [PAY_ME, RUMMY], ids=lambda rules: rules.game)
 
 TINY = {"num_envs": 32, "rollout_steps": 8, "batch_size": 128, "width": 8, "steps": 512}
 TINY |= {"evaluations": 2, "eval_deals": 4}

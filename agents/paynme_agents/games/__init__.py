@@ -7,6 +7,7 @@ from paynme_env import Rules
 # The games, a line each. Importing one registers it.
 from paynme_agents.games import pay_me  # noqa: F401
 from paynme_agents.games import rummy  # noqa: F401
+from paynme_agents.games import gin  # noqa: F401
 
 __all__ = ["tuned_settings"]
 

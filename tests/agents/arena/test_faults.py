@@ -9,7 +9,7 @@ import pytest
 from paynme_agents import arena, make_agent
 from paynme_agents.greedy import GreedyAgent
 from paynme_env import records
-from support.entrants import QUICK, both_games, figures
+from support.entrants import QUICK, every_game, figures
 
 
 class Clumsy:
@@ -36,7 +36,7 @@ WRONG = {
 }
 
 
-@both_games
+@every_game
 @pytest.mark.parametrize("wrong", WRONG.values(), ids=WRONG)
 def test_each_fault_is_counted_and_replaced_by_a_legal_move(short, wrong):
     spoilt = []

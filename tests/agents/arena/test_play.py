@@ -9,7 +9,7 @@ import pytest
 
 from paynme_agents import arena, make_agent
 from paynme_env import Game, PayMeRules, records
-from support.entrants import QUICK, Careless, both_games, figures
+from support.entrants import QUICK, Careless, every_game, figures
 
 
 def by_deal(path, players):
@@ -17,7 +17,7 @@ def by_deal(path, players):
     return [matches[i : i + players] for i in range(0, len(matches), players)]
 
 
-@both_games
+@every_game
 @pytest.mark.parametrize("players", [2, 3])
 def test_the_figures_are_those_of_the_recorded_matches(short, players):
     agents, names = ["greedy", Careless, "random"][:players], ["a", "b", "c"][:players]
@@ -74,7 +74,7 @@ def test_three_greedy_players_beside_a_random_one_come_out_level():
         assert abs((first - second).mean()) < 3 * (first - second).std() / 20
 
 
-@both_games
+@every_game
 def test_the_seed_decides_the_result(short):
     first, again, other = (
         arena.play([Careless, "random"], short(), 20, seed) for seed in (1, 1, 2)
@@ -101,7 +101,7 @@ def test_agents_are_made_for_each_block_on_seeds_of_their_own():
     assert not set(seeds) & {match.seed for match in records.read("m.jsonl")}
 
 
-@both_games
+@every_game
 def test_a_stateful_agent_follows_one_seat_of_one_match(short):
     made = []
 

@@ -12,7 +12,7 @@ from paynme_agents.arena._adjust import adjusted
 from paynme_agents.arena._intervals import Z, mean_interval, rate_interval
 from paynme_agents.arena._ratings import ratings
 from paynme_env import BatchEnv, PayMeRules, RummyRules
-from support.entrants import QUICK, Careless, both_games
+from support.entrants import QUICK, Careless, every_game
 
 
 def test_wins_and_losses_alone_get_agresti_and_coulls_interval():
@@ -143,7 +143,7 @@ def test_a_stock_whose_order_is_known_brings_no_luck():
     assert not luck_of(rules, env._states, [0], False).any()
 
 
-@both_games
+@every_game
 @pytest.mark.parametrize("players", [2, 4])
 def test_the_adjusted_margin_agrees_with_the_raw_one_and_is_steadier(short, players):
     result = arena.play([Careless, *["greedy"] * (players - 1)], short(players), 600)

@@ -10,7 +10,7 @@ import pytest
 from paynme_agents import arena, make_agent
 from paynme_env import cards, records
 from support import entrants
-from support.entrants import QUICK, Careless, both_games, figures
+from support.entrants import QUICK, Careless, every_game, figures
 
 NAMES = ["mine", "greedy"]
 
@@ -23,7 +23,7 @@ def answering(answer):
     return Wrong
 
 
-@both_games
+@every_game
 @pytest.mark.parametrize(
     ("answer", "words"),
     [

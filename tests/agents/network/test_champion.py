@@ -9,7 +9,7 @@ import pytest
 import paynme_agents
 from paynme_agents import arena, make_agent
 from paynme_env import PayMeRules, RummyRules
-from support.small import both_games, positions
+from support.small import every_game, positions
 
 WITHOUT_EXTRAS = """
 import sys
@@ -24,7 +24,7 @@ assert main(["train", "--out", "never"]) == 2
 """
 
 
-@both_games
+@every_game
 def test_it_plays_legally_at_every_table_size(rules):
     for players in range(2, 9 if rules.game == "pay-me" else 7):
         table = dataclasses.replace(rules, players=players)

@@ -12,7 +12,7 @@ from paynme_agents.trained import Critic, TrainedPolicy
 from paynme_env import BatchEnv, PayMeRules, RummyRules
 from paynme_training import Run
 from support.paths import ROOT
-from support.small import PAY_ME, both_games, positions, tiny
+from support.small import PAY_ME, every_game, positions, tiny
 
 RELEASED_RUN = ROOT / "tests/samples/seeds-v1/seed-0"
 
@@ -27,7 +27,7 @@ def values_of(policy):
     return policy(policy.rules).evaluate(*positions(policy.rules, games=2, steps=3))[1]
 
 
-@both_games
+@every_game
 @pytest.mark.parametrize("kind", ["champion", "cards", "mlp"])
 def test_the_probabilities_cover_the_legal_actions_and_favour_the_move_played(rules, kind):
     agent = make_agent(kind, rules) if kind == "champion" else untrained(rules, kind)(rules)
@@ -43,7 +43,7 @@ def test_the_probabilities_cover_the_legal_actions_and_favour_the_move_played(ru
     assert [len(part) for part in agent.evaluate(observations[:0], masks[:0])] == [0, 0]
 
 
-@both_games
+@every_game
 def test_it_refuses_what_act_refuses(rules):
     agent, (observations, masks) = make_agent("champion", rules), positions(rules, steps=0)
     for bad in (np.zeros_like(masks), np.ones_like(masks), masks[:, 1:], masks[1:]):

@@ -5,7 +5,7 @@ from paynme_agents.advice import advise
 from paynme_agents.expert import ExpertAgent
 from paynme_agents.playouts import play_outs
 from paynme_env import Game, PayMeRules, RummyRules
-from support.positions import after, both_games, every_table, idle, play
+from support.positions import after, every_game, every_table, idle, play
 from support.tables import move
 
 
@@ -23,7 +23,7 @@ def test_play_outs_cover_the_legal_actions_and_repeat(rules):
     assert not np.array_equal(played.points, play_outs(*view(game), 70, 2, infer=True).points)
 
 
-@both_games
+@every_game
 def test_an_action_meets_the_same_deals_whatever_the_others_are(rules):
     game = after(rules, 1)
     every = play_outs(*view(game), deals=100)
@@ -60,7 +60,7 @@ def test_a_round_that_might_never_end_is_cut_short():
     assert play_outs(*view(Game(rules, 0)), deals=200).points.any()
 
 
-@both_games
+@every_game
 @pytest.mark.parametrize(
     ("options", "words"),
     [
@@ -79,7 +79,7 @@ def test_bad_arguments_are_named(rules, options, words):
         play_outs(*view(Game(rules, 0)), **options)
 
 
-@both_games
+@every_game
 @pytest.mark.parametrize("ask", [play_outs, advise])
 def test_the_observer_must_be_to_act(rules, ask):
     game = Game(rules, 0)

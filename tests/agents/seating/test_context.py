@@ -14,7 +14,7 @@ from support.gym import make
 from support.readers import Reader
 
 TABLES = [PayMeRules(players=3, rounds=(1, 2), max_turns=2), RummyRules(max_rounds=2, max_turns=2)]
-both_games = pytest.mark.parametrize("rules", TABLES, ids=lambda rules: rules.game)
+every_game = pytest.mark.parametrize("rules", TABLES, ids=lambda rules: rules.game)
 
 
 class StatefulReader(Reader):
@@ -39,7 +39,7 @@ def told(rules, deals, finished):
     return whole
 
 
-@both_games
+@every_game
 @pytest.mark.parametrize("kind", [Reader, StatefulReader])
 @pytest.mark.parametrize("seed", [5, [1, 2, 3]])
 @pytest.mark.parametrize("keywords", [{}, {"episode": "round"}, {"max_episode_steps": 3}])
@@ -77,7 +77,7 @@ def test_a_match_that_is_dealt_again_is_finished_too():
     assert all(events[-1].result and events[0].action is None for events in finished)
 
 
-@both_games
+@every_game
 def test_one_agent_is_asked_for_many_matches_and_copies_go_on_alike(rules):
     made = []
 

@@ -6,10 +6,10 @@ import pytest
 from paynme_env import IllegalActionError
 from paynme_env.features import SolverFeatures
 from support.gym import make
-from support.small import PAY_ME, both_games
+from support.small import PAY_ME, every_game
 
 
-@both_games
+@every_game
 def test_episodes_of_one_round_are_the_same_match_in_parts(rules):
     whole, parts = make(rules).unwrapped, make(rules, episode="round", features=True).unwrapped
     features, done, rounds = SolverFeatures(rules), False, 0
@@ -42,7 +42,7 @@ def test_a_seed_starts_a_new_match_after_a_round():
 
 
 @pytest.mark.filterwarnings("ignore:an illegal action")
-@both_games
+@every_game
 def test_only_an_illegal_move_costs_the_penalty(rules):
     free, fined = make(rules), make(rules, illegal_penalty=2.5)
     free.reset(seed=0), fined.reset(seed=0)

@@ -11,7 +11,7 @@ from gymnasium.vector import AutoresetMode
 from paynme_agents import make_agent
 from paynme_env import IllegalActionError, RummyRules
 from support.gym import make
-from support.small import RUMMY, both_games
+from support.small import RUMMY, every_game
 
 pytestmark = pytest.mark.filterwarnings("ignore:an illegal action")
 
@@ -40,12 +40,12 @@ class Spy:
         return action_mask.argmax(1)
 
 
-@both_games
+@every_game
 def test_gymnasiums_checker_passes(rules):
     check_env(make(rules, render_mode="ansi").unwrapped)
 
 
-@both_games
+@every_game
 @pytest.mark.parametrize("players", [2, 3, 6])
 def test_the_learner_is_paid_all_that_its_seat_earns(rules, players):
     env, seats = make(rules, players=players, reward="points"), set()
@@ -76,14 +76,14 @@ def test_rounds_lost_before_the_first_action_are_paid_with_it():
     assert owed.any() and (rewards == owed).all()
 
 
-@both_games
+@every_game
 def test_a_seed_repeats_the_deals_and_the_opponents(rules):
     env = make(rules, opponent=["random", "greedy"])
     first, other, again = ([play_out(env, s)[2], play_out(env)[2]] for s in (3, 4, 3))
     assert first == again != other
 
 
-@both_games
+@every_game
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
 def test_a_copy_goes_on_alike(rules, clone):
     env = make(rules, opponent="random").unwrapped
@@ -95,7 +95,7 @@ def test_a_copy_goes_on_alike(rules, clone):
     assert play_out(env)[2] == play_out(twin)[2]
 
 
-@both_games
+@every_game
 def test_an_illegal_action_is_replaced_with_one_warning_or_refused(rules):
     env = make(rules).unwrapped
     env.reset(seed=0)
@@ -116,7 +116,7 @@ def test_an_illegal_action_is_replaced_with_one_warning_or_refused(rules):
     assert strict.game.snapshot() == before
 
 
-@both_games
+@every_game
 def test_stepping_before_the_start_or_after_the_end_is_refused(rules):
     env = make(rules).unwrapped
     with pytest.raises(RuntimeError, match="reset"):
@@ -147,7 +147,7 @@ def test_an_unknown_render_mode_only_warns():
         assert make(RUMMY, render_mode="oil").unwrapped.render_mode is None
 
 
-@both_games
+@every_game
 def test_a_new_opponent_waits_for_the_next_match(rules):
     old, new = [], []
     env = make(rules, opponent=lambda rules, seed: Spy(old)).unwrapped
@@ -161,7 +161,7 @@ def test_a_new_opponent_waits_for_the_next_match(rules):
     assert new and len(old) == asked
 
 
-@both_games
+@every_game
 def test_a_stateful_opponent_is_made_for_each_match_and_seat(rules):
     log, spy = [], type("StatefulSpy", (Spy,), {"stateful": True})
     env = make(rules, players=3, opponent=lambda rules, seed: spy(log))
@@ -182,7 +182,7 @@ def test_an_opponents_illegal_action_is_an_error_and_the_match_is_given_up():
         env.step(0)
 
 
-@both_games
+@every_game
 def test_the_vector_env_restarts_on_the_next_step(rules):
     envs = make(rules, gymnasium.make_vec, num_envs=24, players=3, reward="points")
     assert envs.metadata["autoreset_mode"] is AutoresetMode.NEXT_STEP
@@ -204,7 +204,7 @@ def test_the_vector_env_restarts_on_the_next_step(rules):
     assert ended > 24
 
 
-@both_games
+@every_game
 def test_vector_wrappers_work(rules):
     envs = make(rules, gymnasium.make_vec, num_envs=4, render_mode="ansi")
     wrappers = gymnasium.wrappers.vector

@@ -16,7 +16,7 @@ from paynme_agents.greedy import GreedyAgent
 from paynme_agents.text._reading import last_move
 from paynme_env import GAMES, Game, PayMeRules, RummyRules, cards, records
 from support.chat_server import last_legal, legal_moves
-from support.entrants import both_games, figures
+from support.entrants import every_game, figures
 from support.positions import play
 
 ONE_ROUND = PayMeRules(rounds=(1,), max_turns=4)
@@ -85,7 +85,7 @@ def test_a_forced_move_is_not_asked_for():
     assert asked(game, []) == ("draw stock", [])
 
 
-@both_games
+@every_game
 def test_a_prompt_has_the_rules_and_the_history_and_no_hidden_card(short):
     prompts, rules = [], short()
     factory = text_agent(lambda p: prompts.append(p) or last_legal(p), concurrency=1)
@@ -124,7 +124,7 @@ def test_matches_advance_together_up_to_the_concurrency():
     assert most == [4]
 
 
-@both_games
+@every_game
 def test_a_slow_agent_meets_the_same_deals_and_luck_as_a_fast_one(short):
     class Slow(GreedyAgent):
         concurrency = 3

@@ -14,7 +14,7 @@ from pettingzoo.utils import wrappers
 from pettingzoo.utils.conversions import turn_based_aec_to_parallel
 
 from paynme_env import BatchEnv, Game, IllegalActionError, pay_me_v0, render, rummy_v0
-from support.matches import both_games, every_table, played
+from support.matches import every_game, every_table, played
 
 MODULES = {"pay-me": pay_me_v0, "rummy": rummy_v0}
 
@@ -87,7 +87,7 @@ def test_it_agrees_step_for_step_with_game_and_batch_env(rules, reward):
     assert env.unwrapped.game.scores == game.scores
 
 
-@both_games
+@every_game
 def test_each_seat_is_paid_its_own_total_by_the_end(rules):
     env, history = started(rules, 3, reward="points"), played(rules, 3).history
     actions, earned, order = iter(history), dict.fromkeys(env.agents, 0), []
@@ -102,7 +102,7 @@ def test_each_seat_is_paid_its_own_total_by_the_end(rules):
     assert sorted(order[len(history) :]) == env.possible_agents
 
 
-@both_games
+@every_game
 def test_a_seat_that_is_not_to_act_sees_its_own_view_and_no_action(rules):
     env = started(rules, moves=7)
     for seat, agent in enumerate(env.agents):
@@ -115,7 +115,7 @@ def test_a_seat_that_is_not_to_act_sees_its_own_view_and_no_action(rules):
     assert env.state_space.contains(env.state())
 
 
-@both_games
+@every_game
 def test_observations_are_the_callers(rules):
     env = started(rules)
     for agent in env.agents:
@@ -125,7 +125,7 @@ def test_observations_are_the_callers(rules):
         np.testing.assert_equal(env.observe(agent), kept)
 
 
-@both_games
+@every_game
 def test_a_reset_keeps_the_options_and_seeds_the_matches_after_it(rules):
     def seeds(env):
         env.reset(seed=9, options={"players": 2, "unknown": 1})
@@ -142,7 +142,7 @@ def test_a_reset_keeps_the_options_and_seeds_the_matches_after_it(rules):
     assert one.game.seed != other.game.seed
 
 
-@both_games
+@every_game
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
 def test_a_copy_in_mid_game_goes_on_identically_and_alone(rules, clone):
     env = started(rules, moves=9, reward="win")
@@ -159,7 +159,7 @@ def test_a_copy_in_mid_game_goes_on_identically_and_alone(rules, clone):
     assert clone(make(rules)).rules == rules
 
 
-@both_games
+@every_game
 def test_bad_input_changes_nothing(rules):
     env = make(rules)
     env.reset(seed=0)
@@ -182,7 +182,7 @@ def test_bad_input_changes_nothing(rules):
     assert env.game.history[-1] == 0
 
 
-@both_games
+@every_game
 def test_a_step_after_the_end_is_refused(rules):
     env = started(rules, moves=None)
     before = everything(env)
@@ -198,7 +198,7 @@ def test_a_step_after_the_end_is_refused(rules):
         env.last()
 
 
-@both_games
+@every_game
 def test_calls_out_of_order_are_refused(rules):
     env = make(rules, render_mode="ansi")
     early = env.last, env.state, env.render, env.agent_iter, lambda: env.step(0)
@@ -228,7 +228,7 @@ def test_a_wrong_setting_is_named(module, setting):
         module.env(**setting)
 
 
-@both_games
+@every_game
 def test_the_parallel_conversion_plays_and_pays_the_same_match(rules):
     env, game = turn_based_aec_to_parallel(make(rules, reward="points")), played(rules, 2)
     observations, _ = env.reset(seed=2)
@@ -242,7 +242,7 @@ def test_the_parallel_conversion_plays_and_pays_the_same_match(rules):
     assert tuple(rules.sign * earned) == game.scores
 
 
-@both_games
+@every_game
 def test_the_render_modes_show_the_chosen_view(rules, capsys):
     env = started(rules, moves=2, render_mode="ansi")
     game, names = env.game, env.possible_agents
@@ -255,7 +255,7 @@ def test_the_render_modes_show_the_chosen_view(rules, capsys):
         assert started(rules).render() is None
 
 
-def test_both_games_are_in_the_registry():
+def test_every_game_are_in_the_registry():
     assert pettingzoo.make("aec", "paynme/pay_me-v0", players=5).max_num_agents == 5
     assert pettingzoo.make("aec", "paynme/rummy-v0", target=50).unwrapped.rules.target == 50
 
@@ -272,7 +272,7 @@ def test_importing_the_package_loads_no_slow_library():
 replacing = pytest.mark.filterwarnings("ignore:an illegal action was replaced")
 
 
-@both_games
+@every_game
 @pytest.mark.parametrize("on_illegal", ["raise", "random"])
 def test_a_plain_observation_has_its_mask_in_the_info(rules, on_illegal):
     checks.api_test(make(rules, mask_in="info", on_illegal=on_illegal), num_cycles=50)
@@ -289,7 +289,7 @@ def test_a_plain_observation_has_its_mask_in_the_info(rules, on_illegal):
     assert all(np.array_equal(info["action_mask"], mask) for info, mask in kept)
 
 
-@both_games
+@every_game
 def test_pettingzoos_observation_wrappers_take_a_plain_observation(rules):
     env = wrappers.DtypeObservationV1(make(rules, mask_in="info"), np.float32)
     env = wrappers.AgentIndicatorV1(wrappers.RescaleObservationV1(env))
@@ -300,7 +300,7 @@ def test_pettingzoos_observation_wrappers_take_a_plain_observation(rules):
         env.step(None if terminated else env.action_space(agent).sample(info["action_mask"]))
 
 
-@both_games
+@every_game
 @replacing
 def test_illegal_actions_are_replaced_reported_and_charged(rules):
     env = started(rules, on_illegal="random", illegal_penalty=2)
@@ -321,7 +321,7 @@ def test_illegal_actions_are_replaced_reported_and_charged(rules):
         owed += paid
 
 
-@both_games
+@every_game
 @replacing
 def test_the_match_seeds_the_replacements_and_a_copy_repeats_them(rules):
     first, second = started(rules, 1, on_illegal="random"), started(rules, 2, on_illegal="random")
@@ -334,7 +334,7 @@ def test_the_match_seeds_the_replacements_and_a_copy_repeats_them(rules):
     assert everything(first) == everything(second)
 
 
-@both_games
+@every_game
 def test_only_real_actions_are_replaced_with_one_warning(rules):
     env = started(rules, on_illegal="random")
     before = everything(env)
@@ -355,7 +355,7 @@ def test_a_wrong_way_to_treat_masks_is_refused_by_name(name, value):
         pay_me_v0.env(**{name: value})
 
 
-@both_games
+@every_game
 def test_a_batchs_state_is_pettingzoos(rules):
     rules = dataclasses.replace(rules, players=3)
     batch, rng = BatchEnv(rules, 3, threads=2), np.random.default_rng(0)

@@ -12,7 +12,7 @@ from scipy.stats import chisquare
 from naive import solver as naive
 from paynme_agents import make_agent
 from paynme_env import BatchEnv, Game, PayMeRules, cards, melds
-from support.positions import after, both_games, every_table, idle, play, positions
+from support.positions import after, every_game, every_table, idle, play, positions
 
 
 def quiet_start(rules, seed):
@@ -154,7 +154,7 @@ def test_each_card_that_went_into_a_reshuffled_stock_is_equally_likely_to_be_the
     assert chisquare(found[possible > 0], expected[possible > 0]).pvalue > 0.001
 
 
-@both_games
+@every_game
 def test_a_batch_imagines_the_games_that_game_does(rules):
     observation, env = after(rules, 9).observe(0), BatchEnv(rules, 2)
     env.reset(seed=[4, 5], observation=observation.astype(np.float32))
@@ -163,7 +163,7 @@ def test_a_batch_imagines_the_games_that_game_does(rules):
     assert imagined[0] != imagined[1]
 
 
-@both_games
+@every_game
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [

@@ -4,12 +4,13 @@ import random
 
 import pytest
 
+from naive.gin import Gin
 from naive.pay_me import PayMe
 from naive.rummy import Rummy
 from paynme_agents import make_agent
-from paynme_env import Game, PayMeRules, RummyRules
+from paynme_env import Game, GinRules, PayMeRules, RummyRules
 
-REFEREES = {PayMeRules: PayMe, RummyRules: Rummy}
+REFEREES = {PayMeRules: PayMe, RummyRules: Rummy, GinRules: Gin}
 
 
 def check_position(game, referee):
@@ -72,6 +73,8 @@ def player(style, rng):
         RummyRules(players=3, max_rounds=3, max_turns=25),
         RummyRules(players=4, max_rounds=4, max_turns=4),
         RummyRules(players=6, max_rounds=3, max_turns=12),
+        GinRules(target=40, max_rounds=3),
+        GinRules(max_rounds=2, oklahoma=True, gin_bonus=7, undercut_bonus=11),
     ],
     ids=lambda rules: f"{rules.game}-{rules.players}",
 )

@@ -7,7 +7,7 @@ import pytest
 
 from paynme_env import Game, PayMeRules, RummyRules, cards, records
 from paynme_env.records import Record, RecordError, _storage
-from support.matches import SHORT, both_games, played
+from support.matches import SHORT, every_game, played
 from support.paths import DOCS, SAMPLES
 
 SAMPLE = SAMPLES / "records-v1.jsonl"
@@ -25,7 +25,7 @@ def some_records(rules):
     return [game.record(["Zoë", "a\nb", "c"]) for game in games]
 
 
-@both_games
+@every_game
 def test_records_come_back_as_they_were_written(rules, path):
     written = some_records(rules)
     assert records.write(path, iter(written)) == len(written)
@@ -106,7 +106,7 @@ def changed(name, change):
         (changed("first_deal", lambda _: {"hands": [None], "face_up": "2S"}), "cards must be"),
     ],
 )
-@both_games
+@every_game
 def test_a_wrong_record_gives_its_line_and_cause(rules, path, damage, cause):
     line = played(rules).record().to_json()
     path.write_text(f"{line}\n\n{damage(line)}\n{line}\n")
@@ -142,7 +142,7 @@ def test_a_failed_write_leaves_the_old_file(path):
     assert list(path.parent.iterdir()) == [path]
 
 
-@both_games
+@every_game
 def test_a_record_is_frozen_and_needs_the_whole_match(rules):
     game = played(rules, moves=4)
     with pytest.raises(dataclasses.FrozenInstanceError):
@@ -172,7 +172,7 @@ def naive_transitions(written, reward):
     return {name: np.array([row[name] for row in rows]) for name in rows[0]}
 
 
-@both_games
+@every_game
 @pytest.mark.parametrize(("reward", "rows"), [("margin", 7), ("points", 150), ("win", 10_000)])
 def test_transitions_agree_with_a_game_played_move_by_move(rules, path, reward, rows):
     written = some_records(rules)
@@ -200,7 +200,7 @@ def test_a_change_of_rules_starts_a_new_batch(path):
     assert [batch.rules for batch in records.transitions(path)] == SHORT
 
 
-@both_games
+@every_game
 def test_the_tables_hold_every_round_and_move(rules, path):
     pandas = pytest.importorskip("pandas")
     written = some_records(rules)

@@ -5,7 +5,7 @@ from PIL import Image, ImageSequence
 from paynme_env import Game, PayMeRules, RummyRules, cards, render
 from paynme_env.render import _faces, _picture
 from paynme_env.render._scene import FACE_DOWN, Group
-from support.matches import both_games, every_table, played, positions
+from support.matches import every_game, every_table, played, positions
 
 
 def after(game, *actions):
@@ -101,7 +101,7 @@ def test_a_story_names_a_drawn_card_only_to_those_who_saw_it():
         assert ("AS" in story, "from the stock" in story) == (told, True)
 
 
-@both_games
+@every_game
 def test_a_view_does_not_change_with_the_cards_that_it_cannot_see(rules):
     start = Game(rules, 0).snapshot()
     size, drawn = len(start.hands[0]), start.stock[:5]
@@ -170,7 +170,7 @@ def test_bad_arguments_are_named(show):
         show("game", 0)
 
 
-@both_games
+@every_game
 def test_a_gif_has_a_true_frame_for_the_deal_and_each_move(rules, tmp_path):
     record = played(rules, moves=5).record()
     render.gif(record, tmp_path / "match.gif", seat=1)

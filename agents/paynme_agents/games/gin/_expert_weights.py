@@ -1,0 +1,25 @@
+"""The weights of `expert` at Gin, as tools/fit_gin_expert.py prints them."""
+
+FITTED = {
+    "deadwood": (-0.382, -0.161),
+    "loose": (-3.706, 0.961),
+    "next_deadwood": (-1.03, -0.384),
+    "meld_chance": (36.38, -18.954),
+    "knock_chance": (1.209, -5.253),
+    "gin_chance": (37.776, 19.703),
+    "outs": (0.88, -1.343),
+    "outs_value": (0.093, 0.011),
+    "partners": (-0.481, -0.046),
+    "gift_value": (-0.35, 0.029),
+    "gift_sure_melds": (-8.401, -3.712),
+    "gift_half_melds": (-3.474, 0.299),
+    "gift_melds": (-0.656, -0.224),
+    "gift_likely_melds": (-0.251, -0.1),
+    "take": (-1.826, -2.632),
+    "take_melded": (6.367, -3.528),
+    "take_forgone": (-0.601, 0.05),
+    "knock": (0.356, -3.762),
+    "knock_deadwood": (0.321, -1.826),
+    "knock_gin_chance": (-92.53, 29.44),
+    "knock_rival_took": (-2.714, -1.288),
+}

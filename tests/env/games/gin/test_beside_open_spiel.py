@@ -1,0 +1,123 @@
+"""Gin move for move beside OpenSpiel's `gin_rummy`: the legal moves, the endings and the scores."""
+
+import random
+from collections import Counter
+
+import pyspiel
+import pytest
+
+from gin_shadow import FIRST_MELD, KNOCK, PASS, Shadow, swapped, their_game
+from naive.solver import RUMMY, deadwood, without
+from paynme_env import Game, GinRules, cards
+from support.positions import greedy_move, legal, seen
+
+UTILS = pyspiel.gin_rummy.GinRummyUtils(13, 4, 10)
+
+
+def misses_a_knock(game):
+    """Whether their solver is wrong about the player's eleven cards."""
+    now = game.snapshot()
+    hand = [*now.hands[now.player], *now.pile][:11]
+    least = min(deadwood(without(hand, [card]), RUMMY) for card in hand)
+    return UTILS.min_deadwood([swapped(card) for card in hand]) > least
+
+
+def lay(state, layout):
+    """Their melds have at most five cards, so a longer run goes down in pieces."""
+    for meld in layout.melds:
+        rest = [swapped(card) for card in meld.cards]
+        while rest:
+            size = len(rest) if len(rest) <= 5 else 3
+            state.apply_action(FIRST_MELD + UTILS.meld_to_int(sorted(rest[:size])))
+            rest = rest[size:]
+    state.apply_action(PASS)
+
+
+def show_down(state, result):
+    """Lay our layouts in their game, which checks each step and scores them itself."""
+    knocker, other = result.layouts[result.went_out], result.layouts[1 - result.went_out]
+    lay(state, knocker)
+    waiting = {swapped(card) for card in other.laid_off}
+    while fitting := waiting & set(state.legal_actions()):
+        waiting -= {min(fitting)}
+        state.apply_action(min(fitting))
+    assert not waiting
+    if knocker.cost:  # after gin they go straight to the melds
+        state.apply_action(PASS)
+    lay(state, other)
+
+
+def play_beside(game, choose):
+    """Returns how the round ended."""
+    shadow = Shadow(game, their_game(game.rules))
+    state = shadow.state
+    while not game.done:
+        assert shadow.seats[state.current_player()] == game.player
+        ours, theirs = set(legal(game)), shadow.moves()
+        assert ours == theirs or (theirs < ours and misses_a_knock(game))
+        name = choose(game, sorted(theirs))
+        game.step(name)
+        shadow.follow(name)
+    result = game.last_round
+    if result.went_out is not None:
+        show_down(state, result)
+    assert state.is_terminal()
+    assert [game.rewards("margin")[seat] for seat in shadow.seats] == state.returns()
+    return ending(result, name, shadow.at_the_wall)
+
+
+def ending(result, last_move, at_the_wall):
+    if result.went_out is None:
+        return {"pass": "wall", "draw discard": "50 takes"}.get(last_move, "returned twice")
+    if at_the_wall:
+        return "knock at the wall"
+    if result.layouts[result.went_out].cost == 0:
+        return "gin"
+    if result.scores[1 - result.went_out]:
+        return "undercut"
+    return "lay-offs" if result.layouts[1 - result.went_out].laid_off else "knock"
+
+
+def player(style, rng):
+    def choose(game, moves):
+        view, advised = seen(game, game.player), greedy_move(game)
+        if style == "taking" and "draw discard" in moves:
+            return "draw discard"
+        if style == "returning" and rng.random() < 0.5:
+            advised = "draw discard" if view.taken < 0 else f"discard {cards.NAMES[view.taken]}"
+        if style == "slow" and view.stock_size > 2:
+            advised = "draw stock" if "draw stock" in moves else advised.replace("knock", "discard")
+            return advised if advised in moves else moves[0]
+        if style == "slow":
+            return rng.choice(moves)
+        if style in ("patient", "taking") and view.stock_size > 2 and rng.random() < 0.97:
+            advised = advised.replace("knock", "discard")
+        if style == "taking" and advised == f"discard {cards.NAMES[view.taken]}":
+            advised = None
+        return advised if advised in moves and rng.random() < 0.95 else rng.choice(moves)
+
+    return choose
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"oklahoma": True}, {"knock_limit": 4}, {"gin_bonus": 20, "undercut_bonus": 10}],
+    ids=str,
+)
+def test_a_round_goes_as_in_open_spiel(options, seeds):
+    rules, endings = GinRules(max_rounds=1, **options), Counter()
+    for seed in range(120 * len(seeds)):
+        style = ("sound", "patient", "patient", "slow", "taking", "returning")[seed % 6]
+        endings[play_beside(Game(rules, seed), player(style, random.Random(seed)))] += 1
+    expected = "knock, lay-offs, gin, undercut, wall, knock at the wall, 50 takes, returned twice"
+    assert set(endings) == set(expected.split(", "))
+
+
+def test_where_open_spiel_misses_a_knock_we_allow_it():
+    hands = ["AS 4S 5S AC 5C 3D 4D 5D 6D 4H", "7S 9S JS KS 7H 9H JH KH 8C 10C"]
+    game = Game.from_deal(GinRules(knock_limit=5), hands, face_up="5H")
+    shadow = Shadow(game, their_game(game.rules))
+    game.step("draw discard")
+    shadow.follow("draw discard")
+    assert legal(game, "knock") and KNOCK not in shadow.state.legal_actions()
+    assert misses_a_knock(game)
