@@ -1,6 +1,6 @@
 """Rummy games: cards, rules, the meld solver, and the environments."""
 
-from paynme_env import cards, melds, records, render
+from paynme_env import cards, melds, open_spiel, records, render
 from paynme_env._history.events import Event
 from paynme_env._registry import GAMES, rules_from_dict
 from paynme_env.batch import BatchEnv, Step
@@ -33,6 +33,7 @@ __all__ = [
     "Step",
     "cards",
     "melds",
+    "open_spiel",
     "records",
     "render",
     "rules_from_dict",

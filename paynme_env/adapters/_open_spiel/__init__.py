@@ -1,0 +1,1 @@
+"""Any game here as an OpenSpiel game. Only `game` imports OpenSpiel."""
