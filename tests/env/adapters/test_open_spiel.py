@@ -16,7 +16,16 @@ from open_spiel.python.bots.policy import PolicyBot
 from open_spiel.python.policy import UniformRandomPolicy
 
 from paynme_agents import arena, make_agent, open_spiel_agent
-from paynme_env import GAMES, Game, IllegalActionError, PayMeRules, RummyRules, cards, open_spiel
+from paynme_env import (
+    GAMES,
+    Game,
+    GinRules,
+    IllegalActionError,
+    PayMeRules,
+    RummyRules,
+    cards,
+    open_spiel,
+)
 from support.positions import TABLES, every_table, name_of, pickled, play
 
 DEALER = 53
@@ -236,6 +245,43 @@ def test_a_resampled_declarer_has_some_other_melded_hand():
     hands = {hand_in(resampled(state, 1, seed), 0) for seed in range(20)}
     assert len(hands) > 5
     assert all(cards.ids("9D")[0] in hand for hand in hands)
+
+
+def test_a_seat_that_took_the_card_at_the_wall_is_resampled_so_that_it_can_knock():
+    rules = GinRules(max_rounds=1)
+    greedy = make_agent("greedy", rules)
+
+    def waits_for_the_wall(game):
+        seen, mask = game.observe(game.player), game.action_mask()
+        if rules.decode(seen).stock_size > 2 and mask[0]:
+            return 0
+        if mask[2:54].any():
+            mask[54:] = 0
+        best = int(greedy.act(seen[None], game.action_mask()[None])[0])
+        return best if mask[best] else best - 52
+
+    def at_the_wall():
+        for seed in range(50):
+            for game, state in mirrored(rules, waits_for_the_wall, seed):
+                if not game.done and 54 <= game.legal_actions()[0] < 106:
+                    return state, game.player
+
+    state, knocker = at_the_wall()
+    others = [resampled(state, 1 - knocker, seed) for seed in range(10)]
+    assert all(54 <= other.legal_actions()[0] < 106 for other in others)
+    assert len({hand_in(other, knocker) for other in others}) > 1
+
+
+def test_a_round_that_ends_on_a_draw_can_be_resampled():
+    rules = GinRules(max_rounds=1)
+
+    def never_stalls(game):
+        legal, taken = game.legal_actions(), rules.decode(game.observe(0)).taken
+        return 1 if 1 in legal else next(action for action in legal if action != 2 + taken)
+
+    *_, (game, state) = mirrored(rules, never_stalls)
+    assert game.history[-1] == rules.action_id("draw discard")
+    assert resampled(state, 0, 0).is_terminal() and resampled(state, 1, 0).is_terminal()
 
 
 def serialized(state):
