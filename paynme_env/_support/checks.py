@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 MAX_SEED = 2**63 - 1
+_MOST_PENALTY = 1_000_000
 
 
 def shown(value: object) -> str:
@@ -24,8 +25,17 @@ def whole_number(name: str, value: Any, low: int, high: int) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
         raise ValueError(f"{name} must be a whole number, not {shown(value)}")
     if not low <= int(value) <= high:
-        raise ValueError(f"{name} must be from {low} to {high}, not {shown(value)}")
+        allowed = low if low == high else f"from {low} to {high}"
+        raise ValueError(f"{name} must be {allowed}, not {shown(value)}")
     return int(value)
+
+
+def penalty(value: Any) -> float:
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not is_number or not 0 <= value <= _MOST_PENALTY:
+        limits = f"from 0 to {_MOST_PENALTY:,}, which is subtracted"
+        raise ValueError(f"illegal_penalty must be a number {limits}, not {shown(value)}")
+    return float(value)
 
 
 def flag(name: str, value: Any) -> bool:

@@ -1,7 +1,6 @@
 """PettingZoo's turn-based interface over `Game`, for every game."""
 
 import itertools
-import numbers
 import random
 import sys
 import warnings
@@ -18,12 +17,11 @@ from pettingzoo import AECEnv
 from paynme_env import render
 from paynme_env._engine.rewards import reward_kind
 from paynme_env._registry import rules_from_dict
-from paynme_env._support.checks import shown, whole_number
+from paynme_env._support.checks import penalty, shown, whole_number
 from paynme_env.game import Game, IllegalActionError
 from paynme_env.rules import Rules
 
 _RENDER_MODES = ("ansi", "human", "rgb_array")
-_MOST_PENALTY = 1_000_000
 
 
 def metadata(name: str) -> dict[str, Any]:
@@ -75,7 +73,7 @@ class TableEnv(AECEnv):
         self.render_mode, self._render_seat, self._reward = render_mode, render_seat, reward
         self._plain = _one_of("mask_in", mask_in, "observation", "info") == "info"
         self._replaces = _one_of("on_illegal", on_illegal, "raise", "random") == "random"
-        self._penalty = _checked_penalty(illegal_penalty)
+        self._penalty = penalty(illegal_penalty)
         self._warned = False
 
         self.possible_agents = [f"player_{seat}" for seat in range(rules.players)]
@@ -259,14 +257,6 @@ def _one_of(name: str, value: Any, *choices: str) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {shown(value)}")
     return value
-
-
-def _checked_penalty(value: Any) -> float:
-    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    if not is_number or not 0 <= value <= _MOST_PENALTY:
-        limits = f"from 0 to {_MOST_PENALTY:,}, which is subtracted"
-        raise ValueError(f"illegal_penalty must be a number {limits}, not {shown(value)}")
-    return float(value)
 
 
 def _observation_space(rules: Rules, plain: bool) -> spaces.Space[Any]:

@@ -26,7 +26,7 @@ def test_random_picks_uniformly_from_any_mask_and_follows_its_seed(rules):
 def test_the_batchs_random_actions_are_uniform_too(rules):
     env = BatchEnv(rules, 5000)
     env.reset(seed=[7] * 5000)
-    legal = env.step([0] * 5000).action_mask[0].nonzero()[0]
+    legal = env.step([1] * 5000).action_mask[0].nonzero()[0]
     actions, counts = np.unique(env.random_actions(np.random.default_rng(0)), return_counts=True)
     assert np.array_equal(actions, legal) and chisquare(counts).pvalue > 0.001
 

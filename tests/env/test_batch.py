@@ -8,7 +8,14 @@ import pytest
 from paynme_agents import make_agent
 from paynme_env import BatchEnv, Game, IllegalActionError, PayMeRules, RummyRules
 from paynme_env._kit.engine import compiled
-from support.positions import after, every_game, every_table, every_way_to_copy, name_of
+from support.positions import (
+    after,
+    every_game,
+    every_table,
+    every_way_to_copy,
+    games_that_begin_with_a_draw,
+    name_of,
+)
 
 
 def same(first, second):
@@ -70,7 +77,7 @@ def test_a_seed_fixes_everything_whatever_the_threads(rules):
 @every_game
 def test_threads_share_out_more_parts_than_there_are_threads(rules):
     one, two = (started(rules, 5200, threads=threads)[0] for threads in (1, 2))
-    actions = np.zeros(5200, int)
+    actions = np.ones(5200, int)
     actions[[4100, 5199]] = 2
     with pytest.raises(IllegalActionError, match="game 4100:"):
         two.step(actions)
@@ -86,7 +93,7 @@ def test_a_matchs_rewards_add_up_to_its_result(rules, reward):
         step = env.step(np.where(step.done, -1, greedy.act(step.observation, step.action_mask)))
         assert not step.rewards[~(step.done if reward == "win" else step.round_done)].any()
         paid += step.rewards
-    points = step.scores * {"pay-me": -1, "rummy": 1}[rules.game]
+    points = step.scores * {"pay-me": -1, "rummy": 1, "gin": 1}[rules.game]
     won = points == points.max(axis=1, keepdims=True)
     winners, others = won.sum(axis=1, keepdims=True), points.sum(axis=1, keepdims=True) - points
     share = np.where(won, 1 / winners, -1 / np.maximum(1, rules.players - winners))
@@ -203,7 +210,7 @@ def test_a_threaded_environment_works_after_a_fork(rules):
     child.join()
 
 
-@every_game
+@games_that_begin_with_a_draw
 @pytest.mark.parametrize("dtype", ["i1", "u1", "i4", ">i8", "u8"])
 def test_actions_may_be_any_integers_strided_or_read_only(rules, dtype):
     actions = np.array([0, 9, 1, 9, 1, 9, 0, 9], dtype)[::2]
@@ -211,7 +218,7 @@ def test_actions_may_be_any_integers_strided_or_read_only(rules, dtype):
     assert same(started(rules)[0].step(actions), started(rules)[0].step([0, 1, 1, 0]))
 
 
-@every_game
+@games_that_begin_with_a_draw
 @pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize(
     ("actions", "error", "message"),

@@ -139,7 +139,7 @@ def test_a_chosen_deal_lies_as_given_and_the_seed_orders_the_rest(rules):
     assert (first.hands, first.pile, first.stock[:2], first.player) == (hands, (51,), (50, 49), 0)
     assert sorted(sum(first.hands, first.pile + first.stock)) == sorted(rules.deck)
     assert first == second != third
-    assert legal(games[0]) == ["draw stock", "draw discard"]
+    assert legal(games[0]) == legal(Game(rules, 0))
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import pytest
 from paynme_env import GAMES, Game, PayMeRules
 
 OPTIONS = [(kind, field.name) for kind in GAMES.values() for field in dataclasses.fields(kind)]
+OPTIONS.remove((GAMES["gin"], "players"))  # it has one value
 
 
 def other_values(value):
@@ -12,7 +13,7 @@ def other_values(value):
         return [not value]
     if isinstance(value, tuple):
         return [value[:1], value[-1:], value[1:], value[:-1], value[::-1], value * 2]
-    return [value + 1, value + 2]
+    return [value - 1, value - 2] if value >= 10 else [value + 1, value + 2]
 
 
 @pytest.mark.parametrize(("kind", "option"), OPTIONS)

@@ -27,6 +27,7 @@ def name_of(rules):
 
 every_table = pytest.mark.parametrize("rules", TABLES, ids=name_of)
 every_game = pytest.mark.parametrize("rules", TABLES[::3], ids=name_of)
+games_that_begin_with_a_draw = pytest.mark.parametrize("rules", TABLES[:6:3], ids=name_of)
 
 
 def pickled(value):

@@ -4,7 +4,6 @@ The Gymnasium environments and the Stable-Baselines3 one are thin shells around 
 """
 
 import math
-import numbers
 import warnings
 from typing import Any
 
@@ -18,11 +17,10 @@ from paynme_agents.seating._histories import Histories
 from paynme_agents.seating._lineup import Lineup
 from paynme_agents.seating._turn import Turn
 from paynme_env import BatchEnv, Game, Rules
-from paynme_env._kit.checks import in_range, integer_array, shown
+from paynme_env._kit.checks import in_range, integer_array, penalty, shown
 from paynme_env._kit.engine import WAIT, compiled, states_of
 
 _MOST_REDEALS = 1000
-_MOST_PENALTY = 1_000_000
 _RESTART = 0  # the action that deals a finished game of a `BatchEnv` again
 
 
@@ -34,14 +32,6 @@ def is_by_round(episode: Any) -> bool:
     if not isinstance(episode, str) or episode not in ("match", "round"):
         raise ValueError(f"episode must be 'match' or 'round', not {shown(episode)}")
     return episode == "round"
-
-
-def _penalty(value: Any) -> np.float32:
-    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    if not is_number or not 0 <= value <= _MOST_PENALTY:
-        limits = f"from 0 to {_MOST_PENALTY:,}, which is subtracted"
-        raise ValueError(f"illegal_penalty must be a number {limits}, not {shown(value)}")
-    return np.float32(value)
 
 
 class Seating:
@@ -59,7 +49,7 @@ class Seating:
         if on_illegal not in ("random", "raise"):
             raise ValueError(f"on_illegal must be 'random' or 'raise', not {shown(on_illegal)}")
         self.env = BatchEnv(rules, num_envs, reward)
-        self._by_round, self._penalty = is_by_round(episode), _penalty(illegal_penalty)
+        self._by_round, self._penalty = is_by_round(episode), np.float32(penalty(illegal_penalty))
         if self._by_round and reward == "win":
             raise ValueError("reward='win' is paid once a match, so it needs episode='match'")
         self._histories = Histories(self.env)

@@ -7,8 +7,9 @@ from scipy import stats
 from paynme_env import GAMES, BatchEnv
 
 
-@pytest.mark.parametrize("game", GAMES)
-@pytest.mark.parametrize("players", [2, 5])
+@pytest.mark.parametrize(
+    ("game", "players"), [*((game, 2) for game in GAMES), ("pay-me", 5), ("rummy", 5)]
+)
 def test_every_card_is_equally_likely_at_every_depth_of_the_stock(game, players):
     rules = GAMES[game](players)
     env = BatchEnv(rules, 10_000)

@@ -70,7 +70,7 @@ def test_a_round_that_might_never_end_is_cut_short():
         ({"infer": "yes"}, "infer must be True or False"),
         ({"actions": "draw stock"}, "must be a list"),
         ({"actions": []}, "at least one"),
-        ({"actions": ["discard AS"]}, "you must draw first"),
+        ({"actions": ["discard AS"]}, "`discard AS` is not legal"),
         ({"actions": [9999]}, "no action 9999"),
     ],
 )

@@ -200,7 +200,8 @@ def corrupted(rules, observation, rng):
 
 @every_table
 def test_a_corrupted_observation_is_refused_or_gives_a_game_that_ends(rules, seeds):
-    rules = dataclasses.replace(rules, max_turns=min(rules.max_turns, 45))
+    if rules.max_turns > 45:
+        rules = dataclasses.replace(rules, max_turns=45)
     rng, greedy, outcomes = random.Random(0), make_agent("greedy", rules, seed=0), Counter()
     for seed in seeds:
         real = [(game.observe(game.player), game.action_mask()) for game in positions(rules, seed)]
