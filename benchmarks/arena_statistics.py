@@ -19,14 +19,15 @@ from paynme_agents import arena
 from paynme_env import GAMES
 
 REPEATS, DEALS_IN_A_REPEAT, DEALS = 400, 30, 2000
+SHORTENED = {"gin": {"max_rounds": 3}}  # random players seldom knock, and would play 100 rounds
 
 
 def coverage(kind):
     """Two `random` agents win half each, by a margin of 0. How often do the intervals say so?"""
     truths = {"win_rate": 0.5, "margin": 0, "adjusted_margin": 0, "rating": 0}
-    held = dict.fromkeys(truths, 0)
+    held, rules = dict.fromkeys(truths, 0), kind(**SHORTENED.get(kind.game, {}))
     for repeat in range(REPEATS):
-        result = arena.play(["random"] * 2, kind(), DEALS_IN_A_REPEAT, SEED + repeat)
+        result = arena.play(["random"] * 2, rules, DEALS_IN_A_REPEAT, SEED + repeat)
         agent = result.to_dict()["agents"][1]
         for name, truth in truths.items():
             low, high = agent[f"{name}_ci"]
