@@ -1,12 +1,11 @@
 """The flags that the subcommands share."""
 
 import argparse
-import json
-import re
 import sys
 from typing import Any
 
 from paynme_env import GAMES, Rules, rules_from_dict
+from paynme_env._kit.text import option_values
 from paynme_env.games import game_name
 
 
@@ -51,24 +50,9 @@ def playing(arguments: argparse.Namespace) -> dict[str, Any]:
     return {k: v for k, v in given.items() if v is not None} | {"progress": sys.stderr.isatty()}
 
 
-def _value(name: str, text: str) -> Any:
-    words = [word for word in re.split(r"[\s,()\[\]]+", text.lower()) if word]
-    try:
-        values = [json.loads({"yes": "true", "no": "false"}.get(word, word)) for word in words]
-    except (ValueError, RecursionError):
-        return text  # the rules name the option and say what it takes
-    return values[0] if len(values) == 1 and name != "rounds" else values
-
-
 def rule_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """Only what the user gave, as keys of `rules.to_dict()`."""
-    options = {}
-    for rule in arguments.rule:
-        name, equals, text = rule.partition("=")
-        if not equals:
-            raise ValueError(f"--rule takes NAME=VALUE, not {rule!r}")
-        name = name.strip().lower().replace("-", "_")
-        options[name] = _value(name, text)
+    options = option_values("--rule", arguments.rule)
     given = {"game": arguments.game, "players": arguments.players}
     return options | {name: value for name, value in given.items() if value is not None}
 

@@ -45,7 +45,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("settings")
     for field in setting_fields():
         default = " ".join(field.default) if isinstance(field.default, tuple) else field.default
-        text = field.metadata["help"] + ("" if default is None else f" (default: {default})")
+        text = field.metadata["help"] + ("" if default in (None, "") else f" (default: {default})")
         flag = "--" + field.name.replace("_", "-")
         group.add_argument(flag, help=text, **_HOW[field.metadata["kind"]])
 
@@ -80,10 +80,10 @@ def _train(arguments: argparse.Namespace) -> Any:
     return paynme_training.train(Settings.from_dict(given), arguments.out, progress)
 
 
-def _against_greedy(figures: Any) -> str:
+def _against(opponent: str, figures: Any) -> str:
     wins = "{:.1%} ({:.1%} to {:.1%})".format(figures.win_rate, *figures.win_rate_ci)
     margin = "{:+.1f} ({:+.1f} to {:+.1f})".format(figures.margin, *figures.margin_ci)
-    return f"against greedy: wins {wins}, margin {margin}"
+    return f"against {opponent}: wins {wins}, margin {margin}"
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -106,7 +106,9 @@ def _show(result: Any, arguments: argparse.Namespace) -> None:
         print(json.dumps(result.to_dict(), indent=2))
         return
     for each in getattr(result, "runs", [result]):
-        last = f"; {_against_greedy(each.evaluations[-1])}" if each.evaluations else ""
+        names = each.settings.eval_against if each.evaluations else ()
+        last = "".join(f"; {_against(name, each.evaluations_against(name)[-1])}" for name in names)
         print(f"{each.folder}: {each.steps:,} steps in {each.seconds:.0f} s{last}")
     if isinstance(result, paynme_training.SeedsResult):
-        print(f"Mean of {len(result.runs)} seeds, {_against_greedy(result)}")
+        opponent = result.runs[0].settings.eval_against[0]
+        print(f"Mean of {len(result.runs)} seeds, {_against(opponent, result)}")

@@ -18,15 +18,15 @@ from paynme_env._compile.simd import overlay, scratch
 from paynme_env._engine import features as shared
 from paynme_env._engine.features import SURVEY, OwnFeatures
 from paynme_env._engine.spec import ALL_GOOD, Engine
-from paynme_env._support.checks import flag
+from paynme_env._support.checks import flag, whole_number
 from paynme_env._support.tensors import features_name
 from paynme_env.cards import NUM_CARDS
 from paynme_env.rules import Rules, checked_rules
 
-__all__ = ["Parts", "SolverFeatures"]
+__all__ = ["NEWEST", "Parts", "SolverFeatures"]
 
 
-VERSION = 0  # any change to what a feature means needs a new one
+NEWEST = 1  # any change to what a feature means needs a new version
 
 
 class Parts(NamedTuple):
@@ -42,7 +42,8 @@ def _floats(names: tuple[str, ...]) -> np.dtype:
 
 
 @functools.cache
-def _loop(engine: Engine, own: OwnFeatures, row: np.dtype) -> Callable[..., int]:
+def _loop(engine: Engine, own: OwnFeatures, row: np.dtype, version: int) -> Callable[..., int]:
+    write_match, points = shared.write_match if version else shared.write_no_match, own.round_points
     read, survey_hand, write_own = engine.read, own.survey_hand, own.write
 
     @entry
@@ -55,6 +56,7 @@ def _loop(engine: Engine, own: OwnFeatures, row: np.dtype) -> Callable[..., int]
             survey_hand(game, options[0], survey)
             features = overlay(out[i], 0, row)
             shared.write_table(game, options[0], survey, features.table)
+            write_match(game, options[0], points, features.table)
             for slot, card in enumerate(each(distinct(get(survey.hand)))):
                 features.slots[card] = slot
                 shared.write_card(game, survey, card, features.cards[slot])
@@ -69,13 +71,17 @@ class SolverFeatures:
 
     `lookahead` adds a look one draw ahead in a game where that is dear: in Pay Me it takes about a
     hundred more calls of the solver. Without it those features are 0.
+
+    `version` 1 adds the state of the match: the totals, and the rounds left.
     """
 
-    def __init__(self, rules: Rules, lookahead: bool = False) -> None:
+    def __init__(self, rules: Rules, lookahead: bool = False, *, version: int = 0) -> None:
+        self.version = whole_number("the features' version", version, 0, NEWEST)
         self.rules, self.lookahead = checked_rules(rules), flag("lookahead", lookahead)
         own = rules._features
         self.num_slots = own.num_slots
         self.table_names: tuple[str, ...] = shared.TABLE_FEATURES + own.table_names
+        self.table_names += shared.MATCH_FEATURES if self.version else ()
         self.card_names: tuple[str, ...] = shared.CARD_FEATURES + own.card_names
         self._row = np.dtype(
             [
@@ -85,14 +91,14 @@ class SolverFeatures:
             ]
         )
         self.size = self._row.itemsize // 4
-        self.name = features_name("solver", VERSION, self.table_names + self.card_names)
+        self.name = features_name("solver", self.version, self.table_names + self.card_names)
         """Files of weights keep this, so that they never meet other features than their own."""
 
     def __call__(self, observation: ArrayLike) -> NDArray[np.float32]:
         engine, options, layout = self.rules._compiled
         rows = layout.checked(observation)
         out = np.zeros((len(rows), self.size), np.float32)
-        loop = _loop(engine, self.rules._features, self._row)
+        loop = _loop(engine, self.rules._features, self._row, self.version)
         bad = loop(np.zeros(1, engine.state), options, self.lookahead, rows, out)
         if bad != ALL_GOOD:
             raise ValueError(f"observation {bad} is not from this game: its cards do not add up")

@@ -112,6 +112,10 @@ class Rules(abc.ABC):
         """The numbers of the rounds that differ in their deal or their wild cards."""
         return (1,)
 
+    def kind_of_round(self, place: int) -> int:
+        """Which of `distinct_rounds` is played after so many rounds."""
+        return 1
+
     @property
     @abc.abstractmethod
     def deck(self) -> tuple[int, ...]:

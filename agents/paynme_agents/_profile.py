@@ -80,6 +80,7 @@ class Profile:
     fill_position: Callable[..., None]
     protocols: tuple[Protocol, ...]  # the newest last; `folder` has each one's published figures
     training: Mapping[str, float]  # the trainer's tuned settings
+    self_play: Mapping[str, float]  # those that differ with `self` or the `match` reward
 
     def versions(self, agent: str) -> range:
         """Of `expert`, `search` or `champion`."""

@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
+from paynme_agents._imports import imported, is_import_path, split_network
 from paynme_agents._profile import profile_of
 from paynme_agents.base import AGENT_KINDS, Agent, Factory
 from paynme_agents.expert import ExpertAgent
@@ -33,7 +34,6 @@ _VERSIONED: dict[str, Callable[..., Agent]] = {
 }
 _VERSIONED_NAME = re.compile(rf"({'|'.join(_VERSIONED)})(?:-v([0-9]{{1,9}}))?")
 _MODEL = re.compile(r"\s*llm\s*=(.*)", re.IGNORECASE | re.DOTALL)
-_IMPORT_PATH = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -67,16 +67,15 @@ def _built_in(name: str) -> Factory | None:
 
 
 def _imported(path: str) -> Factory:
-    module, _, name = path.partition(":")
-    try:
-        found = importlib.import_module(module)
-        for part in name.split("."):
-            found = getattr(found, part)
-    except Exception as error:
-        raise ValueError(f"cannot load agent {path}: {type(error).__name__}: {error}") from error
+    found = imported("agent", path)
     if not callable(found):
         raise ValueError(f"agent {path} must be a factory(rules, seed), not {shown(found)}")
     return found
+
+
+def folder_and_network(name: str) -> tuple[str, str | None]:
+    """Of `runs/mine@my_nets:Net`. A folder that has such a name itself comes first."""
+    return (name, None) if os.path.isdir(name) else split_network(name)
 
 
 def is_built_in(name: str) -> bool:
@@ -89,7 +88,7 @@ def is_language_model(name: str) -> bool:
 
 def is_code(name: str) -> bool:
     """Whether a name could make `resolve` import a module."""
-    return _IMPORT_PATH.fullmatch(name.strip()) is not None
+    return is_import_path(name) or split_network(name)[1] is not None
 
 
 def resolve(agent: AgentSpec) -> Factory:
@@ -107,14 +106,15 @@ def resolve(agent: AgentSpec) -> Factory:
         return built_in
     if isinstance(agent, str) and (model := _MODEL.fullmatch(name)):
         return text_agent(ChatModel(model[1].strip()))
-    if name and (os.path.isdir(name) or name.endswith(".safetensors")):
-        return TrainedPolicy.load(name)
+    path, network = folder_and_network(name)
+    if path and (os.path.isdir(path) or path.endswith(".safetensors")):
+        return TrainedPolicy.load(path, network)
     if name.lower().endswith(".zip"):
         raise ValueError(
             f"{name} is not opened, as a Stable-Baselines3 file can run code. If you trust it, "
             "load it yourself and give paynme_training.as_agent(model): see docs/gymnasium.md"
         )
-    if is_code(name):
+    if is_import_path(name):
         return _imported(name.strip())
     raise ValueError(f"unknown agent {name!r}: name {AGENT_KINDS}")
 

@@ -1,4 +1,4 @@
-"""Trained agents, played with numpy alone.
+"""Trained agents. Those with a built-in network are played with numpy alone.
 
 An agent's file is safetensors: float32 weights, and JSON in its metadata. Nothing in it is code.
 """
@@ -15,12 +15,11 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from paynme_agents._imports import is_import_path
 from paynme_agents._profile import profile_of
 from paynme_agents._scripted.positions import EMPTY_MASK, check_masks, refusal
 from paynme_agents.base import checked_mask
-from paynme_agents.network._layers import Architecture
-from paynme_agents.network._moves import Moves
-from paynme_agents.network._operations import NUMPY
+from paynme_agents.network import Architecture
 from paynme_env import Rules, rules_from_dict
 from paynme_env._kit.engine import compiled
 from paynme_env._kit.stored import Format, checksum, other_features, read_tensors, write_tensors
@@ -28,7 +27,8 @@ from paynme_env.rules import checked_rules
 
 LATEST, BEST, RUN_SETTINGS = "latest.safetensors", "best.safetensors", "run.json"
 MATCH_REWARD = "win"  # it is paid once and is not in points, so the trainer does not scale it
-_ROWS_AT_ONCE = 512  # so that the activations stay in the processor's cache
+_ROWS_AT_ONCE = 256  # so that the activations stay in the processor's cache
+_TIE = 1e-4  # logits this close count as equal, so that no processor's rounding picks the move
 
 
 class Critic(msgspec.Struct, frozen=True):
@@ -48,12 +48,13 @@ class _RunSettings(msgspec.Struct):
     settings: Critic
 
 
-class _StoredArchitecture(msgspec.Struct, forbid_unknown_fields=True):
+class _StoredArchitecture(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     """A field that is not known here would describe another network."""
 
     policy: str
     width: int
     lookahead: bool
+    feature_version: int = 0
 
 
 class _StoredAgent(msgspec.Struct, kw_only=True):
@@ -78,26 +79,40 @@ class TrainedPolicy:
     critic: Critic | None = None  # None if nothing says how it was trained
 
     def __post_init__(self) -> None:
-        found = {name: array.shape for name, array in self.weights.items()}
-        if found != self.architecture.build(self.rules).shapes():
+        if not all(np.isfinite(array).all() for array in self.weights.values()):
+            raise ValueError("its weights are not all finite numbers")
+        if self.architecture.is_code:  # it is imported only to play
+            return
+        if not self.architecture.build(self.rules).fits(self.weights):
             raise ValueError("its weights do not fit its network")
-        if not all(w.dtype == np.float32 and np.isfinite(w).all() for w in self.weights.values()):
-            raise ValueError("its weights are not all finite float32 numbers")
+        if not all(array.dtype == np.float32 for array in self.weights.values()):
+            raise ValueError("its weights are not all float32 numbers")
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "TrainedPolicy":
-        """From an agent's file, or from a run folder, which gives its latest weights."""
+    def load(cls, path: str | os.PathLike[str], network: str | None = None) -> "TrainedPolicy":
+        """From an agent's file, or from a run folder, which gives its latest weights.
+
+        `network` is `package.module:Class`, for weights of a network of your own.
+        """
         file = Path(path, LATEST) if os.path.isdir(path) else Path(path)
         stored, weights = read_tensors(file, _FORMAT)
-        critic = stored.critic or _critic_of_run(file)
+        critic, own = stored.critic or _critic_of_run(file), stored.architecture.policy
+        if is_import_path(own) and network is None:
+            raise ValueError(
+                f"{path} holds weights for your own network, and a file never runs code: "
+                f"name the class again, as in {path}@{own}"
+            )
+        if network is not None and not is_import_path(own):
+            raise ValueError(f"{path} holds a built-in network, so it takes no @{network}")
         try:
-            architecture = Architecture(**msgspec.structs.asdict(stored.architecture))
-            network = architecture.build(rules := rules_from_dict(stored.rules))
-            if stored.features in (None, network.features):
+            fields = msgspec.structs.asdict(stored.architecture)
+            fields["policy"] = network or own
+            architecture, rules = Architecture(**fields), rules_from_dict(stored.rules)
+            if stored.features in (None, architecture.features(rules)):
                 return cls(rules, int(stored.steps), architecture, weights, critic)
         except (ValueError, OverflowError) as error:
             raise ValueError(f"{file} is damaged: {error}") from None
-        raise other_features(file, stored.features, network.features)
+        raise other_features(file, stored.features, str(architecture.features(rules)))
 
     @functools.cached_property
     def weights_sha256(self) -> str:
@@ -108,7 +123,7 @@ class TrainedPolicy:
             rules=self.rules.to_dict(),
             steps=self.steps,
             architecture=_StoredArchitecture(**dataclasses.asdict(self.architecture)),
-            features=self.architecture.build(self.rules).features,
+            features=self.architecture.features(self.rules),
             critic=self.critic,
         )
         write_tensors(Path(path), _FORMAT, stored, self.weights)
@@ -135,18 +150,24 @@ class TrainedAgent:
         self.rules, self.policy, trained = checked_rules(rules), policy, policy.rules
         if rules.game != trained.game:
             raise ValueError(f"this agent was trained at {trained.title}, not {rules.title}")
-        self._network, self._weights = policy.architecture.build(rules), policy.weights
-        if self._network.shapes() != {name: w.shape for name, w in self._weights.items()}:
+        self._network = policy.architecture.build(rules)
+        if not self._network.fits(policy.weights):
+            if rules.players == trained.players:
+                raise ValueError(f"these weights do not fit {policy.architecture.policy}")
             raise ValueError(
                 f"this agent's network plays {trained.players} players only, not {rules.players}"
             )
+        self._predict = self._network.predictor(policy.weights)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return TrainedAgent, (self.policy, self.rules)
 
     def act(self, observation: ArrayLike, action_mask: ArrayLike) -> NDArray[np.int64]:
         """(N, size) observations and (N, actions) masks -> (N,) action ids."""
-        inputs, allowed = self._checked(observation, action_mask)
+        rows, allowed = self._checked(observation, action_mask)
         actions = np.empty(len(allowed), np.int64)
-        for rows, moves, logits, _ in self._forward(inputs, allowed):
-            actions[rows] = moves.at(logits.argmax(axis=1))
+        for part, behind, _ in self._forward(rows, allowed):
+            actions[part] = (behind <= _TIE).argmax(axis=1)
         return actions
 
     def evaluate(
@@ -156,14 +177,11 @@ class TrainedAgent:
 
         They are float64, so that two logits which `act` tells apart never round to a tie.
         """
-        inputs, allowed = self._checked(observation, action_mask)
+        rows, allowed = self._checked(observation, action_mask)
         probabilities, values = np.zeros(allowed.shape), np.empty(len(allowed))
-        for rows, moves, logits, value in self._forward(inputs, allowed):
-            odds = np.exp(logits - logits.max(axis=1, keepdims=True).astype(np.float64))
-            odds[moves.padding] = 0
-            odds /= odds.sum(axis=1, keepdims=True)
-            probabilities[rows][moves.rows, moves.actions] = odds[~moves.padding]
-            values[rows] = value
+        for part, behind, value in self._forward(rows, allowed):
+            odds = np.exp(-np.where(behind <= _TIE, 0, behind).astype(np.float64))
+            probabilities[part], values[part] = odds / odds.sum(axis=1, keepdims=True), value
         return probabilities, values / self._value_scale()
 
     def _value_scale(self) -> float:
@@ -179,23 +197,26 @@ class TrainedAgent:
 
     def _checked(
         self, observation: ArrayLike, action_mask: ArrayLike
-    ) -> tuple[NDArray[np.float32], NDArray[Any]]:
-        """The network's inputs, and the masks."""
+    ) -> tuple[NDArray[np.int16], NDArray[Any]]:
         allowed = checked_mask(self.rules, observation, action_mask)
-        check_masks(self.rules, compiled(self.rules).layout.checked(observation), allowed)
+        rows = compiled(self.rules).layout.checked(observation)
+        check_masks(self.rules, rows, allowed)
         if not allowed.any(axis=1).all():  # a finished match
             raise refusal(self.rules, int(allowed.any(axis=1).argmin()), EMPTY_MASK)
-        return self._network.inputs(observation), allowed
+        return rows, allowed
 
     def _forward(
-        self, inputs: NDArray[np.float32], allowed: NDArray[Any]
-    ) -> Iterator[tuple[slice, Moves, NDArray[np.float32], NDArray[np.float32]]]:
-        """Some rows at a time: their moves, logits laid out as `moves.table`, and values."""
+        self, rows: NDArray[np.int16], allowed: NDArray[Any]
+    ) -> Iterator[tuple[slice, NDArray[np.float32], NDArray[np.float32]]]:
+        """Some rows at a time: how far each logit is behind the best legal one, and the values."""
         for first in range(0, len(allowed), _ROWS_AT_ONCE):
-            rows = slice(first, first + _ROWS_AT_ONCE)
-            moves = Moves(allowed[rows])
-            logits, values = self._network.forward(NUMPY, self._weights, inputs[rows], moves)
-            yield rows, moves, logits[moves.table], values[:, 0]
+            part = slice(first, first + _ROWS_AT_ONCE)
+            logits, values = self._predict(self._network.inputs(rows[part]), allowed[part])
+            logits = np.where(allowed[part], logits, np.float32(-np.inf))
+            best = logits.max(axis=1, keepdims=True)
+            if not np.isfinite(best).all():
+                raise ValueError("the network gave logits that are not finite numbers")
+            yield part, best - logits, values
 
 
 @functools.cache

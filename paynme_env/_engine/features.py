@@ -4,6 +4,7 @@ Before the draw, the *hand* here includes the face-up card, so that taking it is
 other choice of discard. The *rival* is the seat whose cards matter most to that choice.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -26,7 +27,7 @@ from paynme_env._bits.cardset import (
 from paynme_env._compile.iteration import each
 from paynme_env._compile.jit import Array, Record, inline, kernel
 from paynme_env._compile.simd import popcount
-from paynme_env._engine.state import NO_CARD, is_before_draw, top_card
+from paynme_env._engine.state import NO_CARD, NO_TARGET, is_before_draw, top_card
 from paynme_env._solver import costs
 from paynme_env._solver.answer import ANSWER, EXACT
 from paynme_env._solver.meld_rules import card_cost
@@ -46,6 +47,19 @@ TABLE_FEATURES = (
     "rival_size",
     "rival_known",
     "lead",
+)
+MATCH_FEATURES = (  # from version 1 on. The *leader* is the other seat with the best total.
+    "lead_in_rounds",
+    "lead_if_close",
+    "lead_for_rounds_left",
+    "few_rounds_left",
+    "last_round",
+    "to_target",
+    "near_target",
+    "leader_to_target",
+    "leader_near_target",
+    "share_of_table",
+    "is_dealer",
 )
 CARD_FEATURES = (
     "held",
@@ -96,6 +110,7 @@ class OwnFeatures:
     table_names: tuple[str, ...]
     card_names: tuple[str, ...]
     num_slots: int  # the most distinct cards that it puts in a hand
+    round_points: int  # about what one round changes a lead by
     survey_hand: Callable[[Record, Record, Record], None]
     write: Callable[[Record, Record, bool, Record], None]
 
@@ -160,10 +175,42 @@ def write_table(game: Record, options: Record, survey: Record, out: Record) -> N
     out.stock_size = min(game.stock_size, 40) / 20
     out.stock_low = max(0, 1 - game.stock_size / (4 * game.players))
     out.rival_size, out.rival_known = rival.size / 7, count(get(rival.known), EVERY_CARD) / 3
-    lead = options.sign * (own.total - game.seats[1].total)
+    out.lead = max(-2, min(2, _lead(game, options) / 200))
+
+
+@kernel
+def _lead(game: Record, options: Record) -> int:
+    """Over the best of the others."""
+    lead = options.sign * (game.seats[0].total - game.seats[1].total)
     for seat in range(2, game.players):
-        lead = min(lead, options.sign * (own.total - game.seats[seat].total))
-    out.lead = max(-2, min(2, lead / 200))
+        lead = min(lead, options.sign * (game.seats[0].total - game.seats[seat].total))
+    return lead
+
+
+@kernel
+def _distance(points: int, round_points: int) -> tuple[float, float]:
+    """To the target: on a scale for the whole match, and on one for its last round or two."""
+    rounds = max(0, points) / round_points
+    return min(3, math.log1p(rounds)), max(0, 2 - rounds)
+
+
+@kernel
+def write_match(game: Record, options: Record, round_points: int, out: Record) -> None:
+    lead, left = _lead(game, options), max(1, options.max_rounds - game.rounds_played)
+    rounds = lead / round_points
+    out.lead_in_rounds, out.lead_if_close = max(-3, min(3, rounds / 3)), math.tanh(rounds)
+    out.lead_for_rounds_left = max(-3, min(3, rounds / math.sqrt(left)))
+    out.few_rounds_left, out.last_round = 2 / math.sqrt(left), left == 1
+    out.share_of_table, out.is_dealer = 1 / (game.players - 1), game.dealer == 0
+    if options.target != NO_TARGET:
+        to_go = options.target - game.seats[0].total
+        out.to_target, out.near_target = _distance(to_go, round_points)
+        out.leader_to_target, out.leader_near_target = _distance(to_go + lead, round_points)
+
+
+@kernel
+def write_no_match(game: Record, options: Record, round_points: int, out: Record) -> None:
+    """Version 0 has none of those."""
 
 
 @inline

@@ -15,6 +15,7 @@ NOBODY = NO_CARD = -1
 # for a turn to begin.
 PHASES = ("draw", "play", "over")
 DRAW, PLAY, OVER = range(len(PHASES))
+NO_TARGET = 0
 MAX_SEATS, MAX_CARDS = 8, 3 * (52 + 4)
 DRAW_STOCK, DRAW_DISCARD, DISCARD = 0, 1, 2  # action ids; the last is that of `discard AS`
 
@@ -32,6 +33,7 @@ def options_dtype(own: Fields) -> np.dtype:
         ("jokers", "i8"),  # in all
         ("max_turns", "i8"),
         ("max_rounds", "i8"),
+        ("target", "i8"),  # the total that ends the match, or NO_TARGET
         ("sign", "i8"),  # 1 if the highest total wins, -1 if the lowest
     ]
     return np.dtype(shared + own, align=True)
@@ -235,10 +237,10 @@ def close_round(game: Record, went_out: int) -> None:
 
 
 @kernel
-def end_match_at(game: Record, options: Record, target: int) -> None:
+def end_match_at_target(game: Record, options: Record) -> None:
     """For a game that is played until a total reaches a target, or its rounds run out."""
     for seat in range(game.players):
-        if game.seats[seat].total >= target or game.rounds_played == options.max_rounds:
+        if game.seats[seat].total >= options.target or game.rounds_played == options.max_rounds:
             game.phase = OVER
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from paynme_env._kit.files import claimed, draft_of, write_atomically
 from paynme_env._kit.signals import stop_deferred
 from paynme_env._kit.stored import Format, Schema
-from paynme_training.settings import Settings
+from paynme_training.settings import AS_FIRST_RELEASED, Settings
 
 _LOCK, _DRAFTS = ".lock", ".*.tmp"
 _NOT_CONTENT = (_LOCK, _DRAFTS, "lost+found")  # the last is on any new volume
@@ -28,7 +28,7 @@ def write_json(path: Path, kind: Format[Schema], stored: Schema) -> None:
 
 def stored_settings(path: Path, settings: dict[str, Any]) -> Settings:
     try:
-        return Settings.from_dict(settings)
+        return Settings.from_dict(AS_FIRST_RELEASED | settings)
     except ValueError as error:
         raise ValueError(f"{path} is damaged: {error}") from None
 

@@ -18,6 +18,7 @@ from paynme_agents.seating import is_by_round
 from paynme_env import GAMES, Rules
 from paynme_env._kit.checks import shown
 from paynme_env._kit.stored import checksum
+from paynme_env.features import NEWEST, SolverFeatures
 
 _KINDS = (MaskablePPO, PPO, A2C, DQN, RecurrentPPO)
 
@@ -77,7 +78,7 @@ class ModelFactory:
             trained = " or ".join(titles) or f"a game of {self._actions} actions"
             raise ValueError(f"this model was trained at {trained}, not {rules.title}")
         raw, features = Observer(rules, features=False), Observer(rules, features=True)
-        for observer in (raw, features):
+        for observer in (raw, features, Observer(rules, SolverFeatures(rules, version=NEWEST))):
             if observer.space().shape == self.shape:
                 return self._kind(self, rules, observer)
         raise ValueError(

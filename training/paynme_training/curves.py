@@ -8,7 +8,7 @@ from paynme_env._kit.checks import require
 from paynme_env._kit.files import replacing
 from paynme_training.runs import Run
 
-_PANELS = (("win_rate", "matches won against greedy (%)", 100), ("margin", "margin (points)", 1))
+_PANELS = (("win_rate", "matches won against {} (%)", 100), ("margin", "margin (points)", 1))
 
 
 def plot_runs(
@@ -19,6 +19,8 @@ def plot_runs(
     Returns the matplotlib figure, and writes it as a PNG if given a path.
     """
     figure = require("matplotlib.figure", "train").Figure(figsize=(9, 3.4), layout="constrained")
+    opponents = (run.settings.eval_against[0] for runs in groups.values() for run in runs)
+    against = " or ".join(dict.fromkeys(opponents))
     for axes, (name, label, scale) in zip(figure.subplots(1, 2), _PANELS, strict=True):
         for index, (group, runs) in enumerate(groups.items()):
             for place, run in enumerate(runs):
@@ -31,7 +33,7 @@ def plot_runs(
                 legend = group.replace("$", r"\$") if place == 0 else None
                 axes.plot(millions, middle, ".-", color=f"C{index}", label=legend)
                 axes.fill_between(millions, low, high, color=f"C{index}", alpha=0.12, linewidth=0)
-        axes.set(xlabel="million moves", ylabel=label)
+        axes.set(xlabel="million moves", ylabel=label.format(against.replace("$", r"\$")))
         axes.grid(alpha=0.3)
     if len(groups) > 1:
         axes.legend()

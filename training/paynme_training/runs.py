@@ -6,6 +6,7 @@ loads whenever the process stops.
 
 import dataclasses
 import importlib.metadata
+import operator
 import os
 import platform
 from pathlib import Path
@@ -16,13 +17,13 @@ from numpy.typing import NDArray
 
 from paynme_agents import Factory
 from paynme_agents.registry import as_stored, resolve
-from paynme_agents.trained import BEST, LATEST, RUN_SETTINGS, Critic, TrainedPolicy
+from paynme_agents.trained import BEST, LATEST, RUN_SETTINGS, TrainedPolicy
 from paynme_env._kit.stored import Format, other_features, read_tensors, write_tensors
 from paynme_env.records import Identity
 from paynme_training._folders import create_folder, read_json, stored_settings, write_json
-from paynme_training.settings import Settings
+from paynme_training.settings import MATCH, Settings
 
-CURVE = "learning_curve.png"
+CURVE, SNAPSHOTS = "learning_curve.png", "snapshots"
 _SETTINGS, _CHECKPOINT = RUN_SETTINGS, "checkpoint.safetensors"
 _LIBRARIES = ("paynme", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
 Arrays = dict[str, NDArray[Any]]
@@ -30,7 +31,7 @@ Arrays = dict[str, NDArray[Any]]
 
 @dataclasses.dataclass(frozen=True)
 class Evaluation:
-    """One arena evaluation against `greedy` in every other seat."""
+    """One arena evaluation against one agent in every other seat."""
 
     steps: int
     seconds: float
@@ -38,6 +39,7 @@ class Evaluation:
     win_rate_ci: tuple[float, float]
     margin: float
     margin_ci: tuple[float, float]
+    opponent: str = "greedy"
 
 
 @dataclasses.dataclass
@@ -53,9 +55,6 @@ class _Checkpoint:
     environment_seconds: float = 0.0
     pooled_at: int = 0
     evaluations: list[Evaluation] = dataclasses.field(default_factory=list)
-
-    def best_evaluation(self) -> Evaluation | None:
-        return max(self.evaluations, key=lambda evaluation: evaluation.margin, default=None)
 
 
 class _StoredRun(msgspec.Struct, kw_only=True):
@@ -103,7 +102,24 @@ class Run:
 
     @property
     def evaluations(self) -> tuple[Evaluation, ...]:
-        return tuple(self._checkpoint.evaluations)
+        """Against the first of `eval_against`."""
+        return self.evaluations_against(self.settings.eval_against[0])
+
+    def evaluations_against(self, opponent: str) -> tuple[Evaluation, ...]:
+        if opponent not in self.settings.eval_against:
+            known = ", ".join(self.settings.eval_against)
+            raise ValueError(f"this run is evaluated against {known}, not {opponent!r}")
+        return tuple(own for own in self._checkpoint.evaluations if own.opponent == opponent)
+
+    @property
+    def snapshots(self) -> tuple[Path, ...]:
+        """The weights kept at each evaluation, oldest first. Each file's name is an agent's."""
+        return tuple(sorted((self.folder / SNAPSHOTS).glob("[0-9]*.safetensors")))
+
+    def _best_evaluation(self) -> Evaluation | None:
+        """An agent that is paid for winning may lose its lost matches heavily."""
+        measure = "win_rate" if self.settings.reward == MATCH else "margin"
+        return max(self.evaluations, key=operator.attrgetter(measure), default=None)
 
     @property
     def progress(self) -> float:
@@ -118,7 +134,9 @@ class Run:
             "steps": self.steps,
             "seconds": self.seconds,
             "environment_seconds": self._checkpoint.environment_seconds,
-            "evaluations": [dataclasses.asdict(evaluation) for evaluation in self.evaluations],
+            "evaluations": [
+                dataclasses.asdict(evaluation) for evaluation in self._checkpoint.evaluations
+            ],
         }
 
     @classmethod
@@ -137,16 +155,17 @@ class Run:
 
     def _policy(self, weights: Arrays, steps: int) -> TrainedPolicy:
         settings = self.settings
-        critic = Critic(settings.reward, settings.reward_scale, settings.gamma)
-        return TrainedPolicy(settings.rules, steps, settings._architecture, weights, critic)
+        return TrainedPolicy(
+            settings.rules, steps, settings._architecture, weights, settings._critic
+        )
 
     def _factory(self, name: str) -> Factory:
         """Of an agent that the settings name. A built-in one keeps the version that began."""
         return resolve(as_stored(name, self.agents.get(name)))
 
     @property
-    def _features(self) -> str:
-        return self.settings._architecture.build(self.settings.rules).features
+    def _features(self) -> str | None:
+        return self.settings._architecture.features(self.settings.rules)
 
     def _write_settings(self) -> None:
         versions = {name: importlib.metadata.version(name) for name in _LIBRARIES}
@@ -159,7 +178,7 @@ class Run:
     def _save(self) -> None:
         """The checkpoint first: the agents' files can be made again from it."""
         saved = self._checkpoint
-        latest, best = self._policy(saved.weights, saved.steps), saved.best_evaluation()
+        latest, best = self._policy(saved.weights, saved.steps), self._best_evaluation()
         groups = {"weights": saved.weights, "optimiser": saved.optimiser, "best": saved.best}
         groups |= {f"pool{index}": weights for index, weights in enumerate(saved.pool)}
         arrays = {f"{group}/{name}": a for group, own in groups.items() for name, a in own.items()}
@@ -176,11 +195,16 @@ class Run:
         latest.save(self.folder / LATEST)
         (self._policy(saved.best, best.steps) if best else latest).save(self.folder / BEST)
 
+    def _save_snapshot(self) -> None:
+        (self.folder / SNAPSHOTS).mkdir(exist_ok=True)
+        file = self.folder / SNAPSHOTS / f"{self.steps:013}.safetensors"
+        self._policy(self._checkpoint.weights, self.steps).save(file)
+
     def _read_checkpoint(self) -> _Checkpoint:
         path = self.folder / _CHECKPOINT
         stored, arrays = read_tensors(path, _CHECKPOINT_FORMAT)
         if stored.features not in (None, self._features):
-            raise other_features(path, stored.features, self._features)
+            raise other_features(path, stored.features, str(self._features))
         groups: dict[str, Arrays] = {"optimiser": {}, "best": {}}
         for key, array in arrays.items():
             group, _, name = key.partition("/")

@@ -12,6 +12,7 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
+from paynme_agents.registry import folder_and_network
 from paynme_env._kit.checks import MAX_SEED, whole_number
 from paynme_env._kit.files import Failures, OutputError, draft_of
 from paynme_env._kit.signals import stop_deferred, stoppable
@@ -41,7 +42,7 @@ _FORMAT = Format("a paynme file of seeds", _StoredSeeds, "paynme seeds")
 
 @dataclasses.dataclass(frozen=True)
 class SeedsResult:
-    """The last evaluations against `greedy`: means, and Student's 95% intervals over seeds."""
+    """The runs' last evaluations: means, and Student's 95% intervals over seeds."""
 
     runs: tuple[Run, ...]
     win_rate: float
@@ -54,7 +55,7 @@ class SeedsResult:
 
 
 def holds_seeds(folder: str | os.PathLike[str]) -> bool:
-    return Path(folder, _FILE).is_file()
+    return (_start.with_network(folder, {})[0] / _FILE).is_file()
 
 
 def train_seeds(
@@ -88,9 +89,13 @@ def resume_seeds(
     **changes: Any,
 ) -> SeedsResult:
     """Go on with each seed of a folder that `train_seeds` made."""
+    folder, changes = _start.with_network(folder, changes)
     path = Path(folder, _FILE)
     stored = read_json(path, _FORMAT)
-    settings = _start.changed(stored_settings(path, stored.settings), changes)
+    settings = stored_settings(path, stored.settings)
+    seeds = range(settings.seed, settings.seed + stored.seeds)
+    all_begun = all((folder / f"seed-{seed}").exists() for seed in seeds)
+    settings = _start.changed(settings, changes, starts_anew=not all_begun)
     _check_can_train(settings, jobs, ray)
     with stoppable(), held(Path(folder)):
         stored.settings, stored.result = settings.to_dict(), None
@@ -106,7 +111,10 @@ def _check_can_train(settings: Settings, jobs: int, ray: str | None) -> None:
 
 def _home(settings: Settings) -> Path | None:
     """The current folder, if the settings name an agent by a path from it."""
-    names = filter(None, [*settings.opponent, settings.clone, settings.init])
+    agents = filter(
+        None, [*settings.opponent, *settings.eval_against, settings.clone, settings.init]
+    )
+    names = (folder_and_network(name)[0] for name in agents)
     relative = any(os.path.exists(name) and not os.path.isabs(name) for name in names)
     return Path.cwd() if relative else None
 

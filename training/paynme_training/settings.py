@@ -10,15 +10,29 @@ from typing import Any
 
 from paynme_agents.games import tuned_settings
 from paynme_agents.network import MAX_WIDTH, Architecture
+from paynme_agents.trained import Critic
 from paynme_env import PayMeRules, Rules, rules_from_dict
 from paynme_env._kit import text as text_files
 from paynme_env._kit.checks import MAX_SEED, flag, shown, whole_number
-from paynme_env._kit.engine import reward_kind
+from paynme_env._kit.text import option_values
+from paynme_env.features import NEWEST
 from paynme_env.games import game_name
+from paynme_env.rules import checked_rules
 
-SELF = "self"
-DEFAULT_STEPS = 2_000_000
-_MOST_STEPS = 10**12
+SELF, MATCH, WIN = "self", "match", "win"
+DEFAULT_STEPS, MOST_STEPS = 2_000_000, 10**12
+_CHOICES = {"reward": ("margin", "points", WIN, MATCH), "precision": ("medium", "high", "highest")}
+_CHOICES |= {"optimiser": ("adam", "muon")}
+_MAY_BE_EMPTY = ("also",)
+# The tuned values that all games share: against fixed opponents, and with `self` or `match`.
+_PLAIN = {"rollout_steps": 32, "batch_size": 1024, "epochs": 2, "sure_share": 1.0}
+_PLAIN |= {"evaluations": 10, "eval_deals": 200, "optimiser": "adam"}
+_SELF_PLAY = {"rollout_steps": 32, "batch_size": 1024, "epochs": 1, "sure_share": 0.25}
+_SELF_PLAY |= {"evaluations": 4, "eval_deals": 100, "optimiser": "muon"}
+_MATCH_SCALE = 4.0
+AS_FIRST_RELEASED: dict[str, Any] = {"feature_version": 0, "pool_share": 1.0, "sure_share": 1.0}
+AS_FIRST_RELEASED |= {"precision": "highest", "optimiser": "adam"}
+"""What a stored run did, if it has no such setting."""
 _MOST_SAMPLES = 2**20  # in one rollout, which is held in memory
 
 
@@ -33,58 +47,97 @@ class Settings:
 
     rules: Rules = dataclasses.field(default_factory=PayMeRules)
     seed: int = _setting(0, int, "the same seed gives the same weights on the CPU", 0, MAX_SEED)
-    steps: int | None = _setting(None, int, "stop after so many moves in all", 1, _MOST_STEPS)
+    steps: int | None = _setting(None, int, "stop after so many moves in all", 1, MOST_STEPS)
     minutes: float | None = _setting(None, float, "or after so many minutes in all", 1e-4, 1e6)
     opponent: tuple[str, ...] = _setting(("greedy",), tuple, "any agents, or `self`")
-    reward: str = _setting("margin", str, "margin, points or win")
-    policy: str = _setting("cards", str, "cards (shared across cards) or mlp (plain)")
+    reward: str = _setting("margin", str, "margin, points, win or match")
+    policy: str = _setting("cards", str, "cards, mlp (plain), or package.module:Class")
     width: int = _setting(48, int, "of the network", 1, MAX_WIDTH)
     lookahead: bool = _setting(False, bool, "Pay Me's look-ahead features: stronger and slower")
+    feature_version: int = _setting(NEWEST, int, "of the solver features", 0, NEWEST)
     init: str | None = _setting(None, str, "start from this trained agent's network and weights")
     clone: str | None = _setting(None, str, "start by imitating this agent")
     clone_share: float = _setting(0.1, float, "the share of the run spent imitating")
+    pool_share: float = _setting(0.0, float, "of `self`'s matches: those against earlier versions")
     pool_size: int = _setting(5, int, "earlier versions that `self` keeps", 1, 100)
-    pool_every: int = _setting(500_000, int, "moves between those versions", 1, _MOST_STEPS)
+    pool_every: int = _setting(500_000, int, "moves between those versions", 1, MOST_STEPS)
+    also: tuple[str, ...] = _setting((), tuple, "further rules to play, such as players=4")
+    also_share: float = _setting(0.25, float, "the share of the matches that those get together")
     num_envs: int = _setting(1024, int, "matches played at once", 1, 2**16)
-    rollout_steps: int = _setting(32, int, "moves in each of them between updates", 2, 2**16)
-    batch_size: int = _setting(1024, int, "samples in a gradient step", 2, _MOST_SAMPLES)
-    epochs: int = _setting(2, int, "passes over each rollout", 1, 100)
+    rollout_steps: int = _setting(None, int, "moves in each of them between updates", 2, 2**16)
+    batch_size: int = _setting(None, int, "samples in a gradient step", 2, _MOST_SAMPLES)
+    epochs: int = _setting(None, int, "passes over each rollout", 1, 100)
+    sure_share: float = _setting(None, float, "of the nearly certain moves: those learnt from")
+    optimiser: str = _setting(None, str, "adam, or muon for the hidden matrices")
     learning_rate: float = _setting(None, float, "at the start; it falls to zero", 1e-8, 1)
     gamma: float = _setting(1.0, float, "the discount")
     gae_lambda: float = _setting(None, float, "of the advantage estimate")
     entropy: float = _setting(None, float, "the weight of the entropy bonus; it falls to zero")
     clip_range: float = _setting(0.2, float, "PPO's clipping", 1e-4, 1)
-    reward_scale: float = _setting(None, float, "multiplies rewards in points", 1e-6, 1e3)
-    evaluations: int = _setting(10, int, "arena evaluations against greedy in the run", 1, 10_000)
-    eval_deals: int = _setting(200, int, "duplicate deals in each", 2, 100_000)
+    reward_scale: float = _setting(None, float, "multiplies every reward but win", 1e-6, 1e3)
+    evaluations: int = _setting(None, int, "arena evaluations in the run", 1, 10_000)
+    eval_against: tuple[str, ...] = _setting(("greedy",), tuple, "the agents that each one meets")
+    eval_deals: int = _setting(None, int, "duplicate deals against each of those", 2, 100_000)
+    snapshots: bool = _setting(False, bool, "keep the weights of every evaluation")
     checkpoint_seconds: float = _setting(30.0, float, "the most time between checkpoints", 0, 1e6)
     device: str = _setting("cpu", str, "the torch device, such as cuda")
+    precision: str = _setting("medium", str, "of torch's matrix products: medium, high or highest")
     threads: int = _setting(1, int, "torch's threads on the CPU", 1, 256)
 
     def __post_init__(self) -> None:
-        tuned = tuned_settings(self.rules)
+        checked_rules(self.rules)
         for field in setting_fields():
             value = getattr(self, field.name)
             if value is not None or field.default is not None:
-                value = _checked(field, value)
-            object.__setattr__(self, field.name, tuned.get(field.name) if value is None else value)
+                object.__setattr__(self, field.name, _checked(field, value))
+        for name, value in self._tuned().items():
+            if getattr(self, name) is None:
+                object.__setattr__(self, name, value)
         if self.steps is None and self.minutes is None:
             object.__setattr__(self, "steps", DEFAULT_STEPS)
-        reward_kind(self.reward)
-        _ = self._architecture  # checks the policy's name
+        for name, known in _CHOICES.items():
+            if (value := getattr(self, name)) not in known:
+                raise ValueError(f"{name} must be one of {', '.join(known)}, not {shown(value)}")
+        if len(set(self.eval_against)) < len(self.eval_against) or SELF in self.eval_against:
+            raise ValueError("eval_against must name each agent once, and cannot name `self`")
+        _ = self._architecture, self._matches_by_rules()  # they check the policy's name and `also`
         if self.num_envs * self.rollout_steps > _MOST_SAMPLES:
             raise ValueError(f"num_envs × rollout_steps must be at most {_MOST_SAMPLES}")
         if self.num_envs * self.rollout_steps % self.batch_size == 1:
             raise ValueError("batch_size must not leave a last batch of one sample")
 
+    def _tuned(self) -> dict[str, Any]:
+        if SELF not in self.opponent and self.reward != MATCH:
+            return _PLAIN | tuned_settings(self.rules)
+        tuned = _SELF_PLAY | tuned_settings(self.rules, self_play=True)
+        return tuned | ({"reward_scale": _MATCH_SCALE} if self.reward == MATCH else {})
+
     @property
     def _architecture(self) -> Architecture:
-        return Architecture(self.policy, self.width, self.lookahead)
+        return Architecture(self.policy, self.width, self.lookahead, self.feature_version)
+
+    @property
+    def _critic(self) -> Critic:
+        return Critic(self.reward, self.reward_scale, self.gamma)
+
+    def _matches_by_rules(self) -> list[tuple[Rules, int]]:
+        """How `num_envs` is shared out. The run's own rules come first."""
+        each = max(1, int(self.num_envs * self.also_share) // max(1, len(self.also)))
+        others = []
+        for changes in self.also:
+            options = self.rules.to_dict() | option_values("also", changes.split())
+            if options["game"] != self.rules.game:
+                raise ValueError("also cannot change the game")
+            others.append((rules_from_dict(options), each))
+        if each * len(others) >= self.num_envs:
+            raise ValueError("also leaves the run's own rules no match: lower also_share")
+        return [(self.rules, self.num_envs - each * len(others)), *others]
 
     def to_dict(self) -> dict[str, Any]:
         """Ready for JSON. `from_dict` is the way back."""
         own = {field.name: getattr(self, field.name) for field in setting_fields()}
-        return {"rules": self.rules.to_dict(), **own, "opponent": list(self.opponent)}
+        lists = {name: list(value) for name, value in own.items() if isinstance(value, tuple)}
+        return {"rules": self.rules.to_dict(), **own, **lists}
 
     @classmethod
     def from_dict(cls, given: Mapping[str, Any]) -> "Settings":
@@ -146,9 +199,10 @@ def _checked(field: dataclasses.Field[Any], value: Any) -> Any:
             )
         return float(value)
     words = value if kind is tuple and isinstance(value, list | tuple) else [value]
-    if not words or not all(isinstance(word, str | os.PathLike) and word for word in words):
+    are_names = all(isinstance(word, str | os.PathLike) and word for word in words)
+    if not are_names or not (words or name in _MAY_BE_EMPTY):
         raise ValueError(f"{name} must be a name, not {shown(value)}")
     names = [os.fspath(word).strip() for word in words]
-    if name in ("reward", "policy", "device"):
+    if name in (*_CHOICES, "device") or (name == "policy" and ":" not in names[0]):
         return names[0].lower()
     return tuple(SELF if n.lower() == SELF else n for n in names) if kind is tuple else names[0]

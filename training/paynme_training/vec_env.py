@@ -17,7 +17,42 @@ from paynme_env._kit.checks import seed_or_random
 _DECIMALS = 6  # as `Monitor` rounds
 
 
-class SeatVecEnv(VecEnv):
+class SharedVecEnv(VecEnv):
+    """One object plays all the matches, so its attributes and methods are every match's."""
+
+    def action_masks(self) -> NDArray[Any]:
+        raise NotImplementedError
+
+    def step_async(self, actions: NDArray[Any]) -> None:
+        self._actions = actions
+
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        self._for_all(attr_name, indices)
+        setattr(self, attr_name, value)
+
+    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
+        if method_name == "action_masks":
+            masks = self.action_masks()
+            return masks if indices is None else masks[list(self._get_indices(indices))]
+        self._for_all(method_name, indices)
+        return [getattr(self, method_name)(*args, **kwargs)] * self.num_envs
+
+    def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
+        """It passes for `Monitor`, so evaluations read `info["episode"]`, not scaled rewards."""
+        return [issubclass(Monitor, wrapper_class) for _ in self._get_indices(indices)]
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    def _for_all(self, name: str, indices: Any) -> None:
+        if sorted(self._get_indices(indices)) != list(range(self.num_envs)):
+            raise ValueError(f"{name} is shared by all the matches: give no indices")
+
+
+class SeatVecEnv(SharedVecEnv):
     """The learner holds one seat of each match. `make_vec_env` makes one."""
 
     def __init__(
@@ -65,9 +100,6 @@ class SeatVecEnv(VecEnv):
         self._returns[:] = 0
         return self._observer(self._seating.reset(self._next_rng).observation)
 
-    def step_async(self, actions: NDArray[Any]) -> None:
-        self._actions = actions
-
     def step_wait(self) -> tuple[Any, Any, Any, list[dict[str, Any]]]:
         turn = self._seating.step(self._actions)
         episodes, after = self._episodes(turn), self._seating.restart_finished()
@@ -95,28 +127,3 @@ class SeatVecEnv(VecEnv):
         }
         self._returns[turn.terminated] = 0
         return episodes
-
-    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
-
-    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
-        self._for_all(attr_name, indices)
-        setattr(self, attr_name, value)
-
-    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> Any:
-        if method_name == "action_masks":
-            masks = self.action_masks()
-            return masks if indices is None else masks[list(self._get_indices(indices))]
-        self._for_all(method_name, indices)
-        return [getattr(self, method_name)(*args, **kwargs)] * self.num_envs
-
-    def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
-        """It passes for `Monitor`, so evaluations read `info["episode"]`, not scaled rewards."""
-        return [issubclass(Monitor, wrapper_class) for _ in self._get_indices(indices)]
-
-    def close(self) -> None:
-        """There is nothing to release."""
-
-    def _for_all(self, name: str, indices: Any) -> None:
-        if sorted(self._get_indices(indices)) != list(range(self.num_envs)):
-            raise ValueError(f"{name} is shared by all the matches: give no indices")

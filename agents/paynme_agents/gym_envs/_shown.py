@@ -7,9 +7,9 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from paynme_agents.network import solver_features
 from paynme_agents.seating import Seating, Turn
 from paynme_env import Rules, render
-from paynme_env._kit.checks import flag
 from paynme_env.features import SolverFeatures
 
 RENDER_MODES = ["ansi", "human", "rgb_array"]
@@ -28,8 +28,8 @@ def with_zeros(space: spaces.Box) -> spaces.Box:
 class Observer:
     """Turns observations into what a learner is shown: themselves, or their solver features."""
 
-    def __init__(self, rules: Rules, features: bool) -> None:
-        self._features = SolverFeatures(rules) if flag("features", features) else None
+    def __init__(self, rules: Rules, features: bool | SolverFeatures) -> None:
+        self._features = solver_features(features, rules)
         self._rules = rules
 
     def space(self) -> spaces.Box:

@@ -1,4 +1,4 @@
-"""The trained policies' networks, written once for numpy and for torch.
+"""The built-in networks, written once for numpy and for torch, on dense arrays.
 
 `cards` applies one small network to every card in the hand, pools the results into a summary of
 the position, and then scores each card again in the light of that summary. An action's logit is a
@@ -6,8 +6,8 @@ term for its verb plus that verb's score of each card that it names, so a meld i
 cards. `mlp` is the plain baseline: two layers over the raw observation.
 """
 
-import dataclasses
-import functools
+import abc
+import itertools
 import math
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -15,53 +15,43 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from paynme_agents.network._moves import Moves
-from paynme_agents.network._operations import Operations
+from paynme_agents.network._operations import NUMPY, Operations
 from paynme_env import Rules
-from paynme_env._kit.checks import flag, shown, whole_number
 from paynme_env._kit.engine import compiled
-from paynme_env.cards import NUM_CARDS
 from paynme_env.features import SolverFeatures
 
-POLICIES = ("cards", "mlp")
-MAX_WIDTH = 1024
 Weights = Mapping[str, Any]
+Predictor = Callable[[NDArray[np.float32], NDArray[Any]], tuple[NDArray[Any], NDArray[Any]]]
+"""From inputs and masks to (N, actions) logits and (N,) values."""
 
 
-@dataclasses.dataclass(frozen=True)
-class Architecture:
-    policy: str
-    width: int
-    lookahead: bool
-
-    def __post_init__(self) -> None:
-        if self.policy not in POLICIES:
-            raise ValueError(
-                f"policy must be one of {', '.join(POLICIES)}, not {shown(self.policy)}"
-            )
-        whole_number("width", self.width, 1, MAX_WIDTH)
-        flag("lookahead", self.lookahead)
-
-    @functools.lru_cache(maxsize=32)  # noqa: B019
-    def build(self, rules: Rules) -> "Network":
-        return CardNetwork(self, rules) if self.policy == "cards" else PlainNetwork(self, rules)
-
-
-class Network:
-    """`layers` maps each layer's name to its (outputs, inputs)."""
-
-    layers: dict[str, tuple[int, int]]
+class Network(abc.ABC):
     input_size: int
-    features: str  # names what `inputs` gives, for the files of weights
+    features: str  # names what `inputs` gives
 
-    def inputs(self, observation: ArrayLike) -> NDArray[np.float32]:
-        raise NotImplementedError
+    @abc.abstractmethod
+    def inputs(self, observation: ArrayLike) -> NDArray[np.float32]: ...
 
-    def forward(
-        self, ops: Operations, weights: Weights, inputs: Any, moves: Moves
-    ) -> tuple[Any, Any]:
-        """A logit for each move, and (N, 1) values."""
-        raise NotImplementedError
+    @abc.abstractmethod
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        """Of the weights, by name."""
+
+    @abc.abstractmethod
+    def initial_weights(self, seed: int) -> dict[str, NDArray[Any]]: ...
+
+    @abc.abstractmethod
+    def predictor(self, weights: Weights) -> Predictor: ...
+
+    def fits(self, weights: Weights) -> bool:
+        return self.shapes() == {name: array.shape for name, array in weights.items()}
+
+
+class BuiltIn(Network):
+    layers: dict[str, tuple[int, int]]  # each layer's outputs and inputs
+    constants: dict[str, NDArray[np.float32]]  # `forward` gets these among the weights
+
+    @abc.abstractmethod
+    def forward(self, ops: Operations, weights: Weights, inputs: Any) -> tuple[Any, Any]: ...
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
         matrices = {f"{name}_weight": shape for name, shape in self.layers.items()}
@@ -75,21 +65,33 @@ class Network:
             weights[name] = (scale * rng.standard_normal(shape)).astype(np.float32)
         return weights
 
+    def widened(self, weights: Weights) -> dict[str, NDArray[np.float32]]:
+        """Weights for earlier features, playing as they did: newer ones come last, and get 0."""
+        return {
+            name: np.pad(
+                weights[name], [(0, a - b) for a, b in zip(shape, weights[name].shape, strict=True)]
+            )
+            for name, shape in self.shapes().items()
+        }
+
+    def predictor(self, weights: Weights) -> Predictor:
+        return lambda inputs, _: self.forward(NUMPY, {**weights, **self.constants}, inputs)
+
     @staticmethod
     def _layer(ops: Operations, weights: Weights) -> Callable[[str, Any], Any]:
         return lambda name, x: ops.linear(x, weights[f"{name}_weight"], weights[f"{name}_bias"])
 
 
-class PlainNetwork(Network):
+class PlainNetwork(BuiltIn):
     features = "observation-v0"
 
-    def __init__(self, architecture: Architecture, rules: Rules) -> None:
-        self._rules, self.input_size, width = rules, rules.observation_size, 4 * architecture.width
+    def __init__(self, width: int, rules: Rules) -> None:
+        self._rules, self.input_size, self.constants = rules, rules.observation_size, {}
         self.layers = {
-            "first": (width, self.input_size),
-            "second": (width, width),
-            "score": (rules.num_actions, width),
-            "value": (1, width),
+            "first": (4 * width, self.input_size),
+            "second": (4 * width, 4 * width),
+            "score": (rules.num_actions, 4 * width),
+            "value": (1, 4 * width),
         }
 
     def inputs(self, observation: ArrayLike) -> NDArray[np.float32]:
@@ -97,22 +99,17 @@ class PlainNetwork(Network):
         rows = compiled(self._rules).layout.checked(observation).astype(np.float32)
         return np.copysign(np.log2(1 + np.abs(rows)), rows)
 
-    def forward(
-        self, ops: Operations, weights: Weights, inputs: Any, moves: Moves
-    ) -> tuple[Any, Any]:
+    def forward(self, ops: Operations, weights: Weights, inputs: Any) -> tuple[Any, Any]:
         layer = self._layer(ops, weights)
         hidden = ops.relu(layer("second", ops.relu(layer("first", inputs))))
-        places = moves.rows * self._rules.num_actions + moves.actions
-        return ops.take(layer("score", hidden).reshape(-1), places), layer("value", hidden)
+        return layer("score", hidden), layer("value", hidden)[:, 0]
 
 
-class CardNetwork(Network):
-    def __init__(self, architecture: Architecture, rules: Rules) -> None:
-        self._features = features = SolverFeatures(rules, architecture.lookahead)
-        self.input_size, self.features, width = features.size, features.name, architecture.width
+class CardNetwork(BuiltIn):
+    def __init__(self, width: int, features: SolverFeatures) -> None:
+        self._features, rules = features, features.rules
+        self.input_size, self.features = features.size, features.name
         self._is_new = features.card_names.index("is_new")
-        by_alphabet = np.argsort(np.argsort(rules.verbs))  # the order of the verbs' weights
-        self._verb_of, self._names_card = by_alphabet[rules.action_verbs], rules.action_cards
         table, card, verb = len(features.table_names), len(features.card_names), len(rules.verbs)
         self.layers = {
             "card": (width, card),
@@ -127,38 +124,37 @@ class CardNetwork(Network):
             "critic": (2 * width, 3 * width),
             "value": (1, 2 * width),
         }
+        by_alphabet = np.argsort(np.argsort(rules.verbs))  # the order of the verbs' weights
+        verbs, named = by_alphabet[rules.action_verbs].tolist(), rules.action_cards
+        self._blocks: list[tuple[int, str | None]] = []  # of actions that share a verb, by id
+        self.constants = {}
+        for verb, actions in itertools.groupby(range(rules.num_actions), verbs.__getitem__):
+            ids = list(actions)
+            name = f"cards_from_{ids[0]}" if named[ids].any() or len(ids) > 1 else None
+            self._blocks.append((verb, name))
+            if name:
+                self.constants[name] = np.ascontiguousarray(named[ids].T, np.float32)
 
     def inputs(self, observation: ArrayLike) -> NDArray[np.float32]:
         return self._features(observation)
 
-    def forward(
-        self, ops: Operations, weights: Weights, inputs: Any, moves: Moves
-    ) -> tuple[Any, Any]:
+    def forward(self, ops: Operations, weights: Weights, inputs: Any) -> tuple[Any, Any]:
+        """An illegal action's logit means nothing."""
         layer = self._layer(ops, weights)
-        table, padded, slots = self._features.split(ops.to_numpy(inputs))
-        owner, slot = np.nonzero(padded[:, :, 0])  # the first feature says that a slot is in use
-        held = padded[owner, slot]
-        new = np.zeros((len(table), held.shape[1]), np.float32)
-        new[owner[held[:, self._is_new] > 0]] = held[held[:, self._is_new] > 0]
-        cards, table = ops.from_numpy(held), ops.from_numpy(np.ascontiguousarray(table))
+        table, cards, slots = self._features.split(inputs)
+        held, is_new = cards[:, :, :1], cards[:, :, self._is_new, None]
 
-        each = layer("card", cards)
-        each += ops.take(layer("table", table), owner)
-        each = ops.relu(each)
-        pooled = ops.join([ops.add_up(each, owner, len(table)) / 4, ops.from_numpy(new), table])
+        each = ops.relu(layer("card", cards) + layer("table", table)[:, None])
+        pooled = ops.join([(each * held).sum(1) / 4, (cards * is_new).sum(1), table])
         summary = ops.relu(layer("summary", pooled))
         position = ops.relu(layer("position", summary))
-        again = layer("again", each)
-        again += ops.take(layer("context", position), owner)
-        by_card = layer("card_score", ops.relu(again)) + layer("direct_score", cards)
+        again = ops.relu(layer("again", each) + layer("context", position)[:, None])
+        by_card = layer("card_score", again) + layer("direct_score", cards)
         by_verb = layer("verb_score", position)
 
-        verbs, verb_count = self._verb_of[moves.actions], by_verb.shape[1]
-        move, card = np.divmod(np.flatnonzero(self._names_card[moves.actions]), NUM_CARDS)
-        row = moves.rows[move]
-        place = np.searchsorted(owner, np.arange(len(table)))[row] + slots[row, card].astype(int)
-        real = place < len(owner)  # a finished match's mask can name cards of an empty hand
-        named = ops.take(by_card.reshape(-1), (place * verb_count + verbs[move])[real])
-        logits = ops.take(by_verb.reshape(-1), moves.rows * verb_count + verbs)
-        logits = logits + ops.add_up(named, move[real], len(verbs))
-        return logits, layer("value", ops.relu(layer("critic", summary)))
+        logits = []
+        for verb, named in self._blocks:
+            logits.append(by_verb[:, verb, None])
+            if named:
+                logits[-1] = logits[-1] + ops.pick(by_card[:, :, verb], slots) @ weights[named]
+        return ops.join(logits), layer("value", ops.relu(layer("critic", summary)))[:, 0]

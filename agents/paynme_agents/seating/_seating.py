@@ -14,7 +14,6 @@ from numpy.typing import ArrayLike, NDArray
 from paynme_agents.seating._dealer import UNKNOWN_SEED
 from paynme_agents.seating._dealers import Dealers, Opponents
 from paynme_agents.seating._histories import Histories
-from paynme_agents.seating._lineup import Lineup
 from paynme_agents.seating._turn import Turn
 from paynme_env import BatchEnv, Game, Rules
 from paynme_env._kit.checks import in_range, integer_array, penalty, shown
@@ -53,7 +52,6 @@ class Seating:
         if self._by_round and reward == "win":
             raise ValueError("reward='win' is paid once a match, so it needs episode='match'")
         self._histories = Histories(self.env)
-        self._teacher: Lineup | None = None
         self._paused = np.zeros(num_envs, bool)  # the episode ended with a round; the match goes on
         self._on_illegal, self._warned, self._max_steps = on_illegal, False, max_steps
         self.dealers = Dealers(rules, num_envs, opponent)
@@ -84,28 +82,17 @@ class Seating:
         """The matches that go on in their next episode."""
         return self._paused & (self._turn is not None)
 
-    def reset(self, rng: np.random.Generator | None = None, teacher: Lineup | None = None) -> Turn:
-        """Start every match anew: all from this generator, or each from the one that it has.
-
-        Until the next reset, `teacher` follows the learners' seats, and gives `advice`.
-        """
+    def reset(self, rng: np.random.Generator | None = None) -> Turn:
+        """Start every match anew: all from this generator, or each from the one that it has."""
         count, failed, self._turn = self.env.num_envs, self._turn is None, None
         if not failed:
             self._finish(np.ones(count, bool))
-        self._teacher = teacher
         if rng is not None:
             self.dealers.share(rng, UNKNOWN_SEED)
         self.dealers.open_shared()
         self.dealers.take_over(np.arange(count))
         self.env.reset(self.dealers.deal_seeds(np.arange(count)))
         return self._play(np.full(count, WAIT), np.ones(count, bool), np.zeros(count, bool))
-
-    def advice(self) -> NDArray[np.int64]:
-        """What the teacher would play in each learner's place."""
-        assert self._teacher is not None
-        actions = np.empty(self.env.num_envs, np.int64)
-        self._teacher.act(np.arange(len(actions)), self.turn, actions, self._histories)
-        return actions
 
     def step(self, actions: ArrayLike) -> Turn:
         """Play the learners' actions, then the opponents'. An ended episode restarts instead."""
@@ -167,24 +154,16 @@ class Seating:
         self.dealers.seat(games, self.seats)
         self._owed[games] = self.steps[games] = 0
         self._just_scored[games] = self._paused[games] = False
-        taught = self._teacher is not None and bool(self._teacher.readers)
-        watched = np.where(self._learners(games), taught, self.dealers.read(games)[:, None])
-        self._histories.begin(games, watched)
+        others = self.seats[games, None] != np.arange(self.env.rules.players)
+        self._histories.begin(games, others & self.dealers.read(games)[:, None])
 
     def _finish(self, games: NDArray[np.bool_]) -> None:
         """Tell the agents that read these matches that they are over, unless they know."""
         histories = self._histories
         if not histories.in_use or not (seats := histories.watched & games[:, None]).any():
             return
-        histories.watched[games], learners = False, self._learners(slice(None))
-        self.dealers.finish(seats & ~learners, histories)
-        if self._teacher is not None:
-            taught, own = np.nonzero(seats & learners)
-            self._teacher.finish(taught, own, histories)
-
-    def _learners(self, games: NDArray[Any] | slice) -> NDArray[np.bool_]:
-        """(games, players): marks each learner's seat."""
-        return self.seats[games, None] == np.arange(self.env.rules.players)
+        histories.watched[games] = False
+        self.dealers.finish(seats, histories)
 
     def _object(self, illegal_actions: NDArray[np.int64]) -> None:
         if self._on_illegal == "raise":

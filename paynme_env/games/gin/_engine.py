@@ -41,8 +41,7 @@ OFFER = OVER + 1  # the phase in which a player takes the face-up card or passes
 
 OPTIONS = state.options_dtype(
     [
-        *((name, "i8") for name in ("target", "knock_limit", "gin_bonus", "undercut_bonus")),
-        ("oklahoma", "i8"),
+        *((name, "i8") for name in ("knock_limit", "gin_bonus", "undercut_bonus", "oklahoma")),
         ("meld_rules", MELD_RULES),
     ]
 )
@@ -158,7 +157,7 @@ def end_round(game: Record, options: Record, knocker: int) -> None:
     if knocker != NOBODY:
         score_knock(game, options, knocker)
     state.close_round(game, knocker)
-    state.end_match_at(game, options, options.target)
+    state.end_match_at_target(game, options)
 
 
 @kernel

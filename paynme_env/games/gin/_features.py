@@ -85,4 +85,4 @@ def write_own(game: Record, survey: Record, lookahead: bool, out: Record) -> Non
         seen.ahead_regret = seen.held * min(3, (seen.ahead_regret - best) / 3)
 
 
-FEATURES = OwnFeatures(TABLE_FEATURES, CARD_FEATURES, HAND_SIZE + 1, survey_hand, write_own)
+FEATURES = OwnFeatures(TABLE_FEATURES, CARD_FEATURES, HAND_SIZE + 1, 25, survey_hand, write_own)

@@ -88,6 +88,9 @@ class PayMeRules(Rules):
     def distinct_rounds(self) -> tuple[int, ...]:
         return tuple(dict.fromkeys(self.rounds))
 
+    def kind_of_round(self, place: int) -> int:
+        return self.rounds[place]
+
     def meld_rules(self, round: int) -> MeldRules:
         wild_rank = self.hand_size(round) - 1
         return MeldRules(

@@ -52,7 +52,7 @@ from paynme_env.games.rummy._table import (
 MAX_PLAYERS = 6
 _TEN = 9  # the rank; the ten and all above it are worth the same
 
-OPTIONS = state.options_dtype([("hand_size", "i8"), ("target", "i8"), ("meld_rules", MELD_RULES)])
+OPTIONS = state.options_dtype([("hand_size", "i8"), ("meld_rules", MELD_RULES)])
 STATE = state.state_dtype(
     [
         ("runs", "i8"),
@@ -186,7 +186,7 @@ def end_round(game: Record, options: Record, went_out: int) -> None:
         seat.score = pips(seat.laid) - held
     state.keep_hands(game)
     state.close_round(game, went_out)
-    state.end_match_at(game, options, options.target)
+    state.end_match_at_target(game, options)
 
 
 @kernel

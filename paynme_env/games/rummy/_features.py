@@ -165,4 +165,4 @@ def write_own(game: Record, survey: Record, lookahead: bool, out: Record) -> Non
         )
 
 
-FEATURES = OwnFeatures(TABLE_FEATURES, CARD_FEATURES, 11, survey_hand, write_own)
+FEATURES = OwnFeatures(TABLE_FEATURES, CARD_FEATURES, 11, 80, survey_hand, write_own)

@@ -20,5 +20,6 @@ register(
         fill_position=_position.fill_position,
         protocols=(Protocol("gin-1", GinRules(), ("greedy", "expert-v0"), 2000),),
         training={"learning_rate": 2e-3, "gae_lambda": 0.85, "entropy": 0.01, "reward_scale": 0.04},
+        self_play={"learning_rate": 3e-3, "entropy": 0.03},
     )
 )

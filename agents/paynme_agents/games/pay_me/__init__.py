@@ -22,5 +22,6 @@ register(
             Protocol("pay-me-1", PayMeRules(), ("greedy", "expert-v0", "champion-v0"), 2000),
         ),
         training={"learning_rate": 2e-3, "gae_lambda": 0.7, "entropy": 0.003, "reward_scale": 0.05},
+        self_play={"learning_rate": 3e-3, "entropy": 0.01},
     )
 )

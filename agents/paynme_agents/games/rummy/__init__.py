@@ -22,5 +22,6 @@ register(
             Protocol("rummy-1", RummyRules(), ("greedy", "expert-v0", "champion-v0"), 1000),
         ),
         training={"learning_rate": 2e-3, "gae_lambda": 0.85, "entropy": 0.01, "reward_scale": 0.02},
+        self_play={"learning_rate": 3e-3, "gae_lambda": 0.95, "entropy": 0.05},
     )
 )
