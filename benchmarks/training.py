@@ -1,11 +1,12 @@
 """Train with the default settings, and measure what comes of it on seeds that training never used.
 
-    python benchmarks/training.py pay-me|rummy|gin|curves FOLDER
+    python benchmarks/training.py pay-me|rummy|gin|own|curves FOLDER
 
 The figures go to results/training.json. A run that FOLDER holds already is measured as it is.
 """
 
 import argparse
+import sys
 from pathlib import Path
 
 from common import ROOT, SEED, own_figures, save
@@ -30,6 +31,18 @@ def timed(name, folder):
     save("training", name, figures | own_figures(result))
 
 
+def own_network(folder):
+    """The manual's example, as it stands there."""
+    page = (ROOT / "docs/own-network.md").read_text(encoding="utf-8")
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "my_nets.py").write_text(page.split("```python\n")[1].split("```")[0])
+    sys.path.append(str(folder))
+    settings, out = Settings(policy="my_nets:Net", opponent="self"), folder / "run"
+    run = Run(out) if out.exists() else train(settings, out)
+    result = arena.play([f"{out}@my_nets:Net", "greedy"], settings.rules, 1000, SEED, luck=False)
+    save("training", "own network", {"seconds": run.seconds} | own_figures(result))
+
+
 def curves(folder):
     groups = {}
     for policy in ("cards", "mlp"):
@@ -43,10 +56,12 @@ def curves(folder):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=[*TIMED, "curves"])
+    parser.add_argument("what", choices=[*TIMED, "own", "curves"])
     parser.add_argument("folder", type=Path)
     arguments = parser.parse_args()
     if arguments.what == "curves":
         curves(arguments.folder)
+    elif arguments.what == "own":
+        own_network(arguments.folder)
     else:
         timed(arguments.what, arguments.folder)

@@ -11,6 +11,7 @@ from paynme_agents.session import Move, Session
 from paynme_cli import _typed
 from paynme_cli._save_file import SaveFile
 from paynme_cli._terminal import printable, show
+from paynme_cli.hint import chance_of
 from paynme_env import IllegalActionError
 from paynme_env._kit.rulebook import words_of
 from paynme_env._kit.scenes import View, sentence, table_text
@@ -153,12 +154,14 @@ class Match:
         self._show_pages("\n".join(f"  {line}" for line in lines))
 
     def _hint(self) -> None:
-        rows = [("Move", "Points", "95% interval")]
+        rows = [("Move", "Points", "95% interval", "Wins the match")]
         for move in self._session.hints()[:_HINTS]:
             low, high = move.interval
-            rows.append((move.name, f"{move.points:+.1f}", f"{low:+.1f} to {high:+.1f}"))
+            rows.append(
+                (move.name, f"{move.points:+.1f}", f"{low:+.1f} to {high:+.1f}", chance_of(move))
+            )
         show("  Expected points this round, less the others' mean. More is better.")
-        for line in table_lines(rows, "<><"):
+        for line in table_lines(rows, "<><>"):
             show(f"  {line}")
 
 

@@ -40,6 +40,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     cards("--took", help="Rummy and Gin: the card that you have just taken from the pile")
     parser.add_argument("--melded", action="store_true", help="Rummy: this turn has had its meld")
     parser.add_argument(
+        "--totals", nargs="+", metavar="N", help="the match's totals: yours, then the next players'"
+    )
+    parser.add_argument(
+        "--player", metavar="AGENT", help="who plays the play-outs (default: a fast script)"
+    )
+    parser.add_argument(
         "--deals", type=int, default=advice.DEALS, help="deals of the hidden cards to play out"
     )
     _flags.add_rules(parser)
@@ -49,6 +55,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def _each(groups: list[list[str]]) -> list[str]:
     return [" ".join(words) for words in groups]
+
+
+def _totals(words: list[str] | None) -> list[int] | None:
+    if words is None:
+        return None
+    try:
+        return [int(word) for word in re.findall(r"[^\s,;]+", " ".join(words).replace("−", "-"))]
+    except ValueError:
+        raise ValueError(f"--totals takes whole numbers, not {' '.join(words)!r}") from None
 
 
 def _position(arguments: argparse.Namespace) -> Position:
@@ -62,24 +77,33 @@ def _position(arguments: argparse.Namespace) -> Position:
         taken=_each(arguments.taken),
         thrown=_each(arguments.thrown),
         table=[meld for meld in melds if meld.strip(", ;")],
+        totals=_totals(arguments.totals),
         **joined,
         **{n: getattr(arguments, n) for n in ("round", "turns", "declarer", "sizes", "melded")},
     )
 
 
 def _table(moves: Sequence[Move]) -> str:
-    rows = [("Move", "Points", "95% interval", "Behind the first", "Own points")]
+    rows = [("Move", "Points", "95% interval", "Behind the first", "Own points", "Wins the match")]
     for move in moves:
         interval = "{:+.1f} to {:+.1f}".format(*move.interval)
         behind = "" if move is moves[0] else "{:.1f} to {:.1f}".format(*move.behind)
-        rows.append((move.name, f"{move.points:+.1f}", interval, behind, f"{move.own_points:+.1f}"))
-    return "\n".join(table_lines(rows, "<>>>>"))
+        points, own = f"{move.points:+.1f}", f"{move.own_points:+.1f}"
+        rows.append((move.name, points, interval, behind, own, chance_of(move)))
+    return "\n".join(table_lines(rows, "<>>>>>"))
+
+
+def chance_of(move: Move) -> str:
+    low, high = move.win_interval
+    return f"{move.win_chance:.1%} ±{50 * (high - low):.1f}"
 
 
 def run(arguments: argparse.Namespace) -> None:
     rules = _flags.rules_from(arguments)
     observation = _position(arguments).observation(rules)
-    moves = advice.advise(rules, observation, arguments.seed, deals=arguments.deals)
+    moves = advice.advise(
+        rules, observation, arguments.seed, deals=arguments.deals, player=arguments.player
+    )
     seen = rules.decode(observation)
     number, drawn = int(seen.round), bool(seen.phase == PLAY)
     if arguments.json:
@@ -87,5 +111,6 @@ def run(arguments: argparse.Namespace) -> None:
         print(json.dumps(head | {"moves": [dataclasses.asdict(move) for move in moves]}))
         return
     print(f"{rules.title}, round {number}, {'after' if drawn else 'before'} the draw.")
-    print("Points are this round's, yours less the others' mean. More is better.")
+    wins = "Your chance in the match sets the order." if seen.total.any() else "More is better."
+    print(f"Points are this round's, yours less the others' mean. {wins}")
     print(_table(moves))

@@ -22,6 +22,7 @@ COMMANDS = {
     "train": "train an agent, or resume a run",
     "arena": "play agents against each other on duplicate deals",
     "rate": "measure an agent on a standard benchmark",
+    "exploit": "train a best response to an agent, and measure it",
     "play": "play against agents in the terminal",
     "hint": "rank the moves of a position from a real table",
     "solve": "show a hand's best melds and discards",
@@ -56,7 +57,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _run(words: Sequence[str]) -> int:
-    parser = _Parser(prog="paynme", description="Pay Me and Rummy for reinforcement learning.")
+    parser = _Parser(prog="paynme", description="Rummy games for reinforcement learning.")
     parser.add_argument("--version", action="version", version=importlib.metadata.version("paynme"))
     commands = parser.add_subparsers(dest="command", required=True)
     for name, summary in COMMANDS.items():

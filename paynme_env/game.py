@@ -36,6 +36,8 @@ class Deal:
     hands: tuple[tuple[int, ...], ...]
     face_up: int
     stock: tuple[int, ...]
+    totals: tuple[int, ...] | None = None
+    round: int | None = None
 
 
 def refusal(rules: Rules, state: Any, action: int) -> str:
@@ -90,10 +92,14 @@ class Game:
         face_up: int | cards.CardsLike,
         stock: cards.CardsLike = (),
         seed: int = 0,
+        *,
+        totals: Iterable[int] | None = None,
+        round: int | None = None,
     ) -> Self:
         """Start from a chosen first deal, with seat 0 to play.
 
-        `stock` lists the top cards of the stock; the others follow in seeded order.
+        `stock` lists the top cards of the stock; the others follow in seeded order. `totals`, by
+        seat, and `round` take the match up in its middle.
         """
         game = cls(rules, seed)
         if isinstance(hands, str) or not isinstance(hands, Iterable):
@@ -102,8 +108,13 @@ class Game:
         turned_up = cards.ids(face_up if isinstance(face_up, Iterable) else [face_up])
         if len(turned_up) != 1:
             raise ValueError(f"one card is dealt face up, not {len(turned_up)}")
-        deal = Deal(held, turned_up[0], tuple(cards.ids(stock)))
         state = game._states[0]
+        if round is not None:
+            state["rounds_played"] = rules.rounds_before(round)
+            state["round"] = round = int(round)
+        if totals is not None:
+            state["seats"]["total"][: rules.players] = totals = rules.checked_totals(totals)
+        deal = Deal(held, turned_up[0], tuple(cards.ids(stock)), totals, round)
         chosen = _in_dealing_order(deal, rules, rules.hand_size(state["round"]))
         spec.shuffle_one(game._states, rules._compiled.options)
         rest = state["stock"][: len(rules.deck)].tolist()
@@ -193,7 +204,9 @@ class Game:
     def _at_the_start(cls, rules: Rules, seed: int, deal: Deal | None) -> Self:
         if deal is None:
             return cls(rules, seed)
-        return cls.from_deal(rules, deal.hands, deal.face_up, deal.stock, seed)
+        return cls.from_deal(
+            rules, deal.hands, deal.face_up, deal.stock, seed, totals=deal.totals, round=deal.round
+        )
 
     def rewards(self, reward: str = "margin") -> NDArray[np.float32]:
         """What the last step paid each seat."""

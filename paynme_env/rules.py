@@ -3,6 +3,8 @@
 import abc
 import dataclasses
 import functools
+import itertools
+from collections.abc import Mapping, Set
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -115,6 +117,23 @@ class Rules(abc.ABC):
     def kind_of_round(self, place: int) -> int:
         """Which of `distinct_rounds` is played after so many rounds."""
         return 1
+
+    def rounds_before(self, round: int) -> int:
+        """How many are played before the round of that number."""
+        return whole_number("the round", round, 1, self._own_options()["max_rounds"]) - 1
+
+    def checked_totals(self, totals: Any) -> tuple[int, ...]:
+        """One for each seat, with which a match goes on."""
+        if isinstance(totals, str | bytes | Mapping | Set) or not np.iterable(totals):
+            raise ValueError(f"totals must list a number for each seat, not {shown(totals)}")
+        listed = tuple(itertools.islice(totals, self.players + 1))
+        if len(listed) != self.players:
+            raise ValueError(f"totals must be {self.players} in number, not {shown(listed)}")
+        limits, target = self._own_limits(), self._own_options().get("target")
+        low, high = limits["lowest_total"], limits["highest_total"]
+        high = min(high, INT16_MAX - high) if target is None else target - 1  # room to play on
+        low = max(low, -INT16_MAX - low)
+        return tuple(whole_number("each of totals", total, low, high) for total in listed)
 
     @property
     @abc.abstractmethod

@@ -258,6 +258,38 @@ def training():
     return _table(head, rows)
 
 
+def self_play():
+    rows = [
+        [
+            f"{GAMES[own['game']].title}, {own['minutes']:g} minutes, `{own['reward']}`",
+            _amount(own["steps"]),
+            f"`{own['opponent']}`",
+            _rate(own),
+            ", ".join(f"{share:.1%}" for share in own["by_seed"]),
+        ]
+        for name, own in _load("self_play").items()
+        if name.startswith("scratch")
+    ]
+    return _table(["Run", "Steps", "Against", "Wins", "By seed"], rows)
+
+
+def exploits():
+    rows = [
+        [GAMES[own["rules"]["game"]].title, f"`{own['agent']}`", _amount(own["steps"]), _rate(own)]
+        for name, own in _load("self_play").items()
+        if name.startswith("exploit")
+    ]
+    return _table(["Game", "Agent", "The response's steps", "The response wins"], rows)
+
+
+def own_network():
+    own = _load("training")["own network"]
+    return (
+        f"After the first command's {own['seconds']:.0f} s it wins {_rate(own)} of Pay Me matches "
+        "against `greedy`.\n`python benchmarks/training.py own FOLDER` measures that."
+    )
+
+
 def curves():
     rows = [
         [f"`{name.split()[1]}`", _amount(own["steps"]), own["seeds"], _rate(own)]

@@ -1,4 +1,4 @@
-"""Fit weights for Pay Me's `expert`, and print them like its `_expert_weights.py`.
+"""Fit weights for Pay Me's `expert-v1`, and print its `_expert_v1_weights.py`.
 
 `expert` plays single rounds against `greedy`. At each close decision, each of its moves is played
 out on the same few orders of the stock, and the differences between their margins are regressed on
@@ -16,7 +16,7 @@ from paynme_agents.games.pay_me._expert import (
     DRAWING,
     KEEPING,
     LAST_TURN,
-    SCRIPT,
+    SCRIPTS,
     TABLES,
     WEIGHTS,
     context,
@@ -154,7 +154,7 @@ def solve(equations):
 
 def as_module(weights):
     lines = [
-        '"""The weights of `expert` at Pay Me, as tools/fit_expert.py prints them."""',
+        '"""The weights of `expert-v1` at Pay Me, as tools/fit_expert.py prints them."""',
         "",
         "FITTED: dict[str, dict[str, tuple[float, float, float, float]]] = {",
     ]
@@ -175,7 +175,7 @@ def main():
     weights = np.zeros((len(TABLES), NUM_TERMS, CONTEXTS))
     weights[[KEEPING, DRAWING], TERMS.index("next_deadwood"), 0] = -0.5
     weights[LAST_TURN, TERMS.index("deadwood"), 0] = -1
-    settings, rows = SCRIPT.settings(), np.zeros(CHUNK, ROW)
+    settings, rows = SCRIPTS[1].settings(), np.zeros(CHUNK, ROW)
     settings[WEIGHTS:], equations, seed = weights.ravel(), 0, 100_000
     for share, close in PASSES:
         for _ in range(max(1, round(share * chunks))):

@@ -1,5 +1,6 @@
-"""Ranks the moves of a position by the points that they can expect."""
+"""Ranks the moves of a position by the points that they can expect, and the chance of winning."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from paynme_agents._planning.position import Position
 from paynme_agents.playouts import _play_outs
+from paynme_agents.registry import AgentSpec
 from paynme_env import Rules
 from paynme_env._kit.checks import whole_number
 
@@ -28,9 +30,13 @@ class Move:
     """The expected margin of this round: the player's points less the mean of the others'."""
     interval: tuple[float, float]
     own_points: float
-    """The player's own expected points: its score in Rummy, and minus its cost in Pay Me."""
+    """The player's own expected points: its score, or in Pay Me minus its cost."""
     behind: tuple[float, float]
     """By how much it trails the first move. They share their deals, so this interval is narrow."""
+    win_chance: float = math.nan
+    """Of the match, from 0 to 1. A shared win counts as its share."""
+    win_interval: tuple[float, float] = (math.nan, math.nan)
+    win_behind: tuple[float, float] = (math.nan, math.nan)
 
 
 def _interval(means: NDArray[np.float64]) -> tuple[float, float]:
@@ -39,25 +45,45 @@ def _interval(means: NDArray[np.float64]) -> tuple[float, float]:
 
 
 def advise(
-    rules: Rules, observation: ArrayLike, seed: int | None = 0, *, deals: int = DEALS
+    rules: Rules,
+    observation: ArrayLike,
+    seed: int | None = 0,
+    *,
+    deals: int = DEALS,
+    player: AgentSpec | None = None,
 ) -> list[Move]:
     """Every legal move of the observer, best first, from play-outs on the same deals.
 
+    The best has the highest chance of winning the match, or the most points while every total is 0.
     The opponents' hands are weighed by their moves, as `search` weighs them.
+
+    Args:
+        player: the agent that plays every seat of the play-outs; by default a fast script.
     """
     deals = whole_number("deals", deals, FEWEST_DEALS, MOST_DEALS)
     run = min(_LONGEST_RUN, 1 << (deals // _RUNS).bit_length() - 1)
-    played = _play_outs(rules, observation, deals - deals % run, seed, None, True, run)
-    means = played.margins.reshape(-1, run, len(played.actions)).mean(axis=1).T
-    order = np.argsort(-means.mean(axis=1), kind="stable")
+    played = _play_outs(rules, observation, deals - deals % run, seed, None, True, run, player)
+    margins, chances = (
+        each.reshape(-1, run, len(played.actions)).mean(axis=1).T
+        for each in (played.margins, played.win_chances)
+    )
+    by_chance = chances.mean(axis=1) * rules.decode(observation).total.any()
+    order = np.lexsort((-margins.mean(axis=1), -by_chance))
     return [
         Move(
             action=played.actions[i],
             name=rules.action_name(played.actions[i]),
-            points=float(means[i].mean()),
-            interval=_interval(means[i]),
+            points=float(margins[i].mean()),
+            interval=_interval(margins[i]),
             own_points=float(played.points[:, i, 0].mean()),
-            behind=_interval(means[order[0]] - means[i]),
+            behind=_interval(margins[order[0]] - margins[i]),
+            win_chance=float(chances[i].mean()),
+            win_interval=_within_0_and_1(_interval(chances[i])),
+            win_behind=_interval(chances[order[0]] - chances[i]),
         )
         for i in order
     ]
+
+
+def _within_0_and_1(interval: tuple[float, float]) -> tuple[float, float]:
+    return max(0.0, interval[0]), min(1.0, interval[1])

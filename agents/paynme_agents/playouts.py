@@ -1,19 +1,24 @@
 """Many fast play-outs from one observation."""
 
+import functools
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from paynme_agents._planning.by_agent import play_with
+from paynme_agents._planning.prospects import win_chances
 from paynme_agents._planning.simulator import simulator_of
 from paynme_agents._profile import profile_of
+from paynme_agents.registry import AgentSpec, make_agent
 from paynme_env import Game, Rules
 from paynme_env._kit.checks import flag, seed_or_random, shown, whole_number
 from paynme_env._kit.engine import compiled
 
 MOST_PLAY_OUTS = 10_000_000  # deals times actions
 _BLOCK = 64  # deals in one call of the kernel, between which Ctrl-C is heard
+_AGENTS_BLOCK = 512  # and in one batch for an agent
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,11 +28,19 @@ class PlayOuts:
     actions: tuple[int, ...]
     points: NDArray[np.int16]
     """(deals, actions, players), the observer first. More is better in every game."""
+    _position: tuple[Rules, NDArray[np.int16]] | None = field(default=None, repr=False)
 
     @property
     def margins(self) -> NDArray[np.float64]:
         """(deals, actions): the observer's points less the mean of the others'."""
         return self.points[..., 0] - self.points[..., 1:].mean(axis=-1)
+
+    @functools.cached_property
+    def win_chances(self) -> NDArray[np.float64]:
+        """(deals, actions): the observer's chance of winning the match, once that round is over."""
+        if self._position is None:
+            raise ValueError("only play-outs from `play_outs` know their match")
+        return win_chances(*self._position, self.points)
 
 
 def play_outs(
@@ -38,6 +51,7 @@ def play_outs(
     *,
     actions: Iterable[int | str] | None = None,
     infer: bool = False,
+    player: AgentSpec | None = None,
 ) -> PlayOuts:
     """Deal the hidden cards many times, and in each deal play each action to the end of the round.
 
@@ -46,8 +60,9 @@ def play_outs(
     Args:
         actions: ids or text; by default all the legal ones.
         infer: whether to weigh the opponents' hands by their moves, as `search` does.
+        player: the agent that plays every seat; by default a fast script.
     """
-    return _play_outs(rules, observation, deals, seed, actions, flag("infer", infer), chain=1)
+    return _play_outs(rules, observation, deals, seed, actions, flag("infer", infer), 1, player)
 
 
 def _legal(rules: Rules, observation: ArrayLike, actions: Iterable[int | str] | None) -> list[int]:
@@ -75,15 +90,25 @@ def _play_outs(
     actions: Iterable[int | str] | None,
     infer: bool,
     chain: int,
+    player: AgentSpec | None,
 ) -> PlayOuts:
     """Each run of `chain` deals is independent of the others. `chain` divides the block."""
     row, seed = compiled(rules).layout.checked_one(observation), seed_or_random(seed)
     ids = np.array(_legal(rules, row, actions), np.int64)
     deals = whole_number("deals", deals, 1, MOST_PLAY_OUTS // len(ids))
     points = np.empty((deals, len(ids), rules.players), np.int16)
-    play_all, games = simulator_of(rules).play_all, compiled(rules).new_states(2)
-    position = games, compiled(rules).options, profile_of(rules).experts[0].settings(), row, ids
-    for first in range(0, deals, _BLOCK):
-        if not play_all(*position, infer, chain, (seed, first), points[first : first + _BLOCK]):
+    simulator, own = simulator_of(rules), compiled(rules)
+    games, settings = own.new_states(2), profile_of(rules).experts[0].settings()
+    agent = None if player is None else make_agent(player, rules, seed)
+    size = _BLOCK if agent is None else _AGENTS_BLOCK
+    for first in range(0, deals, size):
+        block, how = points[first : first + size], (infer, chain, (seed, first))
+        if agent is None:
+            found = simulator.play_all(games, own.options, settings, row, ids, *how, block)
+        elif found := simulator.deal_all(
+            games, own.options, row, *how, dealt := own.new_states(len(block))
+        ):
+            block[:] = play_with(agent, rules, dealt, ids)
+        if not found:
             raise ValueError("no deal was found in which the hands that were declared are melded")
-    return PlayOuts(tuple(ids.tolist()), points)
+    return PlayOuts(tuple(ids.tolist()), points, (rules, row.copy()))

@@ -4,24 +4,33 @@ For single rounds, use `PayMeRules(rounds=(5,))` or `RummyRules(max_rounds=1)`.
 """
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from paynme_agents import _asking
+from paynme_agents._variants import except_that
 from paynme_agents.base import Agent
 from paynme_agents.context import Context
 from paynme_agents.registry import AgentSpec, make_agent
 from paynme_env import BatchEnv, Rules
 from paynme_env._kit.checks import seed_or_random, shown, whole_number
 from paynme_env._kit.engine import states_of
+from paynme_env._kit.rulebook import Decoded
 from paynme_env.rules import checked_rules
 
-__all__ = ["Comparison", "Matches", "compare", "play"]
+__all__ = ["Comparison", "Matches", "Positions", "compare", "except_that", "play", "positions"]
 
 MOST_MATCHES = 200_000  # all are in memory at once
+MOST_POSITIONS = 1_000_000
+
+
+def _margins(points: NDArray[Any]) -> NDArray[np.float64]:
+    others = points.sum(axis=1, keepdims=True, dtype=np.float64) - points
+    return points - others / (points.shape[1] - 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +49,7 @@ class Matches:
     @property
     def margins(self) -> NDArray[np.float64]:
         """(N, players): a seat's points less the mean of the others'."""
-        others = self.points.sum(axis=1, keepdims=True) - self.points
-        return self.points - others / (self.env.rules.players - 1)
+        return _margins(self.points)
 
     @property
     def wins(self) -> NDArray[np.float64]:
@@ -68,6 +76,23 @@ class Comparison:
     def gains(self) -> NDArray[np.float64]:
         """(N,): the variant's margin less the usual one."""
         return self.varied.margins[:, 0] - self.usual.margins[:, 0]
+
+
+@dataclass(frozen=True, eq=False)
+class Positions:
+    """Decisions from real play, each as its player saw it, with what came of it."""
+
+    observation: NDArray[np.int16]
+    action_mask: NDArray[np.int8]
+    action: NDArray[np.int64]
+    """(N,): the move that was made."""
+    match: NDArray[np.int64]
+    """(N,): positions of one match are not independent."""
+    seat: NDArray[np.int64]
+    margin: NDArray[np.float64]
+    """(N,): the player's, in that round."""
+    won: NDArray[np.float64]
+    """(N,): the player's share of the match's win."""
 
 
 class _Tables:
@@ -133,13 +158,59 @@ def _made(agents: Sequence[AgentSpec], rules: Rules, seed: int) -> list[Agent]:
     return made
 
 
-def play(agents: Sequence[AgentSpec], rules: Rules, matches: int, seed: int | None = 0) -> Matches:
-    """Play matches with one agent per seat. Seats do not rotate; the first dealer is random."""
+def _seated(
+    agents: Sequence[AgentSpec], rules: Rules, matches: int, seed: int | None
+) -> tuple[_Tables, list[Agent]]:
     players, seed = checked_rules(rules).players, seed_or_random(seed)
     if not isinstance(agents, list | tuple) or len(agents) != players:
         raise ValueError(f"agents must be a list of {players}, one per seat, not {shown(agents)}")
     made = _made(agents, rules, seed)
-    return _Tables(rules, matches, seed, [*map(_asking.wants_context, made)]).finish(made)
+    return _Tables(rules, matches, seed, [*map(_asking.wants_context, made)]), made
+
+
+def play(agents: Sequence[AgentSpec], rules: Rules, matches: int, seed: int | None = 0) -> Matches:
+    """Play matches with one agent per seat. Seats do not rotate; the first dealer is random."""
+    tables, made = _seated(agents, rules, matches, seed)
+    return tables.finish(made)
+
+
+def positions(
+    agents: Sequence[AgentSpec],
+    rules: Rules,
+    matches: int,
+    seed: int | None = 0,
+    where: Callable[[Decoded, NDArray[np.int8]], ArrayLike] | None = None,
+) -> Positions:
+    """The decisions of the matches that `play` plays, in the order in which they were made.
+
+    `where(seen, action_mask)` marks the rows to keep; `seen` is `rules.decode` of the observations.
+    """
+    tables, made = _seated(agents, rules, matches, seed)
+    kept, points, count = [], {}, 0
+    rounds = np.zeros(tables.env.num_envs, np.int64)
+    while not (step := tables.step).done.all():
+        actions, wanted = tables.choices(made, ~step.done), ~step.done
+        if where is not None:
+            marked = np.asarray(where(rules.decode(step.observation), step.action_mask))
+            if marked.shape != wanted.shape:
+                raise ValueError(f"where must mark each of {len(wanted)} rows, not {marked.shape}")
+            wanted = wanted & (marked != 0)
+        rows = np.flatnonzero(wanted)
+        if (count := count + len(rows)) > MOST_POSITIONS:
+            raise ValueError(
+                f"that is over {MOST_POSITIONS:,} positions: use `where`, or fewer matches"
+            )
+        columns = step.observation, step.action_mask, actions, step.player, rounds
+        kept.append([rows, *(column[rows] for column in columns)])
+        tables.advance(actions)
+        for row in np.flatnonzero(tables.step.round_done).tolist():
+            points[row, int(rounds[row])] = tables.step.rewards[row]
+            rounds[row] += 1
+    match, observation, mask, action, seat, place = map(np.concatenate, zip(*kept, strict=True))
+    of_round = [points[key] for key in zip(match.tolist(), place.tolist(), strict=True)]
+    margin = _margins(np.reshape(of_round, (-1, rules.players)))[np.arange(len(seat)), seat]
+    won = tables.finish(made).wins[match, seat]
+    return Positions(observation, mask, action, match, seat, margin, won)
 
 
 def compare(

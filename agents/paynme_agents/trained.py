@@ -28,7 +28,7 @@ from paynme_env.rules import checked_rules
 LATEST, BEST, RUN_SETTINGS = "latest.safetensors", "best.safetensors", "run.json"
 MATCH_REWARD = "win"  # it is paid once and is not in points, so the trainer does not scale it
 _ROWS_AT_ONCE = 256  # so that the activations stay in the processor's cache
-_TIE = 1e-4  # logits this close count as equal, so that no processor's rounding picks the move
+_TIE = 1e-6  # logits this close for their size are equal, so that rounding seldom picks the move
 
 
 class Critic(msgspec.Struct, frozen=True):
@@ -167,7 +167,7 @@ class TrainedAgent:
         rows, allowed = self._checked(observation, action_mask)
         actions = np.empty(len(allowed), np.int64)
         for part, behind, _ in self._forward(rows, allowed):
-            actions[part] = (behind <= _TIE).argmax(axis=1)
+            actions[part] = behind.argmin(axis=1)
         return actions
 
     def evaluate(
@@ -180,7 +180,7 @@ class TrainedAgent:
         rows, allowed = self._checked(observation, action_mask)
         probabilities, values = np.zeros(allowed.shape), np.empty(len(allowed))
         for part, behind, value in self._forward(rows, allowed):
-            odds = np.exp(-np.where(behind <= _TIE, 0, behind).astype(np.float64))
+            odds = np.exp(-behind.astype(np.float64))
             probabilities[part], values[part] = odds / odds.sum(axis=1, keepdims=True), value
         return probabilities, values / self._value_scale()
 
@@ -216,7 +216,9 @@ class TrainedAgent:
             best = logits.max(axis=1, keepdims=True)
             if not np.isfinite(best).all():
                 raise ValueError("the network gave logits that are not finite numbers")
-            yield part, best - logits, values
+            behind = best - logits
+            behind[behind <= _TIE * np.abs(best)] = 0
+            yield part, behind, values
 
 
 @functools.cache

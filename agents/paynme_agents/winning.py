@@ -1,7 +1,8 @@
 """The chance of winning a match, from the totals and the rounds left.
 
 The model is a store of recent rounds' scores. A chance is the share of many *futures* that a seat
-wins, where a future draws each of the rounds to come from that store.
+wins, where a future draws each of the rounds to come from that store. The trainer and the
+advice use it; the manual does not promise it.
 """
 
 import numpy as np
@@ -11,8 +12,6 @@ from paynme_env import Rules
 from paynme_env._kit.checks import for_kernel
 from paynme_env._kit.engine import MAX_SEATS, compiled, state
 from paynme_env._kit.kernels import Array, Record, entry, kernel, scratch
-
-__all__ = ["WinModel"]
 
 _KEPT = 4096  # rounds of each kind
 _HORIZON = 200  # after so many more rounds, whoever leads is taken to win
@@ -36,11 +35,19 @@ def _play_on(options: Record, future: Array, played: int, dealer: int, totals: A
 
 @entry
 def _count_wins(
-    options: Array, futures: Array, points: Array, played: Array, dealers: Array, wins: Array
+    options: Array,
+    futures: Array,
+    count: int,
+    firsts: Array,
+    points: Array,
+    played: Array,
+    dealers: Array,
+    wins: Array,
 ) -> None:
     totals, players = scratch(_TOTALS).of, options[0].players
     for row in range(len(points)):
-        for future in futures:
+        for index in range(firsts[row], firsts[row] + count):
+            future = futures[index % len(futures)]
             for seat in range(players):
                 totals[seat] = points[row, seat]
             _play_on(options[0], future, played[row], dealers[row], totals)
@@ -88,17 +95,23 @@ class WinModel:
             self._futures[:, places] = rng.choice(known, (len(self._futures), places.sum()))
 
     def chances(
-        self, points: ArrayLike, played: ArrayLike, dealers: ArrayLike
+        self,
+        points: ArrayLike,
+        played: ArrayLike,
+        dealers: ArrayLike,
+        first: ArrayLike = 0,
+        count: int | None = None,
     ) -> NDArray[np.float64]:
         """(N, players): each seat's expected share of the win, before a deal.
 
         `points` are the totals after `played` rounds, and `dealers` deal next. For a match that
-        is over it is the true share.
+        is over it is the true share. A row may use only `count` futures, from its `first` on.
         """
         totals = for_kernel(np.asarray(points), np.int64).reshape(-1, self._rules.players)
-        played, dealers = (
-            for_kernel(np.broadcast_to(part, len(totals)), np.int64) for part in (played, dealers)
+        played, dealers, first = (
+            for_kernel(np.broadcast_to(part, len(totals)), np.int64)
+            for part in (played, dealers, first)
         )
-        wins = np.zeros(totals.shape)
-        _count_wins(self._options, self._futures, totals, played, dealers, wins)
-        return wins / len(self._futures)
+        wins, count = np.zeros(totals.shape), count or len(self._futures)
+        _count_wins(self._options, self._futures, count, first, totals, played, dealers, wins)
+        return wins / count

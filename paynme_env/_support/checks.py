@@ -25,8 +25,7 @@ def whole_number(name: str, value: Any, low: int, high: int) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
         raise ValueError(f"{name} must be a whole number, not {shown(value)}")
     if not low <= int(value) <= high:
-        allowed = low if low == high else f"from {low} to {high}"
-        raise ValueError(f"{name} must be {allowed}, not {shown(value)}")
+        raise ValueError(f"{name} must be from {low} to {high}, not {shown(value)}")
     return int(value)
 
 

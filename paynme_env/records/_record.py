@@ -25,6 +25,8 @@ class _StoredDeal(msgspec.Struct):
     hands: list[_Cards]
     face_up: str | int
     stock: _Cards = ""
+    totals: Sequence[int] | msgspec.UnsetType = msgspec.UNSET
+    round: int | msgspec.UnsetType = msgspec.UNSET
 
 
 class _StoredRecord(msgspec.Struct, kw_only=True, omit_defaults=True):
@@ -203,9 +205,14 @@ def _shared(rules: Rules) -> Rules:
 
 def _stored_deal(deal: Deal) -> _StoredDeal:
     hands = [cards.text(hand) for hand in deal.hands]
-    return _StoredDeal(hands, cards.text([deal.face_up]), cards.text(deal.stock))
+    totals, number = deal.totals or msgspec.UNSET, deal.round or msgspec.UNSET
+    return _StoredDeal(hands, cards.text([deal.face_up]), cards.text(deal.stock), totals, number)
 
 
 def _deal(stored: _StoredDeal) -> Deal:
     hands = tuple(tuple(cards.ids(hand)) for hand in stored.hands)
-    return Deal(hands, cards.ids([stored.face_up])[0], tuple(cards.ids(stored.stock)))
+    totals = None if stored.totals is msgspec.UNSET else tuple(stored.totals)
+    number = None if stored.round is msgspec.UNSET else stored.round
+    return Deal(
+        hands, cards.ids([stored.face_up])[0], tuple(cards.ids(stored.stock)), totals, number
+    )

@@ -11,8 +11,9 @@ from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
 from paynme_agents import arena, make_agent
-from paynme_agents.seating import Lineup, Seating
+from paynme_agents.registry import resolve
 from paynme_training import as_agent, make_vec_env
+from paynme_training._tables import Opponent, Tables
 from support.small import PAY_ME, RUMMY, every_game, positions
 
 pytestmark = pytest.mark.filterwarnings("ignore:an illegal action")
@@ -55,17 +56,16 @@ def test_it_plays_the_models_best_legal_action(kind, features, rules):
 def test_a_recurrent_model_remembers_as_it_did_in_training(episode):
     model, count = trained(RecurrentPPO, make_vec_env(PAY_ME, 2)), 3
     factory, rng = as_agent(model, episode=episode), np.random.default_rng(0)
-    teacher, seating = (
-        Lineup(PAY_ME, count, rng),
-        Seating(PAY_ME, count, "greedy", "margin", "raise", episode=episode),
-    )
-    teacher.start(np.arange(count), teacher.enter([factory]))
-    turn, state, starts = seating.reset(rng, teacher), None, np.ones(count, bool)
+    tables = Tables(PAY_ME, count, {"round": "margin", "match": "win"}[episode], rng)
+    tables.set_opponents([Opponent(resolve("greedy"), 1)])
+    tables.reset(factory)
+    state, starts = None, np.ones(count, bool)
     for _ in range(50):
-        actions, slots = seating.advice(), np.arange(count) * PAY_ME.players + turn.seat
-        _, state = model.predict(turn.observation.astype(np.float32), state, starts)
-        np.testing.assert_allclose(teacher.playing(0)[1]._memory[:, :, slots], state, atol=1e-5)
-        starts, turn = seating.step(actions).ended, seating.restart_finished()
+        actions, slots = tables.advice(), np.arange(count) * PAY_ME.players + tables.step.player
+        _, state = model.predict(tables.step.observation.astype(np.float32), state, starts)
+        memory = tables._teacher.playing(0)[1]._memory
+        np.testing.assert_allclose(memory[:, :, slots], state, atol=1e-5)
+        starts = tables.play(actions).ended
 
 
 def test_the_hash_follows_the_weights_and_the_statistics():

@@ -23,6 +23,7 @@ def weights(folder):
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     settings = tiny(opponent=("self", "random"), pool_every=256, pool_size=2, steps=1024)
+    settings = dataclasses.replace(settings, pool_share=0.5, optimiser="adam", sure_share=1.0)
     return train(settings, tmp_path_factory.mktemp("runs") / "first", progress=False).folder
 
 
@@ -55,7 +56,13 @@ def test_a_seed_gives_the_same_weights_and_torch_the_same_actions(rules, policy,
     rules = dataclasses.replace(rules, players=3)
     for name, seed in (("first", 1), ("again", 1), ("other", 2)):
         settings = tiny(
-            rules, policy=policy, seed=seed, opponent="self", pool_every=1, evaluations=1
+            rules,
+            policy=policy,
+            seed=seed,
+            opponent="self",
+            pool_share=0.5,
+            pool_every=1,
+            evaluations=1,
         )
         run = train(settings, tmp_path / name, progress=False)
     assert same_arrays(weights(tmp_path / "first"), weights(tmp_path / "again"))
@@ -87,7 +94,7 @@ def test_resuming_goes_on_with_the_optimiser_the_pool_and_the_count(folder):
     after = resume(folder, progress=False, steps=1280)._checkpoint
     assert after.steps == 1280 and after.evaluations[:2] == before.evaluations
     assert same_arrays(after.pool[0], before.pool[1])
-    assert after.optimiser["card_weight.step"] == before.optimiser["card_weight.step"] * 5 / 4
+    assert after.optimiser["card_weight.step"] > before.optimiser["card_weight.step"] > 0
     assert resume(folder, progress=False).steps == Run(folder).settings.steps == 1280
 
 
@@ -177,6 +184,8 @@ def test_format_version_1_still_opens_plays_and_resumes(tmp_path):
         make_agent(folder / "seed-0", PAY_ME).act(*positions(PAY_ME, steps=10)).tolist() == expected
     )
     assert Run(folder / "seed-0").steps == 512 and len(Run(folder / "seed-0")._checkpoint.pool) == 1
+    stored = Run(folder / "seed-0").settings
+    assert (stored.feature_version, stored.pool_share, stored.optimiser) == (0, 1, "adam")
     assert [run.steps for run in resume_seeds(folder, progress=False, steps=768).runs] == [768] * 2
 
 

@@ -6,7 +6,9 @@ from paynme_agents.seating import Opponents
 from paynme_env import Rules
 from paynme_env._kit.checks import require
 from paynme_env._kit.files import OutputError
+from paynme_env.features import SolverFeatures
 from paynme_training._start import resume, train
+from paynme_training.exploits import Exploit, exploit
 from paynme_training.runs import Evaluation, Run
 from paynme_training.seeds import SeedsResult, resume_seeds, train_seeds
 from paynme_training.settings import Settings
@@ -17,11 +19,13 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Evaluation",
+    "Exploit",
     "OutputError",
     "Run",
     "SeedsResult",
     "Settings",
     "as_agent",
+    "exploit",
     "make_vec_env",
     "resume",
     "resume_seeds",
@@ -38,7 +42,7 @@ def make_vec_env(
     reward: str = "margin",
     on_illegal: str = "random",
     *,
-    features: bool = False,
+    features: bool | SolverFeatures = False,
     episode: str = "match",
     illegal_penalty: float = 0,
 ) -> "SeatVecEnv":

@@ -25,9 +25,14 @@ _CHOICES = {"reward": ("margin", "points", WIN, MATCH), "precision": ("medium", 
 _CHOICES |= {"optimiser": ("adam", "muon")}
 _MAY_BE_EMPTY = ("also",)
 # The tuned values that all games share: against fixed opponents, and with `self` or `match`.
-_PLAIN = {"rollout_steps": 32, "batch_size": 1024, "epochs": 2, "sure_share": 1.0}
+_PLAIN: dict[str, Any] = {"rollout_steps": 32, "batch_size": 1024, "epochs": 2, "sure_share": 1.0}
 _PLAIN |= {"evaluations": 10, "eval_deals": 200, "optimiser": "adam"}
-_SELF_PLAY = {"rollout_steps": 32, "batch_size": 1024, "epochs": 1, "sure_share": 0.25}
+_SELF_PLAY: dict[str, Any] = {
+    "rollout_steps": 32,
+    "batch_size": 2048,
+    "epochs": 1,
+    "sure_share": 0.25,
+}
 _SELF_PLAY |= {"evaluations": 4, "eval_deals": 100, "optimiser": "muon"}
 _MATCH_SCALE = 4.0
 AS_FIRST_RELEASED: dict[str, Any] = {"feature_version": 0, "pool_share": 1.0, "sure_share": 1.0}

@@ -13,6 +13,7 @@ from paynme_agents import gym_envs
 from paynme_agents.seating import Opponents, Seating, Turn
 from paynme_env import Rules
 from paynme_env._kit.checks import seed_or_random
+from paynme_env.features import SolverFeatures
 
 _DECIMALS = 6  # as `Monitor` rounds
 
@@ -64,7 +65,7 @@ class SeatVecEnv(SharedVecEnv):
         reward: str,
         on_illegal: str,
         *,
-        features: bool = False,
+        features: bool | SolverFeatures = False,
         episode: str = "match",
         illegal_penalty: float = 0,
     ) -> None:

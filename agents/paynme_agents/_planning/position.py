@@ -48,9 +48,11 @@ class Position:
     """Rummy and Gin: the card in your hand that you have just taken from the pile."""
     melded: bool = False
     """Rummy: you have made this turn's meld."""
+    totals: Sequence[int] | None = None
+    """The match's totals so far: yours, and then the opponents'. By default all are 0."""
 
     def observation(self, rules: Rules) -> NDArray[np.int16]:
-        """The observation, with all totals 0. An impossible position raises, and says why."""
+        """An impossible position raises, and says why."""
         observation = np.zeros(checked_rules(rules).observation_size, np.int16)
         own = profile_of(rules)
         for other in PROFILES.values():
@@ -139,6 +141,8 @@ def set_fields(rules: Rules, observation: NDArray[np.int16], **values: Any) -> D
 
 def _shared(position: Position, places: Places, rules: Rules, seen: Decoded) -> None:
     seen.hand[...], seen.top[places.pile[-1:]] = cards.counts(places.hand), 1
+    if position.totals is not None:
+        seen.total[...] = rules.checked_totals(position.totals)
     for seat, held in enumerate(places.taken, 1):
         if len(held) > seen.hand_size[seat]:
             raise ValueError(f"a hand of {seen.hand_size[seat]} cannot hold {cards.text(held)}")

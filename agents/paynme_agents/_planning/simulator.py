@@ -12,7 +12,7 @@ from paynme_agents._profile import Profile, profile_of
 from paynme_agents._scripted.moves import own_turns
 from paynme_env import Rules
 from paynme_env._kit.bits import EVERY_CARD, add, count, get, has, remove
-from paynme_env._kit.engine import DRAW_DISCARD, MAX_SEATS, UNSEEN, Engine, compiled, hidden
+from paynme_env._kit.engine import DRAW_DISCARD, MAX_SEATS, UNSEEN, Engine, compiled, hidden, state
 from paynme_env._kit.kernels import (
     Array,
     Record,
@@ -187,6 +187,63 @@ class Simulator:
             return True
 
         return play_all
+
+    @functools.cached_property
+    def deal_all(self) -> Callable[..., bool]:
+        """Fill `dealt` with whole states, for players that are no kernels. Else like `play_all`."""
+        read, update_legal = self.engine.read, self.engine.update_legal
+        prepare, deal, world_dtype = self.prepare, self.deal, self.world
+
+        @entry
+        @named(self.engine.name)
+        def deal_all(
+            games: Array,
+            options: Array,
+            row: Array,
+            infers: bool,
+            chain: int,
+            seeds: tuple[int, int],
+            dealt: Array,
+        ) -> bool:
+            game, world = games[0], scratch(world_dtype)
+            if not (read(game, options[0], row) and prepare(game, options[0], infers, world)):
+                return False
+            game.rng = derive(seeds[0], seeds[1])
+            update_legal(game)
+            for i in range(len(dealt)):
+                if not deal(game, world, i % chain == 0):
+                    return False
+                copy_record(dealt[i], game)
+            return True
+
+        return deal_all
+
+    @functools.cached_property
+    def sample_rounds(self) -> Callable[[Array, Array, Array, int, Array], None]:
+        """Fill `points` (rounds, players) with rounds of quick play, dealt by the last seat."""
+        start_round, play, quick = (
+            self.engine.start_round,
+            self.engine.play,
+            self.profile.experts[0].quick,
+        )
+
+        @entry
+        @named(self.engine.name)
+        def sample_rounds(
+            games: Array, options: Array, settings: Array, place: int, points: Array
+        ) -> None:
+            game = games[0]
+            for seed in range(len(points)):
+                state.start_match(game, options[0], seed)
+                game.rounds_played, game.dealer = place, game.players - 1
+                state.shuffle_deck(game, options[0])
+                start_round(game, options[0])
+                while not game.round_done:
+                    play(game, options[0], quick(game, options[0], settings))
+                for seat in range(game.players):
+                    points[seed, seat] = options[0].sign * game.seats[seat].score
+
+        return sample_rounds
 
 
 @functools.cache

@@ -25,7 +25,7 @@ Opponents = AgentSpec | Sequence[AgentSpec]
 
 # Their move depends on its row alone, so one agent can answer for many dealers' games at once.
 # A network's does not quite: its sums are rounded differently in batches of different sizes.
-_POOLED = (GreedyAgent, ExpertAgent, resolve("expert"), resolve("expert-v0"))
+_POOLED = (GreedyAgent, ExpertAgent, *map(resolve, ("expert", "expert-v0", "expert-v1")))
 _NOT_POOLED = -1
 
 

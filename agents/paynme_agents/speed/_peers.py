@@ -9,12 +9,13 @@ from paynme_agents.speed._work import Batch
 from paynme_env._kit.checks import require
 
 
-def open_spiel_steps(seed: int) -> Batch:
+def open_spiel_steps(seed: int, cloned: bool = False) -> Batch:
     """A step is a player's move. Chance nodes need no observation, and are not counted."""
     game, rng = require("pyspiel", "bench").load_game("gin_rummy"), random.Random(seed)
+    new_state = game.new_initial_state().clone if cloned else game.new_initial_state
 
     def batch() -> int:
-        state, steps = game.new_initial_state(), 0
+        state, steps = new_state(), 0
         while not state.is_terminal():
             if not state.is_chance_node():
                 state.observation_tensor()

@@ -40,6 +40,7 @@ def _plan(seed: int) -> dict[str, tuple[Callable[[], work.Batch], str | None, fl
     discards = partial(work.solved_hands, melds.deadwood_after_discard)
     return {
         STEPS: (partial(peers.open_spiel_steps, seed), None, None),
+        f"{STEPS}, from a cloned start": (partial(peers.open_spiel_steps, seed, True), STEPS, None),
         "RLCard steps": (partial(peers.rlcard_steps, seed), STEPS, None),
         **{f"BatchEnv, {title}": (partial(steps, r, "random"), STEPS, 100) for title, r in games},
         "BatchEnv, 8-player Pay Me": (partial(steps, PayMeRules(players=8), "random"), STEPS, 40),

@@ -66,7 +66,9 @@ class GinRules(Rules):
     )
 
     def __post_init__(self) -> None:
-        self._check("players", PLAYERS, PLAYERS)
+        self._check("players", 0, INT16_MAX)
+        if self.players != PLAYERS:
+            raise ValueError(f"players must be {PLAYERS} in Gin, not {self.players}")
         self._check("target", 1, INT16_MAX + 1 - _MOST_SCORE)
         self._check("max_rounds", 1, INT16_MAX)
         self._check("knock_limit", 0, DEAREST)

@@ -91,6 +91,11 @@ class PayMeRules(Rules):
     def kind_of_round(self, place: int) -> int:
         return self.rounds[place]
 
+    def rounds_before(self, round: int) -> int:
+        if whole_number("the round", round, 1, ROUNDS[-1]) not in self.rounds:
+            raise ValueError(f"these rules have no round {round}")
+        return self.rounds.index(round)
+
     def meld_rules(self, round: int) -> MeldRules:
         wild_rank = self.hand_size(round) - 1
         return MeldRules(

@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
+from paynme_agents import make_agent
 from paynme_agents._scripted.partners import completing, melds_with
 from paynme_agents.games.pay_me._outlook import OUTLOOK, judge_hand, survey
 from paynme_agents.games.rummy._holding import HoldingAgent
@@ -149,3 +150,12 @@ def test_the_look_ahead_agrees_with_trying_every_draw(number):
         look_ahead(game._states, compiled(rules).options, outlooks)
         assert outlooks["terms"]["next_deadwood"][0] == pytest.approx(np.mean(left))
         assert outlooks["terms"]["goes_out"][0] == pytest.approx(np.mean(np.equal(left, 0)))
+
+
+@pytest.mark.parametrize(
+    ("name", "move"), [("expert-v0", "draw discard"), ("expert-v1", "draw stock")]
+)
+def test_the_newer_expert_leaves_a_wild_card_that_no_meld_has_room_for(name, move):
+    game = Game.from_deal(rules := PayMeRules(), ["JK 2S 8H", "4C 6D QS"], "3D")
+    (action,) = make_agent(name, rules).act(game.observe(0)[None], game.action_mask()[None])
+    assert rules.action_name(action) == move

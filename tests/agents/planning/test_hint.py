@@ -36,7 +36,8 @@ def test_json_holds_the_figures_and_repeats(capsys):
     answer = json.loads(hint(capsys, line)[1])
     assert (answer["version"], answer["round"], answer["drawn"]) == (1, 1, True)
     best = answer["moves"][0]
-    assert set(best) == {"action", "name", "points", "interval", "own_points", "behind"}
+    wins = {"win_chance", "win_interval", "win_behind"}
+    assert set(best) == {"action", "name", "points", "interval", "own_points", "behind"} | wins
     assert best["name"] == "pay me 10D"
     assert json.loads(hint(capsys, line)[1]) == answer
 

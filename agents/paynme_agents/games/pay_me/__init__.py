@@ -11,7 +11,7 @@ register(
         rules=PayMeRules,
         folder=Path(__file__).parent,
         greedy=_greedy.greedy_pay_me,
-        experts=(_expert.SCRIPT,),
+        experts=_expert.SCRIPTS,
         champions=1,
         inference=_inference.INFERENCE,
         temper=Temper(3000, noise=10.0, doubt=0.7, trust=1.0, haste=0.3, victory=15.0),

@@ -3,13 +3,16 @@
 A move's score is a weighted sum of the terms in `_outlook`, in points of the round's margin.
 """
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
 from paynme_agents._profile import Script
 from paynme_agents._scripted.discards import plain_discards
 from paynme_agents._scripted.moves import MOVES, OBVIOUS, offer, own_turns
 from paynme_agents._scripted.partners import partners
-from paynme_agents.games.pay_me._expert_weights import FITTED
+from paynme_agents.games.pay_me import _expert_v1_weights, _expert_weights
 from paynme_agents.games.pay_me._greedy import greedy_pay_me
 from paynme_agents.games.pay_me._outlook import (
     NUM_TERMS,
@@ -21,14 +24,24 @@ from paynme_agents.games.pay_me._outlook import (
     pressure,
     survey,
 )
-from paynme_env._kit.bits import Cards, distinct, each, get, minus, plus, popcount
+from paynme_env._kit.bits import (
+    EVERY_CARD,
+    Cards,
+    count,
+    distinct,
+    each,
+    get,
+    minus,
+    plus,
+    popcount,
+)
 from paynme_env._kit.engine import DISCARD, DRAW, DRAW_DISCARD, DRAW_STOCK, state
 from paynme_env._kit.kernels import Array, Record, kernel, scratch
 from paynme_env._kit.solver import ANSWER, EXACT, costs
 from paynme_env.cards import NUM_CARDS
 from paynme_env.games.pay_me.kit import PAY_ME, PAY_ME_DISCARDING, is_last_turn
 
-SAVE_WILDS, WATCH, WAIT, WEIGHTS = range(4)  # places in `settings`
+SAVE_WILDS, WATCH, WAIT, COUNTS_WILDS, WEIGHTS = range(5)  # places in `settings`
 # The weights: a table for each of these, a row for each term, a column for each of `context`.
 TABLES = ("keeping", "drawing", "last_turn")
 KEEPING, DRAWING, LAST_TURN = range(len(TABLES))
@@ -69,9 +82,16 @@ def _shortlist(game: Record, hand: Cards, among: int, width: int, cards: Record)
 
 
 @kernel
+def _has_too_many_wilds(game: Record, hand: Cards, settings: Array) -> bool:
+    """From version 1 on: whether more than half of a hand, after a draw, is wild."""
+    wilds = count(hand, game.meld_rules.wild_cards)
+    return settings[COUNTS_WILDS] != 0 and 2 * wilds > count(hand, EVERY_CARD)
+
+
+@kernel
 def _allowed_discards(game: Record, hand: Cards, settings: Array) -> int:
     meld_rules = game.meld_rules
-    if is_last_turn(game):
+    if is_last_turn(game) or _has_too_many_wilds(game, hand, settings):
         return distinct(hand)
     if not settings[SAVE_WILDS]:
         answer, wilds = scratch(ANSWER), distinct(hand) & meld_rules.wild_cards
@@ -106,6 +126,8 @@ def _gain_by_taking(game: Record, options: Record, settings: Array) -> float:
     if no_deadwood or declaring:
         return OBVIOUS
     if top & meld_rules.wild_cards:
+        if _has_too_many_wilds(game, plus(hand, top), settings):
+            return -OBVIOUS
         wastes = not settings[SAVE_WILDS] and top & _allowed_discards(
             game, plus(hand, top), settings
         )
@@ -162,10 +184,12 @@ def quick_pay_me(game: Record, options: Record, settings: Array) -> int:
     return greedy_pay_me(game, options, settings)
 
 
-SCRIPT = Script(
-    expert_pay_me,
-    quick_pay_me,
-    weigh_pay_me,
-    {"save_wilds": True, "watch": True, "wait": 0},
-    np.ravel([[FITTED[table].get(term, (0, 0, 0, 0)) for term in TERMS] for table in TABLES]),
-)
+def script(fitted: Mapping[str, Mapping[str, Any]], counts_wilds: bool) -> Script:
+    weights = [[fitted[table].get(term, (0, 0, 0, 0)) for term in TERMS] for table in TABLES]
+    options: dict[str, bool | int] = {"save_wilds": True, "watch": True, "wait": 0}
+    return Script(
+        expert_pay_me, quick_pay_me, weigh_pay_me, options, np.append(counts_wilds, weights)
+    )
+
+
+SCRIPTS = script(_expert_weights.FITTED, False), script(_expert_v1_weights.FITTED, True)

@@ -1,7 +1,6 @@
-"""The weights of `expert` at Pay Me, frozen so that results against it stay comparable.
+"""The weights of `expert-v0` at Pay Me, frozen so that results against it stay comparable.
 
-tools/fit_expert.py fitted them on deals from an earlier, biased shuffle, so it now prints
-others.
+They were fitted on deals from a biased shuffle, so no script repeats them.
 """
 
 FITTED: dict[str, dict[str, tuple[float, float, float, float]]] = {

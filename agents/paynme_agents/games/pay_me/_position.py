@@ -15,9 +15,7 @@ def fill_position(position: Position, places: Places, rules: Any, row: NDArray[n
     held, number = len(places.hand), position.round
     if number is None:
         number = min(rules.rounds, key=lambda n: abs(rules.hand_size(n) + 0.25 - held))
-    dealt = rules.hand_size(number)
-    if number not in rules.rounds:
-        raise ValueError(f"these rules have no round {number}")
+    dealt, played = rules.hand_size(number), rules.rounds_before(number)
     if held - dealt not in (0, 1):
         raise ValueError(
             f"in round {number} you hold {dealt} cards, or {dealt + 1} after the draw, not {held}"
@@ -26,7 +24,7 @@ def fill_position(position: Position, places: Places, rules: Any, row: NDArray[n
         rules,
         row,
         round=number,
-        rounds_played=rules.rounds.index(number),
+        rounds_played=played,
         phase=PLAY if held > dealt else DRAW,
         hand_size=[held, *[dealt] * (rules.players - 1)],
         pile=cards.counts(places.pile),

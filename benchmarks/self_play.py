@@ -1,0 +1,97 @@
+"""Trains from scratch by self-play, and trains best responses, into results/self_play.json.
+
+    python benchmarks/self_play.py FOLDER [WORD ...]
+
+It measures the entries whose names hold all the words. Give it a core of its own. What FOLDER holds
+already is resumed. The exit status is 1 unless each whole 95% interval is on the right side of its
+target; for self-play that is the interval of the three seeds' matches together.
+"""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from common import SEED, save
+from paynme_agents import arena, estimates
+from paynme_env import GAMES
+from paynme_training import Settings, exploit, resume, train
+
+SEEDS, EXPLOIT_MINUTES = (0, 1, 2), 20
+
+
+class SelfPlay(NamedTuple):
+    game: str
+    reward: str
+    minutes: float
+    opponent: str
+    deals: int  # for each seed
+    target: float
+
+    def measure(self, folder):
+        rules, shares, steps, in_environment = GAMES[self.game](), [], [], []
+        for seed in SEEDS:
+            given = {"opponent": "self", "reward": self.reward, "minutes": self.minutes}
+            out = folder / f"seed-{seed}"
+            run = (
+                resume(out)
+                if out.exists()
+                else train(Settings(rules=rules, seed=seed, **given), out)
+            )
+            result = arena.play([out, self.opponent], rules, self.deals, SEED + seed, luck=False)
+            shares.append(result.wins[:, 0])
+            steps.append(run.steps)
+            in_environment.append(run.to_dict()["environment_seconds"] / run.seconds)
+        wins = estimates.rate(np.concatenate(shares))
+        figures = self._asdict() | {"win_rate": wins.value, "win_rate_ci": [wins.low, wins.high]}
+        figures |= {"by_seed": np.mean(shares, axis=1).tolist(), "steps": np.mean(steps)}
+        return figures | {"environment_share": np.mean(in_environment)}, wins.low > self.target
+
+
+class Response(NamedTuple):
+    game: str
+    agent: str
+    deals: int
+    least: float = 0
+    most: float = 1
+
+    def measure(self, folder):
+        found = exploit(
+            self.agent, GAMES[self.game](), EXPLOIT_MINUTES, deals=self.deals, out=folder
+        )
+        low, high = found.to_dict()["win_rate_ci"]
+        return found.to_dict(), self.least < low and high < self.most
+
+
+ENTRIES = {
+    "scratch rummy short": SelfPlay("rummy", "margin", 2, "expert-v0", 400, 0.55),
+    "scratch rummy long": SelfPlay("rummy", "match", 10, "champion-v0", 400, 0.58),
+    "scratch pay-me short": SelfPlay("pay-me", "margin", 2, "greedy", 3000, 0.595),
+    "exploit rummy champion-v0": Response("rummy", "champion-v0", 1000, least=0.62),
+    "exploit rummy champion-v1": Response("rummy", "champion-v1", 2000, most=0.54),
+    "exploit gin champion-v1": Response("gin", "champion-v1", 4000, most=0.54),
+    "exploit pay-me champion-v1": Response("pay-me", "champion-v1", 6000, most=0.51),
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("words", nargs="*", help="default: every entry")
+    arguments, missed = parser.parse_args(), False
+    names = [name for name in ENTRIES if all(word in name for word in arguments.words)]
+    if not names:
+        parser.error(f"no entry has those words; there are: {'; '.join(ENTRIES)}")
+    for name in names:
+        figures, met = ENTRIES[name].measure(arguments.folder / name.replace(" ", "-"))
+        save("self_play", name, figures)
+        low, high = figures["win_rate_ci"]
+        print(f"{'met' if met else 'MISSED'}: {name} wins {low:.1%} to {high:.1%}", flush=True)
+        missed |= not met
+    return missed
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,57 @@
+import sys
+
+import numpy as np
+import pytest
+
+from paynme_agents import arena, make_agent
+from paynme_cli.main import main
+from paynme_training import Run, resume, train
+from support.small import PAY_ME, RUMMY, flags, positions, same_arrays, tiny
+
+
+@pytest.mark.parametrize(
+    ("name", "rules"), [("Plain", PAY_ME), ("WithFeatures", RUMMY), ("WithTotals", PAY_ME)]
+)
+def test_it_trains_repeats_plays_and_resumes(name, rules, tmp_path):
+    network = f"support.nets:{name}"
+    settings = tiny(rules, policy=network, opponent="self", pool_share=0.5, reward="match")
+    first, again = (train(settings, tmp_path / folder, False) for folder in "ab")
+    assert same_arrays(first._checkpoint.weights, again._checkpoint.weights)
+    agent, (observations, masks) = make_agent(f"{first.folder}@{network}", rules), positions(rules)
+    actions = agent.act(observations, masks)
+    assert masks[np.arange(len(masks)), actions].all()
+    assert (agent.evaluate(observations, masks)[0].argmax(axis=1) == actions).all()
+    assert resume(f"{first.folder}@{network}", False, steps=768).steps == 768
+    assert not same_arrays(Run(first.folder)._checkpoint.weights, again._checkpoint.weights)
+
+
+def test_a_folder_alone_imports_nothing(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "my_nets.py").write_text("from support.nets import Plain as Net\n")
+    assert main(["train", "--out", "mine", "--policy", "my_nets:Net", *flags()]) == 0
+    del sys.modules["my_nets"]
+    assert Run("mine").steps == 512
+    assert main(["arena", "mine", "greedy"]) == main(["train", "--resume", "mine"]) == 2
+    assert "mine@my_nets:Net" in capsys.readouterr().err and "my_nets" not in sys.modules
+    assert main(["train", "--resume", "mine@my_nets:Net", "--steps", "768"]) == 0
+    result = arena.play(["mine/best.safetensors@my_nets:Net", "greedy"], PAY_ME, 2, luck=False)
+    assert result.to_dict()["agents"][0]["weights_sha256"]
+    with pytest.raises(ValueError, match=r"do not fit support\.nets:WithFeatures"):
+        make_agent("mine@support.nets:WithFeatures", PAY_ME)
+    del sys.modules["my_nets"]
+
+
+@pytest.mark.parametrize(
+    ("network", "cause"),
+    [
+        ("support.nets:Missing", "cannot load network"),
+        ("support.small:tiny", "must be a torch.nn.Module class"),
+        ("support.nets:ValuesInAColumn", r"\(3,\), not \(3, 109\) and \(3, 1\)"),
+        ("support.nets:WrongSize", r"forward on \d+ inputs failed"),
+        ("torch.nn:Linear", r"Linear\(rules\) failed: TypeError"),
+    ],
+)
+def test_a_wrong_network_is_refused_before_a_folder_is_made(network, cause, tmp_path):
+    with pytest.raises(ValueError, match=cause):
+        train(tiny(policy=network), tmp_path / "run")
+    assert not list(tmp_path.iterdir())
