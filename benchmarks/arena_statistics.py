@@ -15,19 +15,35 @@ import time
 import numpy as np
 
 from common import SEED, save
-from paynme_agents import arena
+from paynme_agents import arena, make_agent
 from paynme_env import GAMES
 
 REPEATS, DEALS_IN_A_REPEAT, DEALS = 400, 30, 2000
-SHORTENED = {"gin": {"max_rounds": 3}}  # random players seldom knock, and would play 100 rounds
+
+
+class Careless:
+    """`greedy`, but one move in five is random."""
+
+    def __init__(self, rules, seed):
+        self.rng = np.random.default_rng(seed)
+        self.players = make_agent("greedy", rules), make_agent("random", rules, seed)
+
+    def act(self, observation, action_mask):
+        sound, wild = (player.act(observation, action_mask) for player in self.players)
+        return np.where(self.rng.random(len(sound)) < 0.2, wild, sound)
+
+
+TWINS = {"gin": Careless}  # `random` hardly ever knocks, so its matches are ties
 
 
 def coverage(kind):
-    """Two `random` agents win half each, by a margin of 0. How often do the intervals say so?"""
+    """Two copies of an agent win half each, by a margin of 0. How often do the intervals say so?"""
     truths = {"win_rate": 0.5, "margin": 0, "adjusted_margin": 0, "rating": 0}
-    held, rules = dict.fromkeys(truths, 0), kind(**SHORTENED.get(kind.game, {}))
+    held, rules = dict.fromkeys(truths, 0), kind()
     for repeat in range(REPEATS):
-        result = arena.play(["random"] * 2, rules, DEALS_IN_A_REPEAT, SEED + repeat)
+        result = arena.play(
+            [TWINS.get(kind.game, "random")] * 2, rules, DEALS_IN_A_REPEAT, SEED + repeat
+        )
         agent = result.to_dict()["agents"][1]
         for name, truth in truths.items():
             low, high = agent[f"{name}_ci"]

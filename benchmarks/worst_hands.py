@@ -18,6 +18,8 @@ from paynme_env._solver import entries
 from paynme_env._solver.layout import LAYOUT
 from paynme_env._solver.types import store_table
 
+FEW_RANKS = 0  # in place of a number of suits: many copies of a few ranks, for free sets
+
 
 def seconds(question, hand, rules, table, repeats):
     """The kernel's own time: the least of several tries."""
@@ -45,12 +47,15 @@ def seconds(question, hand, rules, table, repeats):
 def some_card(rng, rules, suits):
     if rules.wild_cards and rng.random() < 0.3:
         return rng.choice(sorted(rules.wild_cards))
+    if suits == FEW_RANKS:
+        return 13 * rng.randrange(4) + rng.choice([0, 1, 1, 2, 3])
     return 13 * rng.randrange(4 if rng.random() < 0.2 else suits) + rng.randrange(13)
 
 
 def some_meld(rng, rules, suits):
     kind, low = ("set", rng.randrange(13)) if rng.random() < 0.2 else ("run", rng.randrange(11))
-    first = 13 * rng.randrange(suits) + low
+    low = low % 4 if suits == FEW_RANKS else low
+    first = 13 * rng.randrange(suits or 4) + low
     places = [low + 13 * i for i in range(3)] if kind == "set" else [first, first + 1, first + 2]
     return Meld(kind, places, places)
 
@@ -65,9 +70,18 @@ def is_possible(hand, rules, table):
     return counts[:52].max() <= 3 and counts[52] <= 12
 
 
+def some_rules(rng):
+    usual = rng.choice([None, *range(2, 13)]), rng.random() < 0.8, rng.random() < 0.5
+    if rng.random() < 0.3:
+        return MeldRules(*usual)
+    house = {name: rng.random() < 0.5 for name in ("wild_twos", "wild_limit", "free_sets")}
+    house |= {"costs": [rng.randint(1, 50) for _ in range(13)], "joker_cost": rng.randint(1, 50)}
+    return MeldRules(*usual, **house, wild_cost=rng.choice([None, rng.randint(1, 50)]))
+
+
 def climb(question, rng, steps):
-    rules = MeldRules(rng.choice([None, *range(2, 13)]), rng.random() < 0.8, rng.random() < 0.5)
-    suits, on_table = rng.choice([1, 1, 2, 4]), 4 if question == "arrange" else 0
+    rules = some_rules(rng)
+    suits, on_table = rng.choice([1, 1, 2, 4, FEW_RANKS]), 4 if question == "arrange" else 0
     hand, table, worst = [], [], 0.0
     for _ in range(steps):
         tried, melded = list(hand), list(table)
@@ -89,7 +103,7 @@ def climb(question, rng, steps):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--climbs", type=int, default=60)
+    parser.add_argument("--climbs", type=int, default=150)
     parser.add_argument("--steps", type=int, default=1500)
     parser.add_argument("--seed", type=int, default=SEED)
     arguments = parser.parse_args()

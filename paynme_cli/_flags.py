@@ -4,13 +4,16 @@ import argparse
 import sys
 from typing import Any
 
-from paynme_env import GAMES, Rules, rules_from_dict
+from paynme_env import Rules, rules_from_dict
 from paynme_env._kit.text import option_values
-from paynme_env.games import game_name
+from paynme_env.games import game_name, named_games, read_rules
 
 
 def add_rules(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--game", type=game_name, choices=list(GAMES), help="default: pay-me")
+    parser.add_argument(
+        "--game", type=game_name, choices=list(named_games()), help="default: pay-me"
+    )
+    add_rules_file(parser, "a table's own rules; the other flags override them")
     parser.add_argument("--players", type=int, help="seats at the table")
     parser.add_argument(
         "--rule",
@@ -19,6 +22,10 @@ def add_rules(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=VALUE",
         help="any option of the rules, such as ace_high=true or rounds=9,10,11; may be repeated",
     )
+
+
+def add_rules_file(parser: Any, use: str) -> None:
+    parser.add_argument("--rules", metavar="FILE", help=f"a TOML file of {use}")
 
 
 def add_seed(parser: argparse.ArgumentParser, default: int | None = 0) -> None:
@@ -52,7 +59,8 @@ def playing(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def rule_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """Only what the user gave, as keys of `rules.to_dict()`."""
-    options = option_values("--rule", arguments.rule)
+    options = {} if arguments.rules is None else read_rules(arguments.rules)
+    options |= option_values("--rule", arguments.rule)
     given = {"game": arguments.game, "players": arguments.players}
     return options | {name: value for name, value in given.items() if value is not None}
 

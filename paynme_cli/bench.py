@@ -9,12 +9,14 @@ from paynme_agents import speed
 from paynme_cli import _flags
 from paynme_env._kit.checks import seed_or_random, whole_number
 from paynme_env._kit.text import table_lines
+from paynme_env.games import rules_from_file
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--runs", type=int, default=7, help="of each work; the median is shown")
     parser.add_argument("--seconds", type=float, default=0.5, help="in each run")
     parser.add_argument("--only", default="", metavar="TEXT", help="the work with this in its name")
+    _flags.add_rules_file(parser, "house rules: time those beside the game's default ones")
     _flags.add_seed(parser, 1_000_000_000)
     _flags.add_json(parser)
 
@@ -23,9 +25,8 @@ def run(arguments: argparse.Namespace) -> None:
     runs, seed = whole_number("--runs", arguments.runs, 1, 1000), seed_or_random(arguments.seed)
     if not 0 < arguments.seconds <= 60:
         raise ValueError(f"--seconds must be above 0 and at most 60, not {arguments.seconds}")
-    rows = speed.measure(
-        runs, arguments.seconds, seed, arguments.only, progress=sys.stderr.isatty()
-    )
+    house = None if arguments.rules is None else rules_from_file(arguments.rules)
+    rows = speed.measure(runs, arguments.seconds, seed, arguments.only, sys.stderr.isatty(), house)
     if any(row.peer and row.ratio is None for row in rows):
         print('For the ratios to OpenSpiel and RLCard: pip install ".[bench]"', file=sys.stderr)
     if arguments.json:
@@ -36,5 +37,5 @@ def run(arguments: argparse.Namespace) -> None:
         ratio = "" if row.ratio is None else f"{row.ratio:.{0 if row.ratio >= 10 else 2}f}×"
         cells.append((row.work, f"{row.per_second:,.0f}", ratio, row.peer or ""))
     print("\n".join(table_lines(cells, "<>><")))
-    print("OpenSpiel and RLCard play gin rummy, a different game of the same family.")
+    print("OpenSpiel and RLCard play gin rummy: for Pay Me and Rummy it is a different game.")
     print("OpenSpiel also formats its board as text at every action.")

@@ -26,6 +26,7 @@ COMMANDS = {
     "play": "play against agents in the terminal",
     "hint": "rank the moves of a position from a real table",
     "solve": "show a hand's best melds and discards",
+    "rules": "print the rules in force, in plain words",
     "replay": "check a match record and show it",
     "bench": "measure speed beside other rummy environments",
 }

@@ -11,7 +11,7 @@ from paynme_agents.base import AGENT_KINDS
 from paynme_agents.registry import resolve
 from paynme_cli import _flags
 from paynme_env._kit.rulebook import GAMES
-from paynme_env.games import game_name
+from paynme_env.games import game_name, rules_from_file
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -21,6 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--game", type=game_name, choices=list(GAMES), help="its newest protocol; default: pay-me"
     )
     which.add_argument("--protocol", help=", ".join(rating.protocols()))
+    _flags.add_rules_file(which, "rules that a protocol has")
     parser.add_argument("--deals", type=int, metavar="N", help="play only its first N deals")
     parser.add_argument("--name", help="what the table calls the agent")
     parser.add_argument(
@@ -30,12 +31,22 @@ def configure(parser: argparse.ArgumentParser) -> None:
     _flags.add_json(parser)
 
 
+def _protocol_for(file: str | None) -> str:
+    if file is None:
+        return "pay-me"
+    rules = rules_from_file(file)
+    names = [name for name, protocol in rating.protocols().items() if protocol.rules == rules]
+    if not names:
+        raise ValueError(f"a protocol is fixed, and none has the rules in {file}: use paynme arena")
+    return names[-1]
+
+
 def run(arguments: argparse.Namespace) -> None:
     how, out = _flags.playing(arguments), arguments.out
     if out is None and hasattr(resolve(arguments.agent), "concurrency"):  # its moves cost money
         out = f"rating-{time.strftime('%Y%m%d-%H%M%S')}"
         print(f"The matches are kept in {out}: --out {out} goes on from there.", file=sys.stderr)
-    protocol = arguments.protocol or arguments.game or "pay-me"
+    protocol = arguments.protocol or arguments.game or _protocol_for(arguments.rules)
     with contextlib.redirect_stdout(sys.stderr):  # whatever an agent prints is not a result
         rated = rating.rate(
             arguments.agent, protocol, arguments.deals, name=arguments.name, out=out, **how

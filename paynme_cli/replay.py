@@ -8,6 +8,7 @@ import sys
 from paynme_cli import _flags, _terminal
 from paynme_env import records, render
 from paynme_env._kit.files import check_writable, is_stream
+from paynme_env.games import read_rules, rules_from_dict
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,6 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     view.add_argument("--all-hands", action="store_true", help="show every hand")
     parser.add_argument("--gif", metavar="FILE", help="write an animation in place of the text")
     parser.add_argument("--force", action="store_true", help="let --gif replace a file")
+    _flags.add_rules_file(parser, "rules: check that the matches were played by them")
     _flags.add_json(parser)
 
 
@@ -31,8 +33,11 @@ def run(arguments: argparse.Namespace) -> None:
     _check_flags(arguments)
     wanted, chosen = arguments.match or 1, None
     totals = {"matches": 0, "moves": 0}
+    options = None if arguments.rules is None else {"game": "pay-me"} | read_rules(arguments.rules)
     for record in records.read(arguments.file):
         totals["matches"] += 1
+        if options and rules_from_dict({"players": record.rules.players} | options) != record.rules:
+            raise ValueError(f"match {totals['matches']} was not played by {arguments.rules}")
         totals["moves"] += len(record.actions)
         if totals["matches"] == wanted:
             chosen = record

@@ -2,7 +2,7 @@
 
 from paynme_env import cards, melds, open_spiel, records, render
 from paynme_env._history.events import Event
-from paynme_env._registry import GAMES, rules_from_dict
+from paynme_env._registry import GAMES, rules_from_dict, rules_from_file
 from paynme_env.batch import BatchEnv, Step
 from paynme_env.game import Deal, Game, IllegalActionError, Snapshot
 from paynme_env.melds import Layout, Meld, MeldRules
@@ -37,5 +37,6 @@ __all__ = [
     "records",
     "render",
     "rules_from_dict",
+    "rules_from_file",
 ]
 __all__ += _GAME_EXPORTS

@@ -56,7 +56,7 @@ def arrange(hand: cards.CardsLike, rules: MeldRules, table: Iterable[Meld] = ())
         raise ValueError(f"the table must be a sequence of Meld objects, not {shown(table)}")
     given, stored = tuple(table), np.zeros(1, LAYOUT)
     entries.arrange(*pack(held), store_rules(rules), store_table(given, rules), stored)
-    layout = load_layout(stored[0], held)
+    layout = load_layout(stored[0], held, rules.free_sets)
     pairs = zip(given, layout.table, strict=True)
     return dataclasses.replace(
         layout, table=tuple(old if old.cards == new.cards else new for old, new in pairs)

@@ -25,6 +25,12 @@ from paynme_env._support.checks import flag, shown, whole_number
 __all__ = ["INT16_MAX", "RoundResult", "Rules", "card_list", "checked_rules"]
 
 INT16_MAX = 2**15 - 1
+_HOUSE_RULE = "house rule"
+
+
+def house_rule(default: Any) -> Any:
+    """The field of an option that stored rules name only if it is in use."""
+    return dataclasses.field(default=default, metadata={_HOUSE_RULE: True})
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,6 +44,8 @@ class Rules(abc.ABC):
     """1 if the highest total wins, and -1 if the lowest does."""
     phases: ClassVar[tuple[str, ...]] = PHASES
     """The names of the values of an observation's `phase`."""
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    """Named sets of options. Such a name goes wherever a game's does."""
     action_names: ClassVar[tuple[str, ...]]
     verbs: ClassVar[tuple[str, ...]]
 
@@ -56,8 +64,16 @@ class Rules(abc.ABC):
             cls.action_names, cls.verbs = cls._actions.names, cls._actions.verbs
 
     def to_dict(self) -> dict[str, Any]:
-        """The game's name and every option, ready for JSON. `rules_from_dict` is the way back."""
-        options = dataclasses.asdict(self).items()
+        """The game's name and its options, ready for JSON. `rules_from_dict` is the way back.
+
+        A house rule is left out while it has its default.
+        """
+        unused = {
+            field.name
+            for field in dataclasses.fields(self)
+            if field.metadata.get(_HOUSE_RULE) and getattr(self, field.name) == field.default
+        }
+        options = [pair for pair in dataclasses.asdict(self).items() if pair[0] not in unused]
         return {"game": self.game} | {k: list(v) if isinstance(v, tuple) else v for k, v in options}
 
     @property

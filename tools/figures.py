@@ -155,6 +155,19 @@ def speed_in_brief():
     return _by_game(titles, cells, "Steps a second on one core (times OpenSpiel's gin rummy)")
 
 
+def three_thirteen():
+    rows = [
+        [f"`{name}`", f"{own['deals']:,}", _rate(own), _signed(own)]
+        for name, own in _load("house_rules")["strength"]["agents"].items()
+    ]
+    return _table(["Agent", "Deals", "Wins", "Margin"], rows)
+
+
+def house_speed():
+    ratios = _load("house_rules")["speed"]["ratios"]
+    return _table(["Rules", "Speed"], [[name, _times(ratio)] for name, ratio in ratios.items()])
+
+
 def footprint():
     entries = _each_game("speed", "footprint")
     steps = _amount(next(iter(entries.values()))["steps"]).replace(".0", "")

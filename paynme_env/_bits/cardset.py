@@ -144,6 +144,19 @@ def one_lower(mask: int) -> int:
     return (mask & ~ACES) >> 1
 
 
+@inline
+def suits_with(mask: int, rank: int) -> int:
+    """A bit for each of the four suits in which a mask holds that rank."""
+    as_aces = mask >> rank & ACES
+    return (as_aces | as_aces >> 12 | as_aces >> 24 | as_aces >> 36) & 15
+
+
+@inline
+def in_suits(suits: int, rank: int) -> int:
+    """The way back from `suits_with`."""
+    return ((suits | suits << 12 | suits << 24 | suits << 36) & ACES) << rank
+
+
 @kernel
 def ranks_with(mask: int, least: int) -> int:
     """The 13-bit mask of the ranks that have at least 1, 2 or 3 suits in a mask."""

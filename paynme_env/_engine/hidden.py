@@ -155,7 +155,8 @@ def _repair(game: Record, unseen: Record) -> bool:
     if unseen.count == unseen.stock:
         return False
     for step in range(_REPAIR_STEPS):
-        owed += _try_swap(game, unseen, 4.0 - 3.0 * (step % _MIXING_STEPS) / _MIXING_STEPS)
+        warmth = 4.0 - 3.0 * (step % _MIXING_STEPS) / _MIXING_STEPS
+        owed += _try_swap(game, unseen, warmth * (game.meld_rules.dearest / 10))
         if owed == 0 and step % _MIXING_STEPS == _MIXING_STEPS - 1:
             return True
     return False

@@ -33,6 +33,8 @@ class Engine:
     observe: Callable[[Record, int, Array], None]
     read: Callable[[Record, Record, Array], bool]
     list_unseen: Callable[[Record, Record, Record], bool]
+    check_legal: Callable[[Record], None] | None = None
+    """A faster `update_legal` for checking a mask: it may leave out what `legal` does not hold."""
 
     @functools.cached_property
     def begin(self) -> Callable[[Record, Record, int], None]:

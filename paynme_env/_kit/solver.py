@@ -2,11 +2,12 @@
 
 from paynme_env._solver import costs
 from paynme_env._solver.answer import ANSWER, EXACT, NUM_WEIGHTS
-from paynme_env._solver.candidates import CANDIDATES, OWN
+from paynme_env._solver.candidates import CANDIDATES, OWN, without
 from paynme_env._solver.layout import LAYOUT, arrange
 from paynme_env._solver.meld_rules import (
     LONGEST_RUN,
     LONGEST_SET,
+    MAX_COST,
     MAX_HAND,
     MAX_TABLE,
     MELD_RULES,
@@ -19,6 +20,7 @@ from paynme_env._solver.meld_rules import (
     in_runs,
     in_sets,
     is_wild,
+    longest_set,
     meldable,
     naturals_in,
     pips,
@@ -27,7 +29,7 @@ from paynme_env._solver.meld_rules import (
     value,
 )
 from paynme_env._solver.search import search
-from paynme_env._solver.types import BY_FIVES, load_layout, load_melds, store_rules
+from paynme_env._solver.types import BY_FIVES, checked_costs, load_layout, load_melds, store_rules
 
 __all__ = [
     "ANSWER",
@@ -37,6 +39,7 @@ __all__ = [
     "LAYOUT",
     "LONGEST_RUN",
     "LONGEST_SET",
+    "MAX_COST",
     "MAX_HAND",
     "MAX_TABLE",
     "MELDS",
@@ -49,12 +52,14 @@ __all__ = [
     "arrange",
     "card_at",
     "card_cost",
+    "checked_costs",
     "costs",
     "in_runs",
     "in_sets",
     "is_wild",
     "load_layout",
     "load_melds",
+    "longest_set",
     "meldable",
     "naturals_in",
     "pips",
@@ -63,4 +68,5 @@ __all__ = [
     "set_makers",
     "store_rules",
     "value",
+    "without",
 ]

@@ -57,12 +57,15 @@ class Words(abc.ABC):
             f"{'; JK is a joker' if jokers else ''}. "
             "The stock lies face down and the pile face up, starting with one card. "
             "The player after the dealer starts, and the deal moves on each round.",
-            "Melds: a set is 3 or 4 cards of one rank in different suits. "
+            f"Melds: {self.explain_sets()} "
             f"A run is 3 or more cards in sequence in one suit. {self.explain_melds()}",
             *self.explain_play(),
             f"Moves are written: {self.actions.examples}.",
         ]
         return "\n".join(paragraphs)
+
+    def explain_sets(self) -> str:
+        return "a set is 3 or 4 cards of one rank in different suits."
 
     def explain_melds(self) -> str:
         """What the game adds to the meaning of a set and a run."""

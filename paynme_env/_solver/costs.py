@@ -102,9 +102,9 @@ def _short_of_wilds(hand: Cards, meld_rules: Record) -> bool:
     it has its rank's mate or a card two away, else a whole one.
     """
     plain = distinct(hand) & ~meld_rules.wild_cards
-    needy = plain & ~meldable(plain, 0, meld_rules)
+    needy = plain & ~meldable(plain, hand[1], 0, meld_rules)
     half = needy & ~near(plain, 1)
-    whole = half & ~meldable(plain, 1, meld_rules)
+    whole = half & ~meldable(plain, hand[1], 1, meld_rules)
     quarters = count(hand, needy) + count(hand, half) + 2 * count(hand, whole)
     return quarters - (4 if whole else 2) > 4 * count(hand, meld_rules.wild_cards)
 
@@ -115,7 +115,7 @@ def ways_to_zero(hand: Cards, meld_rules: Record) -> tuple[bool, int]:
     held = distinct(hand) & meld_rules.natural_cards
     dead = (
         held
-        & ~meldable(held, count(hand, meld_rules.wild_cards), meld_rules)
+        & ~meldable(held, hand[1], count(hand, meld_rules.wild_cards), meld_rules)
         & ~meld_rules.wild_cards
     )
     if popcount(dead) > 1 or _short_of_wilds(hand, meld_rules):

@@ -28,6 +28,11 @@ MAX_TABLE = 17  # melds: a whole deck in threes
 MAX_WILD_TABLE = MAX_HAND // 3  # with wild cards, the table is one hand's melds
 MAX_COST = 50
 SHORTEST, LONGEST_SET, LONGEST_RUN = 3, 4, 13
+LONGEST_FREE_SET = 3 * (
+    4 + 4 + 4 + 4
+)  # three decks' cards of a rank, of two wild ranks, and jokers
+NO_LIMIT = LONGEST_FREE_SET  # as `leeway`
+TWO = 1  # the rank
 HIGH_ACE = 13  # a run's places are 0-12, and this one if the ace may follow the king
 NO_SUIT = -1
 
@@ -35,15 +40,21 @@ MELD_RULES = np.dtype(
     [
         ("wild_cards", "i8"),
         ("natural_cards", "i8"),  # those that can fill their own place
-        ("ace_high", "i2"),
+        ("ace_high", "i1"),
+        ("free_sets", "i1"),
+        ("leeway", "i1"),  # how many more of a meld's cards may be used wild than are natural
+        ("wilds_differ", "i1"),  # in cost
         ("unit", "i2"),
-        ("wild_weight", "i2"),
+        ("wild_weight", "i2"),  # the highest of the next three
+        ("joker_weight", "i2"),
+        ("two_weight", "i2"),  # of a wild 2
+        ("rank_weight", "i2"),  # of a card of the wild rank
         ("dearest", "i2"),  # the highest cost of a card that is not wild
         ("digits", "i8", MAX_COST.bit_length()),  # see `weight_digits`
     ]
 )
 # A run holds `cards` at the places from `low` up. A set has NO_SUIT, and `low` is its rank.
-MELD = np.dtype([("suit", "i1"), ("low", "i1"), ("size", "i1"), ("cards", "i1", LONGEST_RUN)])
+MELD = np.dtype([("suit", "i1"), ("low", "i1"), ("size", "i1"), ("cards", "i1", LONGEST_FREE_SET)])
 MELDS = np.dtype([("count", "i8"), ("melds", MELD, MAX_TABLE)])
 
 
@@ -98,9 +109,21 @@ def is_wild(card: int, meld_rules: Record) -> bool:
 
 
 @inline
+def weight_of_wild(card: int, meld_rules: Record) -> int:
+    if card == JOKER:
+        return meld_rules.joker_weight
+    return meld_rules.two_weight if card % 13 == TWO else meld_rules.rank_weight
+
+
+@inline
+def longest_set(meld_rules: Record) -> int:
+    return LONGEST_FREE_SET if meld_rules.free_sets else LONGEST_SET
+
+
+@inline
 def card_cost(card: int, meld_rules: Record) -> int:
     if is_wild(card, meld_rules):
-        return meld_rules.wild_weight * meld_rules.unit
+        return weight_of_wild(card, meld_rules) * meld_rules.unit
     return value(1 << card, meld_rules)
 
 
@@ -138,7 +161,7 @@ def _high_aces_and_courts(mask: int) -> int:
 @inline
 def runnable(mask: int, wilds: int, meld_rules: Record) -> int:
     """The cards of a mask that might make a run with so many wild cards. Errs to more."""
-    if wilds > 2:
+    if wilds > 2 or (wilds == 2 and meld_rules.leeway):
         return mask
     if wilds == 0:
         found = in_runs(mask)
@@ -150,9 +173,14 @@ def runnable(mask: int, wilds: int, meld_rules: Record) -> int:
 
 
 @inline
-def meldable(mask: int, wilds: int, meld_rules: Record) -> int:
-    """The cards of a mask that might meld with so many wild cards. Errs to more."""
+def meldable(mask: int, repeated: int, wilds: int, meld_rules: Record) -> int:
+    """The cards of a mask that might meld with so many wild cards. Errs to more.
+
+    `repeated` has those that are held more than once, as the `twos` of a hand do.
+    """
     for_sets = of_ranks(ranks_with(mask, 2 if wilds else 3))
+    if meld_rules.free_sets:
+        for_sets |= of_ranks(ranks_with(repeated & mask, 1))
     return runnable(mask, wilds, meld_rules) | mask & for_sets
 
 
@@ -169,3 +197,15 @@ def naturals_in(meld: Record, meld_rules: Record) -> int:
         place = of_rank(meld.low) if meld.suit == NO_SUIT else 1 << card_at(meld.suit, meld.low + i)
         own |= 1 << meld.cards[i] & place
     return own & meld_rules.natural_cards
+
+
+@kernel
+def count_naturals(meld: Record, meld_rules: Record) -> int:
+    """Only in a free set is a card's second copy natural too."""
+    naturals = naturals_in(meld, meld_rules)
+    if not (meld_rules.free_sets and meld.suit == NO_SUIT):
+        return popcount(naturals)
+    found = 0
+    for i in range(meld.size):
+        found += has(naturals, meld.cards[i])
+    return found

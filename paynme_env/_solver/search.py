@@ -11,17 +11,37 @@ choice, so the order of the search is part of the rules.
 import numpy as np
 
 from paynme_env._bits.bitset import has
-from paynme_env._bits.cardset import SUITED, Cards, distinct, minus
+from paynme_env._bits.cardset import SUITED, Cards, count, distinct, get, minus, of_rank
 from paynme_env._bits.generator import derive
 from paynme_env._compile.iteration import each
 from paynme_env._compile.jit import Record, inline, kernel, standalone
 from paynme_env._compile.simd import copy_record, lowest, scratch
 from paynme_env._solver.answer import conclude, stranded
-from paynme_env._solver.candidates import OWN
-from paynme_env._solver.meld_rules import MAX_HAND, MELD_RULES, is_wild, meldable, weight_of_copies
+from paynme_env._solver.candidates import OWN, lacking, without
+from paynme_env._solver.meld_rules import (
+    MAX_HAND,
+    MELD_RULES,
+    TWO,
+    is_wild,
+    meldable,
+    weight_of_copies,
+)
+from paynme_env._solver.wilds import stranded_weight
 
 _END = -1
-_FIELDS = ("ones", "twos", "loose", "weight", "need", "room", "targets", "card", "next", "chosen")
+_FIELDS: tuple[str, ...] = (
+    "ones",
+    "twos",
+    "loose",
+    "weight",
+    "need",
+    "room",
+    "targets",
+    "card",
+    "next",
+    "chosen",
+)
+_FIELDS += ("kinds",)  # of the wild cards that are not natural in a meld, if their costs differ
 _FRAME = np.dtype([(name, "i8") for name in _FIELDS])
 _VISITS = 1024
 _VISIT = np.dtype([(name, "i8") for name in ("ones", "twos", "rest", "weight", "loose")])
@@ -71,23 +91,23 @@ def _first_of(work: Record, cards: int) -> int:
 @inline
 def _link(found: Record, work: Record) -> None:
     """Chain the candidates by first card, and note the cards that they can use."""
-    count, work.ordered = np.int64(found.count), 0
+    listed, work.ordered = np.int64(found.count), 0
     for need in range(found.wilds + 1):
         work.usable[need] = work.layable[need] = 0
-    for index in range(count):
+    for index in range(listed):
         item = found.items[index]
         work.usable[item.need] |= item.cards
         work.layable[item.need] |= 0 if item.target == OWN else item.cards
     for need in range(found.wilds):
         work.usable[need + 1] |= work.usable[need]
         work.layable[need + 1] |= work.layable[need]
-    if count > _MANY_CANDIDATES:
+    if listed > _MANY_CANDIDATES:
         _order_by_scarcity(found, work, work.usable[found.wilds])
         for slot in range(_VISITS):
             work.visits[slot].rest = -1
     for card in range(52):
         work.first[card] = _END
-    for index in range(count - 1, -1, -1):
+    for index in range(listed - 1, -1, -1):
         item = found.items[index]
         card = _first_of(work, item.cards)
         item.next, work.first[card] = work.first[card], index
@@ -96,7 +116,24 @@ def _link(found: Record, work: Record) -> None:
 @inline
 def _choices_left(frame: Record, wilds: int) -> int:
     """All that decides how a position can go on, but for its cards, as one number."""
-    return frame.targets << 32 | frame.next + 1 << 16 | frame.need << 8 | min(frame.room, wilds)
+    in_melds = frame.next + 1 << 16 | frame.need << 8 | min(frame.room, wilds)
+    return frame.kinds << 52 | frame.targets << 32 | in_melds
+
+
+@kernel
+def _rest_of_hand(found: Record, work: Record, depth: int) -> Cards:
+    """Less the natural cards of the candidates chosen so far."""
+    rest = get(found.hand)
+    for level in range(depth):
+        rest = without(rest, found.items[work.frames[level].chosen])
+    return rest
+
+
+@kernel
+def _kinds_left(found: Record, work: Record, depth: int) -> int:
+    """How many wild cards are left, and how many of them are 2s, as one number."""
+    rest, wild_cards = _rest_of_hand(found, work, depth), found.meld_rules.wild_cards
+    return count(rest, wild_cards) << 4 | count(rest, wild_cards & of_rank(TWO))
 
 
 @kernel
@@ -120,6 +157,16 @@ def _mark(answer: Record, cards: int, level: int, ceiling: int) -> None:
         level += 1
 
 
+@kernel
+def _stranded(found: Record, work: Record, depth: int, need: int, room: int, gone: int) -> int:
+    """The weight of a finished layout's loose wild cards, without the one in the mask `gone`."""
+    wilds = found.wilds - (gone != 0)
+    if found.wilds_are_plain:
+        return stranded(wilds, room, found.meld_rules)
+    rest = minus(_rest_of_hand(found, work, depth), gone)
+    return stranded_weight(rest, wilds, need, room, found.meld_rules)
+
+
 @standalone
 def search(found: Record, hand: Cards, wanted: int, cap: int, slack: int, answer: Record) -> None:
     """Fill in the answer. `costs.after_discards` describes `wanted`, `cap` and `slack`."""
@@ -140,7 +187,7 @@ def search(found: Record, hand: Cards, wanted: int, cap: int, slack: int, answer
     room, given_up, card, index = found.table_room, 0, -1, _END
     while True:
         held = (ones | twos) & ~given_up & work.usable[wilds - need]
-        held &= meldable(held, wilds - need, meld_rules) | work.layable[wilds - need]
+        held &= meldable(held, twos, wilds - need, meld_rules) | work.layable[wilds - need]
         weight += weight_of_copies((ones, twos), ~held, meld_rules)
         loose |= (ones | twos) & ~held
         spare = (
@@ -149,6 +196,7 @@ def search(found: Record, hand: Cards, wanted: int, cap: int, slack: int, answer
         if weight < least or (weight < ceiling and spare & ~answer.loose_at[weight]):
             if held:
                 frame = work.frames[depth]
+                frame.kinds = 0 if found.wilds_are_plain else _kinds_left(found, work, depth)
                 depth += 1
                 frame.ones, frame.twos, frame.loose = ones & held, twos & held, loose
                 frame.weight, frame.need, frame.room, frame.targets = weight, need, room, targets
@@ -158,7 +206,7 @@ def search(found: Record, hand: Cards, wanted: int, cap: int, slack: int, answer
                 if work.ordered and _is_repeat(work, frame, wanted, wilds):
                     depth -= 1
             else:
-                total = weight + stranded(wilds, room, meld_rules)
+                total = weight + _stranded(found, work, depth, need, room, 0)
                 if total < least:
                     least, answer.chosen_count = total, depth
                     for level in range(depth):
@@ -166,12 +214,9 @@ def search(found: Record, hand: Cards, wanted: int, cap: int, slack: int, answer
                 if spare:
                     ceiling = min(ceiling, total + margin)
                     _mark(answer, spare & ~meld_rules.wild_cards, total, ceiling)
-                    _mark(
-                        answer,
-                        spare & meld_rules.wild_cards,
-                        weight + stranded(wilds - 1, room, meld_rules),
-                        ceiling,
-                    )
+                    for wild in each(spare & meld_rules.wild_cards):
+                        less = weight + _stranded(found, work, depth, need, room, 1 << wild)
+                        _mark(answer, 1 << wild, less, ceiling)
 
         while depth:
             weight = work.frames[depth - 1].weight
@@ -187,7 +232,7 @@ def search(found: Record, hand: Cards, wanted: int, cap: int, slack: int, answer
         card = frame.card
         while index != _END:
             item = found.items[np.uint64(index)]
-            missing = item.cards & ~(ones | twos) | has(targets, item.target)
+            missing = lacking((ones, twos), item) | has(targets, item.target)
             if (missing == 0) & (need + item.need <= wilds):
                 break
             index = item.next
@@ -197,6 +242,6 @@ def search(found: Record, hand: Cards, wanted: int, cap: int, slack: int, answer
         else:
             item = found.items[index]
             given_up, frame.chosen, frame.next = 0, index, item.next
-            ones, twos = minus((ones, twos), item.cards)
+            ones, twos = without((ones, twos), item)
             need, room = need + item.need, room + item.room
             targets |= 0 if item.target == OWN else 1 << item.target  # each takes one lay-off

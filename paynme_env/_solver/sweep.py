@@ -7,7 +7,7 @@ and no decision, which beats any pruning. `search` takes the other hands.
 import numpy as np
 
 from paynme_env._bits.bitset import stretch, without_lowest
-from paynme_env._bits.cardset import ACES, SUITED, Cards, distinct, ranks_with
+from paynme_env._bits.cardset import SUITED, Cards, distinct, ranks_with, suits_with
 from paynme_env._compile.jit import Record, inline, kernel, standalone
 from paynme_env._compile.simd import copy_record, gather, lowest, scratch
 from paynme_env._solver.answer import conclude, stranded
@@ -40,13 +40,6 @@ def _sharing(work: Record, i: int, start: int) -> int:
 
 
 @inline
-def _suits_with(cards: int, rank: int) -> int:
-    """A bit for each of the four suits in which the cards hold that rank."""
-    as_aces = cards >> rank & ACES
-    return (as_aces | as_aces >> 12 | as_aces >> 24 | as_aces >> 36) & 15
-
-
-@inline
 def _index(found: Record, work: Record) -> int:
     """Work out which candidates go together. Returns the cards in any of them."""
     usable, count = 0, np.int64(found.count)
@@ -57,7 +50,7 @@ def _index(found: Record, work: Record) -> int:
     for i in range(count):
         item = found.items[i]
         ranks = ranks_with(item.cards, 1)
-        work.ranks[i], work.suits[i] = ranks, _suits_with(item.cards, lowest(ranks))
+        work.ranks[i], work.suits[i] = ranks, suits_with(item.cards, lowest(ranks))
         work.weight[i] = weight(item.cards, found.meld_rules)
         work.needing_at_most[np.uint8(item.need)] |= 1 << i
         usable |= item.cards
@@ -155,7 +148,9 @@ def sweep(found: Record, hand: Cards, wanted: int, answer: Record) -> bool:
     """Fill in the answer's costs. Returns False, with no answer, if the hand is not for it."""
     work, meld_rules, wilds = scratch(_WORK), found.meld_rules, found.wilds
     _, second_copies = hand
-    if found.count > MOST_CANDIDATES or _index(found, work) & second_copies:
+    if found.count > MOST_CANDIDATES or not found.wilds_are_plain:
+        return False
+    if _index(found, work) & second_copies:
         return False
     every_candidate = stretch(0, int(np.int64(found.count)))
     all_loose = weight_of_copies(hand, SUITED, meld_rules)

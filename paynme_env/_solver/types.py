@@ -2,10 +2,12 @@
 
 import dataclasses
 import functools
+import itertools
 import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import length_hint
 from typing import Any, Literal
 
 import numpy as np
@@ -14,6 +16,7 @@ from numpy.typing import NDArray
 from paynme_env import cards
 from paynme_env._bits.cardset import SUITED, mask_of, unpack
 from paynme_env._solver.meld_rules import (
+    LONGEST_FREE_SET,
     LONGEST_RUN,
     LONGEST_SET,
     MAX_COST,
@@ -21,9 +24,11 @@ from paynme_env._solver.meld_rules import (
     MAX_WILD_TABLE,
     MELD_RULES,
     MELDS,
+    NO_LIMIT,
     NO_SUIT,
     PIPS,
     SHORTEST,
+    TWO,
     weight_digits,
 )
 from paynme_env._support.checks import flag, shown, whole_number
@@ -36,11 +41,9 @@ BY_FIVES = (5,) * 7 + (10,) * 6
 class MeldRules:
     """What melds and costs are in one round. Get one from `rules.meld_rules(...)`.
 
-    `wild_rank` is the rank that is wild beside the jokers and the 2s, from 2 (the 3s) to 12 (the
-    kings). With `None` no card is wild.
-
-    `costs` has what a loose card of each rank costs, the ace first, and `wild_cost` what a wild
-    one does. Left out, `costs` are 5 up to the 7 and 10 above if there is a wild rank, else pips.
+    `wild_rank` is the rank that is wild beside the jokers, from 2 (the 3s) to 12 (the kings). With
+    `None` no card is wild. The other fields are the options of `PayMeRules` of the same names.
+    Left out, `costs` are 5 up to the 7 and 10 above if there is a wild rank, else pips.
     """
 
     wild_rank: int | None = None
@@ -48,16 +51,19 @@ class MeldRules:
     ace_high: bool = False
     _: dataclasses.KW_ONLY
     costs: tuple[int, ...] | None = None
-    wild_cost: int = 15
+    wild_cost: int | None = 15
+    joker_cost: int = 15
+    wild_twos: bool = True
+    wild_limit: bool = True
+    free_sets: bool = False
 
     def __post_init__(self) -> None:
         if self.wild_rank is not None:
             object.__setattr__(self, "wild_rank", whole_number("wild_rank", self.wild_rank, 2, 12))
-        flag("wild_as_natural", self.wild_as_natural)
-        flag("ace_high", self.ace_high)
-        object.__setattr__(
-            self, "wild_cost", whole_number("wild_cost", self.wild_cost, 1, MAX_COST)
-        )
+        for name in ("wild_as_natural", "ace_high", "wild_twos", "wild_limit", "free_sets"):
+            flag(name, getattr(self, name))
+        for name in ("joker_cost", *["wild_cost"] * (self.wild_cost is not None)):
+            object.__setattr__(self, name, whole_number(name, getattr(self, name), 1, MAX_COST))
         if self.costs is not None:  # equal rules compare equal, however they were written
             costs = checked_costs(self.costs)
             object.__setattr__(self, "costs", None if costs == self._costs_left_out else costs)
@@ -70,11 +76,12 @@ class MeldRules:
     def wild_cards(self) -> frozenset[int]:
         if self.wild_rank is None:
             return frozenset()
-        return frozenset([JOKER, *(c for c in range(JOKER) if c % 13 in (1, self.wild_rank))])
+        ranks = (TWO, self.wild_rank) if self.wild_twos else (self.wild_rank,)
+        return frozenset([JOKER, *(card for card in range(JOKER) if card % 13 in ranks)])
 
 
 def checked_costs(costs: Any) -> tuple[int, ...]:
-    if not isinstance(costs, list | tuple | np.ndarray) or np.shape(costs)[:1] != (13,):
+    if not isinstance(costs, list | tuple | range | np.ndarray) or length_hint(costs) != 13:
         raise ValueError(f"costs must list 13 numbers, the ace's first, not {shown(costs)}")
     return tuple(whole_number("each of costs", cost, 1, MAX_COST) for cost in costs)
 
@@ -83,11 +90,20 @@ def checked_costs(costs: Any) -> tuple[int, ...]:
 def store_rules(rules: MeldRules) -> NDArray[Any]:
     """One MELD_RULES record, for the kernels."""
     costs, wild = rules.costs or rules._costs_left_out, mask_of(rules.wild_cards)
-    wild_cost = rules.wild_cost if wild else 0
-    unit, stored = math.gcd(*costs, wild_cost), np.zeros(1, MELD_RULES)
+    wild_costs = dict.fromkeys(("joker_weight", "two_weight", "rank_weight"), 0)
+    if rules.wild_rank is not None:
+        of_rank = rules.wild_cost or costs[rules.wild_rank]
+        of_two = rules.wild_cost or costs[TWO] if rules.wild_twos else of_rank
+        wild_costs = dict(zip(wild_costs, (rules.joker_cost, of_two, of_rank), strict=True))
+    unit, stored = math.gcd(*costs, *wild_costs.values()), np.zeros(1, MELD_RULES)
+    for name, cost in (wild_costs | {"wild_weight": max(wild_costs.values())}).items():
+        stored[name] = cost // unit
+    stored["wilds_differ"] = len(set(wild_costs.values())) > 1
     stored["wild_cards"], stored["ace_high"] = wild, rules.ace_high
-    stored["natural_cards"] = SUITED if rules.wild_as_natural else SUITED & ~wild
-    stored["unit"], stored["wild_weight"], stored["dearest"] = unit, wild_cost // unit, max(costs)
+    stored["free_sets"], stored["leeway"] = rules.free_sets, 0 if rules.wild_limit else NO_LIMIT
+    matters = rules.wild_as_natural and rules.wild_limit  # with no limit, natural gains nothing
+    stored["natural_cards"] = SUITED if matters else SUITED & ~wild
+    stored["unit"], stored["dearest"] = unit, max(costs)
     stored["digits"] = [cards & ~wild for cards in weight_digits([cost // unit for cost in costs])]
     return stored
 
@@ -138,26 +154,26 @@ class Layout:
 def _fault(meld: Meld, rules: MeldRules) -> str | None:
     """Why a meld that a user gave is none under these rules."""
     size, first = len(meld.cards), meld.stands_for[0] if meld.cards else 0
-    longest = LONGEST_SET if meld.kind == "set" else LONGEST_RUN
+    longest_set = LONGEST_FREE_SET if rules.free_sets else LONGEST_SET
+    longest = longest_set if meld.kind == "set" else LONGEST_RUN
     if not SHORTEST <= size <= longest:
         return f"a {meld.kind} has {SHORTEST} to {longest} cards"
     if meld.kind == "set":
         if len({place % 13 for place in meld.stands_for}) > 1:
             return "a set has one rank"
-        own = {card for card in meld.cards if card != JOKER and card % 13 == first % 13}
+        of_the_rank = [card for card in meld.cards if card != JOKER and card % 13 == first % 13]
+        own = of_the_rank if rules.free_sets else list(set(of_the_rank))
     else:
         fits = first % 13 + size <= 13 + rules.ace_high
         if not fits or meld.stands_for != _run_places(first // 13, first % 13, size):
             return "a run fills consecutive ranks of one suit"
-        own = {
-            card for card, place in zip(meld.cards, meld.stands_for, strict=True) if card == place
-        }
-    used_wild = Counter(meld.cards) - Counter(
-        own if rules.wild_as_natural else own - rules.wild_cards
-    )
+        own = [a for a, b in zip(meld.cards, meld.stands_for, strict=True) if a == b]
+    natural = (card for card in own if rules.wild_as_natural or card not in rules.wild_cards)
+    used_wild = Counter(meld.cards) - Counter(natural)
     if plain := sorted(used_wild.keys() - rules.wild_cards):
         return f"{cards.text(plain[:1])} is not wild"
-    return "more than half of it is used wild" if 2 * used_wild.total() > size else None
+    too_many = rules.wild_limit and 2 * used_wild.total() > size
+    return "more than half of it is used wild" if too_many else None
 
 
 def _run_places(suit: int, low: int, size: int) -> tuple[int, ...]:
@@ -183,23 +199,26 @@ def store_table(table: Sequence[Meld], rules: MeldRules) -> NDArray[Any]:
     return stored
 
 
-def _load_meld(stored: Any) -> Meld:
+def _load_meld(stored: Any, free_sets: bool) -> Meld:
     suit, low, size = int(stored["suit"]), int(stored["low"]), int(stored["size"])
     held = tuple(stored["cards"][:size].tolist())
     if suit != NO_SUIT:
         return Meld("run", held, _run_places(suit, low, size))
     suits = range(low, JOKER, 13)
-    missing = (place for place in suits if place not in held)
-    places = (c if c in suits and c not in held[:i] else next(missing) for i, c in enumerate(held))
+    missing = itertools.chain(
+        [place for place in suits if place not in held], itertools.cycle(suits)
+    )
+    is_own = [c in suits and (free_sets or c not in held[:i]) for i, c in enumerate(held)]
+    places = (card if own else next(missing) for card, own in zip(held, is_own, strict=True))
     return Meld("set", held, tuple(places))
 
 
-def load_melds(stored: Any) -> tuple[Meld, ...]:
-    return tuple(_load_meld(meld) for meld in stored["melds"][: stored["count"]])
+def load_melds(stored: Any, free_sets: bool = False) -> tuple[Meld, ...]:
+    return tuple(_load_meld(meld, free_sets) for meld in stored["melds"][: stored["count"]])
 
 
-def load_layout(stored: Any, hand: Sequence[int]) -> Layout:
-    melds, loose = load_melds(stored["own"]), unpack(stored["loose"])
+def load_layout(stored: Any, hand: Sequence[int], free_sets: bool = False) -> Layout:
+    melds, loose = load_melds(stored["own"], free_sets), unpack(stored["loose"])
     laid_off = Counter(hand) - Counter([*loose, *(card for meld in melds for card in meld.cards)])
-    table = load_melds(stored["table"])
+    table = load_melds(stored["table"], free_sets)
     return Layout(melds, tuple(sorted(laid_off.elements())), loose, int(stored["cost"]), table)

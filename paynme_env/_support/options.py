@@ -2,13 +2,28 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 _WORDS = {"yes": "true", "no": "false", "none": "null"}
+_WORDS |= {"on": "true", "off": "false"}
 
 
-def _value(name: str, text: str) -> Any:
+def _plain(name: object) -> str:
+    return re.sub(r"[\s-]+", "_", str(name).strip().lower())
+
+
+def plain_names(*tables: Mapping[str, Any]) -> dict[str, Any]:
+    """One table, in lower case with underscores. A name that comes twice is a `KeyError`."""
+    plain: dict[str, Any] = {}
+    for name, value in (item for table in tables for item in table.items()):
+        if _plain(name) in plain:
+            raise KeyError(_plain(name))
+        plain[_plain(name)] = value
+    return plain
+
+
+def typed_value(name: str, text: str) -> Any:
     words = [word for word in re.split(r"[\s,()\[\]]+", text.lower()) if word]
     try:
         values = [json.loads(_WORDS.get(word, word)) for word in words]
@@ -23,6 +38,5 @@ def option_values(asker: str, assignments: Iterable[str]) -> dict[str, Any]:
         name, equals, text = assignment.partition("=")
         if not equals:
             raise ValueError(f"{asker} takes NAME=VALUE, not {assignment!r}")
-        name = name.strip().lower().replace("-", "_")
-        options[name] = _value(name, text)
+        options[_plain(name)] = typed_value(_plain(name), text)
     return options

@@ -1,5 +1,12 @@
 """The games by name. Each is a folder here."""
 
-from paynme_env._registry import GAMES, game_name, rules_from_dict
+from paynme_env._registry import (
+    GAMES,
+    game_name,
+    named_games,
+    read_rules,
+    rules_from_dict,
+    rules_from_file,
+)
 
-__all__ = ["GAMES", "game_name", "rules_from_dict"]
+__all__ = ["GAMES", "game_name", "named_games", "read_rules", "rules_from_dict", "rules_from_file"]

@@ -9,6 +9,10 @@ OPTIONS.remove((GAMES["gin"], "players"))  # it has one value
 
 
 def other_values(value):
+    if value is None:
+        return [2, 3]
+    if isinstance(value, tuple) and len(value) == 13:
+        return [(1, *value[1:]), (*value[:-1], 20), tuple(range(1, 14))]
     if isinstance(value, bool):
         return [not value]
     if isinstance(value, tuple):

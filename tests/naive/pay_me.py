@@ -11,7 +11,7 @@ class PayMe(Referee):
     best = staticmethod(min)
 
     def deck(self):
-        decks = {2: 1, 3: 2, 4: 2}.get(self.players, 3)
+        decks = self.rules.decks or {2: 1, 3: 2, 4: 2}.get(self.players, 3)
         return ([*range(52)] + [JOKER] * self.rules.jokers_per_deck) * decks
 
     def number(self):
@@ -24,18 +24,20 @@ class PayMe(Referee):
         return self.rounds_played == len(self.rules.rounds)
 
     def start_round(self):
-        self.round = Round(self.number(), self.rules.wild_as_natural, self.rules.ace_high)
+        self.round = Round(
+            self.number(), *(getattr(self.rules, name) for name in Round._fields[1:])
+        )
         self.declarer, self.reshuffles = None, 0
         self.said_pay_me, self.may_be_in_stock = set(), [[] for _ in self.hands]
 
     def draws(self):
         draws = {"draw stock": self.draw_stock}
-        if self.declarer is None:
+        if self.declarer is None or (self.rules.open_last_turn and self.pile):
             draws["draw discard"] = partial(self.draw, self.pile, True)
         return draws
 
     def draw_stock(self):
-        self.passed[self.player] += self.pile[:1] if self.declarer is None else []
+        self.passed[self.player] += self.pile[:1] if "draw discard" in self.draws() else []
         self.draw(self.stock, False)
         if self.may_be_in_stock[self.player]:
             self.may_be_in_stock[self.player].remove(self.hand[-1])
@@ -46,7 +48,7 @@ class PayMe(Referee):
             for card, left in deadwood_after_discard(self.hand, self.round).items():
                 if left == 0:
                     plays[f"pay me {NAMES[card]}"] = partial(self.end_turn, card, True)
-        if deadwood(self.hand, self.round) == 0:
+        if deadwood(self.hand, self.round) == 0 and not self.rules.must_discard:
             plays["pay me"] = partial(self.end_turn, None, True)
         return plays
 
@@ -100,16 +102,20 @@ class PayMe(Referee):
     def greedy(self):
         if self.drawn:
             return self.greedy_play(self.hand)
-        if self.declarer is not None:
+        if "draw discard" not in self.draws():
             return "draw stock"
         top, rules = self.pile[0], self.round
+        if self.declarer is not None:
+            left = min(deadwood_after_discard([*self.hand, top], rules).values())
+            left *= self.greedy_play([*self.hand, top]) != "pay me"
+            return "draw discard" if left < deadwood(self.hand, rules) else "draw stock"
         then = self.greedy_play([*self.hand, top])
         helps = deadwood([*self.hand, top], rules) < deadwood(self.hand, rules) + rules.cost(top)
         keeps = (rules.is_wild(top) or helps) and then != f"discard {NAMES[top]}"
         return "draw discard" if then.startswith("pay me") or keeps else "draw stock"
 
     def greedy_play(self, hand):
-        if deadwood(hand, self.round) == 0:
+        if deadwood(hand, self.round) == 0 and not self.rules.must_discard:
             return "pay me"
         left, among = deadwood_after_discard(hand, self.round), hand
         if self.declarer is None:

@@ -91,7 +91,7 @@ class Rummy(Referee):
             for card in self.hand
             for kind in ("run", "set")
         ]
-        if not self.melded:
+        if self.rules.many_melds or not self.melded:
             ways += [(f"meld {text(m)}", m, self.table | {m}) for m in melds_in(self.hand, RUMMY)]
         for name, cards, table in ways:
             alone = without(self.hand, cards) == (self.taken,)
@@ -130,6 +130,9 @@ class Rummy(Referee):
         rummy = went_out is not None and went_out not in self.opened
         pairs = zip(self.laid, self.hands, strict=True)
         scores = [value(laid) - value(hand) * (2 if rummy else 1) for laid, hand in pairs]
+        if self.rules.winner_collects:
+            collected = sum(map(value, self.hands)) * (2 if rummy else 1)
+            scores = [collected * (seat == went_out) for seat in range(self.players)]
         self.end_round(went_out, scores, rummy=rummy)
 
     def own_view(self, seats):

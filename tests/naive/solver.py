@@ -13,20 +13,30 @@ class Round(NamedTuple):
     number: int | None = None
     wild_as_natural: bool = True
     ace_high: bool = False
-    costs: tuple | None = None  # by rank, and then a wild card's
+    costs: tuple | None = None  # by rank
+    wild_cost: int | None = 15
+    joker_cost: int = 15
+    wild_twos: bool = True
+    wild_limit: bool = True
+    free_sets: bool = False
 
     @functools.cache  # noqa: B019 (there are few rounds)
     def is_wild(self, card):
         if self.number is None:
             return False
-        return card == JOKER or pips(card) in (2, self.number + 2)
+        return card == JOKER or pips(card) in (2 * self.wild_twos, self.number + 2)
 
     def cost(self, card):
+        if card == JOKER:
+            return self.joker_cost
+        if self.is_wild(card) and self.wild_cost:
+            return self.wild_cost
         if self.costs:
-            return self.costs[13 if self.is_wild(card) else card % 13]
-        if self.number is None:
-            return min(pips(card), 10)
-        return 15 if self.is_wild(card) else 5 if pips(card) <= 7 else 10
+            return self.costs[card % 13]
+        return min(pips(card), 10) if self.number is None else 5 if pips(card) <= 7 else 10
+
+    def most_wild(self, size):
+        return size // 2 if self.wild_limit else size
 
     def can_be_natural(self, card):
         return self.wild_as_natural or not self.is_wild(card)
@@ -85,6 +95,19 @@ def fillings(hand, places, size, most_wild, rules):
     return found
 
 
+def free_sets_with(held, rank, hand, rules):
+    """Every group of cards from the hand that makes a free set of that rank with those `held`."""
+    usable = [card for card in hand if card in set_places(rank) or rules.is_wild(card)]
+    groups = {group for size in range(1, len(usable) + 1) for group in choices(usable, size)}
+    return {group for group in groups if is_free_set(held + group, rank, rules)}
+
+
+def is_free_set(cards, rank, rules):
+    wild = [c for c in cards if c not in set_places(rank) or not rules.can_be_natural(c)]
+    in_limit = len(wild) <= rules.most_wild(len(cards))
+    return len(cards) >= 3 and all(map(rules.is_wild, wild)) and in_limit
+
+
 def melds_in(hand, rules):
     """Every meld that some of the cards make, as sorted ids."""
     shapes = [(set_places(rank), size) for rank in range(13) for size in (3, 4)]
@@ -93,7 +116,9 @@ def melds_in(hand, rules):
     found = set()
     for places, size in shapes:
         if size <= len(hand):
-            found |= fillings(hand, places, size, min(wild, size // 2), rules)
+            found |= fillings(hand, places, size, min(wild, rules.most_wild(size)), rules)
+    for rank in {card % 13 for card in hand} if rules.free_sets else ():
+        found |= free_sets_with((), rank, hand, rules)
     return found
 
 
@@ -106,25 +131,30 @@ def used_wild_in(meld, rules):
 
 
 def is_meld(meld, rules):
+    if meld.kind == "set" and rules.free_sets:
+        ranks = {place % 13 for place in meld.stands_for}
+        return len(ranks) == 1 and is_free_set(meld.cards, min(ranks), rules)
     if meld.kind == "set":
         shaped = len(meld.cards) in (3, 4) and len({pips(p) for p in meld.stands_for}) == 1
     else:
         shaped = tuple(meld.stands_for) in run_places(rules.ace_high)
-    return shaped and 2 * used_wild_in(meld, rules) <= len(meld.cards)
+    return shaped and used_wild_in(meld, rules) <= rules.most_wild(len(meld.cards))
 
 
 def lay_offs_on(meld, hand, rules):
     """Every group of cards that one player could add to a meld."""
+    if meld.kind == "set" and rules.free_sets:
+        return free_sets_with(tuple(meld.cards), meld.stands_for[0] % 13, hand, rules)
     if meld.kind == "set":
-        places = set_places(meld.stands_for[0] % 13)
-        fit = {(card,) for card in hand if used_wild((*meld.cards, card), places, rules) <= 2}
+        places, most = set_places(meld.stands_for[0] % 13), rules.most_wild(4)
+        fit = {(card,) for card in hand if used_wild((*meld.cards, card), places, rules) <= most}
         return fit if len(meld.cards) == 3 else set()
     found, size = set(), len(meld.cards)
     for places in run_places(rules.ace_high):
         for start in range(len(places) - size + 1):
             if len(places) > size and places[start : start + size] == tuple(meld.stands_for):
                 new = places[:start] + places[start + size :]
-                allowed = min(len(new), len(places) // 2 - used_wild_in(meld, rules))
+                allowed = min(len(new), rules.most_wild(len(places)) - used_wild_in(meld, rules))
                 found |= fillings(hand, new, len(new), allowed, rules)
     return found
 

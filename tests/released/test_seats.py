@@ -39,7 +39,7 @@ def single(rules):
     for match, seed in enumerate([3, None, None, None, 2**70, None, None, None]):
         yield env.reset(seed=seed)[0]
         if match == 2:
-            env.set_opponent(["random", "expert"])
+            env.set_opponent(["random", "expert-v0"])
         done = False
         while not done:
             observation, reward, done, _, info = env.step(rng.integers(rules.num_actions))
@@ -53,7 +53,7 @@ def vector(rules):
         yield envs.reset(seed=seed)[0]
         for step in range(50):
             if (seed, step) == (None, 20):
-                envs.set_opponent(["random", "expert"])
+                envs.set_opponent(["random", "expert-v0"])
             *shown, info = envs.step(rng.integers(rules.num_actions, size=5))
             yield from (*shown, info["action_mask"], info["illegal"])
 
@@ -64,7 +64,7 @@ def stable_baselines(rules):
         yield venv.reset()
         for _ in range(50):
             yield from venv.step(rng.integers(rules.num_actions, size=5))[:3]
-        venv.set_opponent(["random", "expert"])
+        venv.set_opponent(["random", "expert-v0"])
 
 
 PINS = {"single": single, "vector": vector, "stable-baselines": stable_baselines}

@@ -8,13 +8,20 @@ from paynme_env.cards import JOKER
 
 
 def real(round):
-    if round.costs:
-        usual = real(round._replace(costs=None))
-        return dataclasses.replace(usual, costs=round.costs[:13], wild_cost=round.costs[13])
-    if round.number is None:
-        return RummyRules().meld_rules()
-    rules = PayMeRules(wild_as_natural=round.wild_as_natural, ace_high=round.ace_high)
-    return rules.meld_rules(round.number)
+    number, *options = round
+    options = dict(zip(round._fields[1:], options, strict=True))
+    if number is None:
+        return dataclasses.replace(RummyRules().meld_rules(), **options)
+    return PayMeRules(**{k: v for k, v in options.items() if k != "costs" or v}).meld_rules(number)
+
+
+def house_rules(rng):
+    """Pay Me's options for melds and costs, at random."""
+    prices = rng.choice([[5, 10, 15], [1, 2, 4, 10, 25, 50]])
+    options = {name: rng.random() < 0.5 for name in ("wild_twos", "wild_limit", "free_sets")}
+    options |= {"wild_as_natural": rng.random() < 0.75, "ace_high": rng.random() < 0.3}
+    options |= {"costs": tuple(rng.choices(prices, k=13)), "joker_cost": rng.choice(prices)}
+    return options | {"wild_cost": rng.choice([None, *prices])}
 
 
 def patch_of_cards(rng):
@@ -39,13 +46,15 @@ def hard_table(rng, round, patch):
     table = []
     for near in rng.choices(patch, k=rng.randint(1, 4)):
         size = rng.choice([3, 3, 3, 3, 4, 4, 5, 6, 9, 12, 13])
-        if size <= 4 and rng.random() < 0.4:
+        if round.free_sets and rng.random() < 0.4:
+            kind, places = "set", rng.choices(naive.set_places(near % 13), k=size)
+        elif size <= 4 and rng.random() < 0.4:
             kind, places = "set", rng.sample(naive.set_places(near % 13), size)
         else:
             runs = [p for p in naive.run_places(round.ace_high) if len(p) == size and near in p]
             kind, places = "run", rng.choice(runs)
         held = list(places)
-        for place in rng.sample(range(size), rng.randint(0, size // 2) if wild else 0):
+        for place in rng.sample(range(size), rng.randint(0, round.most_wild(size)) if wild else 0):
             held[place] = rng.choice(wild)
         table.append(Meld(kind, held, places))
     return tuple(meld for meld in table if naive.is_meld(meld, round))

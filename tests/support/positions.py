@@ -18,6 +18,8 @@ TABLES = [
     RummyRules(players=3, target=40, max_rounds=3, max_turns=20),
     RummyRules(players=6, max_rounds=2, max_turns=8),
     GinRules(max_rounds=3),
+    PayMeRules.three_thirteen(4, rounds=(3, 9), lay_offs=True, must_discard=False, decks=3),
+    RummyRules(players=4, max_rounds=2, max_turns=15, many_melds=True, winner_collects=True),
 ]
 
 

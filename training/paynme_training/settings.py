@@ -130,10 +130,12 @@ class Settings:
         each = max(1, int(self.num_envs * self.also_share) // max(1, len(self.also)))
         others = []
         for changes in self.also:
-            options = self.rules.to_dict() | option_values("also", changes.split())
-            if options["game"] != self.rules.game:
+            options = option_values("also", changes.split())
+            options = options if "game" in options else self.rules.to_dict() | options
+            if isinstance(rules := rules_from_dict(options), type(self.rules)):
+                others.append((rules, each))
+            else:
                 raise ValueError("also cannot change the game")
-            others.append((rules_from_dict(options), each))
         if each * len(others) >= self.num_envs:
             raise ValueError("also leaves the run's own rules no match: lower also_share")
         return [(self.rules, self.num_envs - each * len(others)), *others]
@@ -180,10 +182,10 @@ def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
 
 
 def _by_plain_names(given: Mapping[str, Any]) -> dict[str, Any]:
-    plain = {str(name).strip().lower().replace("-", "_"): value for name, value in given.items()}
-    if len(plain) < len(given):
-        raise ValueError("a setting is given twice, in different spellings")
-    return plain
+    try:
+        return text_files.plain_names(given)
+    except KeyError:
+        raise ValueError("a setting is given twice, in different spellings") from None
 
 
 def _checked(field: dataclasses.Field[Any], value: Any) -> Any:

@@ -34,7 +34,6 @@ from paynme_env._kit.solver import (
     ANSWER,
     CANDIDATES,
     EXACT,
-    LONGEST_SET,
     MELD_RULES,
     MELDS,
     NO_SUIT,
@@ -42,9 +41,11 @@ from paynme_env._kit.solver import (
     card_at,
     card_cost,
     costs,
+    longest_set,
     meldable,
     search,
     value,
+    without,
 )
 
 # Each hand is described as it stands after its likely discard. "Live" cards are in the stock.
@@ -143,7 +144,7 @@ def _split(hand: Cards, scene: Record, split: Record) -> None:
     split.spare_wilds, split.room = found.wilds, found.table_room - found.wilds
     for level in range(answer.chosen_count):
         item = found.items[answer.chosen[level]]
-        hand = minus(hand, item.cards)
+        hand = without(hand, item)
         split.spare_wilds -= item.need
         split.room += item.room
         split.melds += item.target == OWN
@@ -169,7 +170,7 @@ def survey(game: Record, scene: Record) -> None:
             for place in range(meld.low, meld.low + meld.size):
                 cards |= 1 << card_at(meld.suit, place)
             scene.fits_table |= near(cards, 1) & ~cards
-        elif meld.size < LONGEST_SET:
+        elif meld.size < longest_set(game.meld_rules):
             scene.fits_table |= of_rank(meld.low)
     for seat in range(game.players):
         _split(get(game.seats[seat].hand), scene, scene.splits[seat])
@@ -276,7 +277,10 @@ def describe_own(scene: Record, seat: int, drawn: int, row: Array) -> None:
     held, wilds = distinct(hand) & SUITED, count(hand, meld_rules.wild_cards)
     reach = near(scene.fits_table, 1) | near(scene.fits_table, 2) if wilds else 0
     of_use = (
-        meld_rules.wild_cards | meldable(held, wilds, meld_rules) | before.grows | scene.fits_table
+        meld_rules.wild_cards
+        | meldable(held, hand[1], wilds, meld_rules)
+        | before.grows
+        | scene.fits_table
     )
     if drawn & (of_use | reach):
         _split(hand, scene, split)

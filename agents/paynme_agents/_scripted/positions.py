@@ -17,7 +17,8 @@ TO_ACT, FINISHED, NO_POSITION, EMPTY_MASK, TOO_NARROW = range(-5, 0)
 @functools.cache
 def reader(engine: Engine) -> Callable[[Record, Record, Array, Array, Array], int]:
     """The kernel that fills a state from one row, with the legal actions that its mask allows."""
-    read, update_legal, num_actions = engine.read, engine.update_legal, engine.num_actions
+    read, num_actions = engine.read, engine.num_actions
+    check_legal = engine.check_legal or engine.update_legal
 
     @inline
     @named(engine.name)
@@ -28,7 +29,8 @@ def reader(engine: Engine) -> Callable[[Record, Record, Array, Array, Array], in
             return FINISHED
         if game.player != 0:
             return NO_POSITION
-        update_legal(game)
+        masks.read_mask(game, num_actions, mask)
+        check_legal(game)
         illegal = masks.narrow_to(game, num_actions, mask)
         if illegal >= 0:
             return illegal

@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from paynme_agents.speed import _peers as peers
 from paynme_agents.speed import _work as work
-from paynme_env import GAMES, PayMeRules, RummyRules, melds
+from paynme_env import GAMES, PayMeRules, Rules, RummyRules, melds
 from paynme_env._kit.checks import MissingExtraError
 
 STEPS, SOLVER, ONE_THREAD = "OpenSpiel steps", "OpenSpiel solver", "BatchEnv, Pay Me, threads=1"
@@ -28,8 +28,19 @@ class Row:
     target: float | None
 
 
-def _plan(seed: int) -> dict[str, tuple[Callable[[], work.Batch], str | None, float | None]]:
-    """By name: how to prepare the work, its peer, and the least ratio that we hold it to."""
+Plan = dict[str, tuple[Callable[[], work.Batch], str | None, float | None]]
+"""By name: how to prepare the work, its peer, and the least ratio that we hold it to."""
+
+
+def _house_plan(rules: Rules, seed: int) -> Plan:
+    default, steps = "BatchEnv, default rules", partial(work.batch_steps, agent="random", seed=seed)
+    return {
+        default: (partial(steps, type(rules)(rules.players)), None, None),
+        "BatchEnv, house rules": (partial(steps, rules), default, 1 / 3),
+    }
+
+
+def _plan(seed: int) -> Plan:
     pay_me, rummy, last = PayMeRules(), RummyRules(), PayMeRules().meld_rules(11)
     steps, zoo = partial(work.batch_steps, seed=seed), partial(work.pettingzoo_steps, seed=seed)
     games = {kind.title: kind() for kind in GAMES.values()}.items()
@@ -75,10 +86,15 @@ def median_rates(
 
 
 def measure(
-    runs: int, seconds: float, seed: int, only: str = "", progress: bool = False
+    runs: int,
+    seconds: float,
+    seed: int,
+    only: str = "",
+    progress: bool = False,
+    house: Rules | None = None,
 ) -> list[Row]:
-    """The rows whose names contain `only`, with their peers."""
-    plan, batches = _plan(seed), {}
+    """The rows whose names contain `only`, with their peers; or those for some `house` rules."""
+    plan, batches = _plan(seed) if house is None else _house_plan(house, seed), {}
     wanted = {name for name in plan if only.lower() in name.lower()}
     if not wanted:
         raise ValueError(f"no work is named like {only!r}; there are: {'; '.join(plan)}")

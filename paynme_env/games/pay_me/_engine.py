@@ -25,6 +25,7 @@ from paynme_env._kit.solver import (
     arrange,
     costs,
 )
+from paynme_env.cards import NUM_CARDS
 from paynme_env.games.pay_me._actions import NUM_ACTIONS, PAY_ME, PAY_ME_DISCARDING
 
 MAX_PLAYERS = 8
@@ -35,12 +36,18 @@ OPTIONS = state.options_dtype(
     [
         ("lay_offs", "i8"),
         ("reshuffles", "i8"),
+        ("must_discard", "i8"),
+        ("open_last_turn", "i8"),
         ("meld_rules", MELD_RULES, len(ROUNDS) + 1),  # by the round's number
         ("rounds", "i1", MAX_ROUNDS_LISTED),
     ]
 )
 STATE = state.state_dtype(
-    [("in_pile", CARDS), ("reshuffles", "i2"), ("declarer", "i1")],
+    [
+        ("in_pile", CARDS),
+        ("reshuffles", "i2"),
+        *((name, "i1") for name in ("declarer", "must_discard", "open_last_turn")),
+    ],
     # `may_be_in_stock`: after a reshuffle, the cards that went in, less this seat's own draws
     [("said_pay_me", "i1"), ("may_be_in_stock", CARDS)],
     NUM_ACTIONS,
@@ -51,10 +58,17 @@ _LAYOUTS = np.dtype([("layouts", LAYOUT, MAX_PLAYERS)])
 
 
 @kernel
+def take_up_rules(game: Record, options: Record) -> None:
+    """The options that decide what is legal in the game's round."""
+    copy_record(game.meld_rules, options.meld_rules[game.round])
+    game.must_discard, game.open_last_turn = options.must_discard, options.open_last_turn
+
+
+@kernel
 def start_round(game: Record, options: Record) -> None:
     """Deal from the stock as it lies."""
     game.round = options.rounds[game.rounds_played]
-    copy_record(game.meld_rules, options.meld_rules[game.round])
+    take_up_rules(game, options)
     game.declarer, game.reshuffles = NOBODY, 0
     for seat in range(game.players):
         game.seats[seat].said_pay_me = False
@@ -70,11 +84,16 @@ def is_last_turn(game: Record) -> bool:
 
 
 @kernel
+def may_take_pile(game: Record) -> bool:
+    """Last turns draw from the stock only, unless they are open."""
+    return not is_last_turn(game) or (game.open_last_turn != 0 and game.pile_size > 0)
+
+
+@kernel
 def allow_draws(game: Record) -> None:
-    """Last turns draw from the stock only."""
     state.forbid_all(game)
     state.allow(game, DRAW_STOCK)
-    if not is_last_turn(game):
+    if may_take_pile(game):
         state.allow(game, DRAW_DISCARD)
 
 
@@ -84,7 +103,7 @@ def allow_plays(game: Record) -> None:
     no_deadwood, discards_leaving_none = costs.ways_to_zero(hand, game.meld_rules)
     state.forbid_all(game)
     state.allow_cards(game, DISCARD, distinct(hand))
-    if no_deadwood:
+    if no_deadwood and not game.must_discard:
         state.allow(game, PAY_ME)
     if not is_last_turn(game):
         state.allow_cards(game, PAY_ME_DISCARDING, discards_leaving_none)
@@ -98,6 +117,16 @@ def update_legal(game: Record) -> None:
         allow_plays(game)
     else:
         state.forbid_all(game)
+
+
+@kernel
+def check_legal(game: Record) -> None:
+    """Only a declaration needs the solver."""
+    if game.phase == PLAY and not state.legal_bits(game, PAY_ME_DISCARDING, NUM_CARDS + 1):
+        state.forbid_all(game)
+        state.allow_cards(game, DISCARD, distinct(get(game.seats[game.player].hand)))
+    else:
+        update_legal(game)
 
 
 @kernel
@@ -169,7 +198,7 @@ def end_turn(game: Record, options: Record) -> None:
 
 @kernel
 def draw_stock(game: Record) -> None:
-    if not is_last_turn(game):
+    if may_take_pile(game):
         state.pass_top(game)
     card, may_be_in_stock = state.pop_stock(game), game.seats[game.player].may_be_in_stock
     if copies(get(may_be_in_stock), card):

@@ -7,7 +7,7 @@ from paynme_env._kit.engine import NO_CARD, OwnFeatures, features
 from paynme_env._kit.kernels import Array, Record, kernel, scratch
 from paynme_env._kit.solver import ANSWER, EXACT, MAX_HAND, card_cost, costs, is_wild, meldable
 from paynme_env.cards import JOKER, NUM_CARDS
-from paynme_env.games.pay_me._engine import is_last_turn
+from paynme_env.games.pay_me._engine import is_last_turn, may_take_pile
 
 TABLE_FEATURES = (
     "last_turn",
@@ -29,19 +29,22 @@ _LOOK_SLACK = 15  # and none that leaves this much more deadwood than the best
 def survey_hand(game: Record, options: Record, survey: Record) -> None:
     rival = game.declarer if game.declarer > 0 else 1
     features.count_cards(game, options, get(game.in_pile), rival, survey)
-    features.solve_hand(game, not is_last_turn(game), NO_CARD, survey)
+    features.solve_hand(game, may_take_pile(game), NO_CARD, survey)
+    if game.must_discard:
+        survey.best_after = costs.least_after(survey.answer, distinct(get(survey.hand)))
 
 
 @kernel
-def _least_after_draw(hand: Cards, meld_rules: Record) -> int:
+def _least_after_draw(game: Record, hand: Cards) -> int:
     answer, held = scratch(ANSWER), distinct(hand)
-    costs.after_discards(hand, meld_rules, held, EXACT, 0, answer)
-    return min(answer.deadwood, costs.least_after(answer, held))
+    costs.after_discards(hand, game.meld_rules, held, EXACT, 0, answer)
+    return min(EXACT if game.must_discard else answer.deadwood, costs.least_after(answer, held))
 
 
 @kernel
-def _look_ahead(hand: Cards, meld_rules: Record, chance: Array) -> tuple[float, float]:
+def _look_ahead(game: Record, hand: Cards, chance: Array) -> tuple[float, float]:
     """The expected deadwood after one more draw and discard, and the chance that it is none."""
+    meld_rules = game.meld_rules
     answer, held, wilds = scratch(ANSWER), distinct(hand), count(hand, meld_rules.wild_cards)
     costs.after_discards(hand, meld_rules, held, EXACT, 0, answer)
     less_one = min(answer.deadwood, costs.least_after(answer, held))
@@ -51,15 +54,13 @@ def _look_ahead(hand: Cards, meld_rules: Record, chance: Array) -> tuple[float, 
             wild_chance += chance[card]
         elif chance[card] > 0 and copies(hand, card) < 3:
             drawn = plus(hand, 1 << card)
-            if meldable(distinct(drawn), wilds, meld_rules) >> card & 1:
-                least = _least_after_draw(drawn, meld_rules)
+            if meldable(distinct(drawn), drawn[1], wilds, meld_rules) >> card & 1:
+                least = _least_after_draw(game, drawn)
             else:
                 least = min(answer.deadwood, less_one + card_cost(card, meld_rules))
             expected += chance[card] * least
             out += chance[card] * (least == 0)
-    least = _least_after_draw(
-        plus(hand, 1 << JOKER), meld_rules
-    )  # any wild card is taken for a joker
+    least = _least_after_draw(game, plus(hand, 1 << JOKER))  # any wild card is taken for a joker
     return expected + wild_chance * least, out + wild_chance * (least == 0)
 
 
@@ -100,7 +101,7 @@ def write_own(game: Record, survey: Record, lookahead: bool, out: Record) -> Non
         if card == NO_CARD:
             break
         waiting &= ~(1 << card)
-        expected, out_chance = _look_ahead(minus(hand, 1 << card), meld_rules, survey.chance)
+        expected, out_chance = _look_ahead(game, minus(hand, 1 << card), survey.chance)
         seen = out.cards[np.int64(out.slots[card])]
         seen.looked, seen.ahead_regret, seen.out_chance = 1, expected, 3 * out_chance
         best = min(best, expected)

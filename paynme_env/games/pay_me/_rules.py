@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 from collections.abc import Mapping, Set
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,15 @@ from numpy.typing import NDArray
 from paynme_env import cards
 from paynme_env._kit.checks import shown, whole_number
 from paynme_env._kit.engine import Engine
-from paynme_env._kit.solver import BY_FIVES, LAYOUT, load_layout, store_rules
+from paynme_env._kit.solver import (
+    BY_FIVES,
+    LAYOUT,
+    MAX_COST,
+    PIPS,
+    checked_costs,
+    load_layout,
+    store_rules,
+)
 from paynme_env.games.pay_me import _engine as engine
 from paynme_env.games.pay_me import _view as view
 from paynme_env.games.pay_me._actions import ACTIONS, NUM_ACTIONS
@@ -19,9 +27,22 @@ from paynme_env.games.pay_me._engine import MAX_ROUNDS_LISTED, ROUNDS
 from paynme_env.games.pay_me._features import FEATURES
 from paynme_env.games.pay_me._words import PayMeWords
 from paynme_env.melds import Layout, MeldRules
-from paynme_env.rules import INT16_MAX, RoundResult, Rules
+from paynme_env.rules import INT16_MAX, RoundResult, Rules, house_rule
 
-_WILD_COST = 15  # no card costs more
+_MOST_DECKS = 3
+_THREE_THIRTEEN: dict[str, Any] = {
+    "jokers_per_deck": 0,
+    "wild_twos": False,
+    "wild_limit": False,
+    "free_sets": True,
+    "costs": PIPS,
+    "wild_cost": None,
+    "must_discard": True,
+    "open_last_turn": True,
+    "lay_offs": False,
+    "reshuffles": 1,
+}
+_OF_MELDS = ("costs", "wild_cost", "joker_cost", "wild_twos", "wild_limit", "free_sets")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,10 +61,20 @@ class PayMeRules(Rules):
     lay_offs: bool = True
     reshuffles: int = 0
     max_turns: int = 100
+    wild_twos: bool = house_rule(True)
+    wild_limit: bool = house_rule(True)
+    free_sets: bool = house_rule(False)
+    costs: tuple[int, ...] = house_rule(BY_FIVES)
+    wild_cost: int | None = house_rule(15)
+    joker_cost: int = house_rule(15)
+    decks: int | None = house_rule(None)
+    must_discard: bool = house_rule(False)
+    open_last_turn: bool = house_rule(False)
 
     game: ClassVar = "pay-me"
     title: ClassVar = "Pay Me"
     sign: ClassVar = -1
+    presets: ClassVar = {"three-thirteen": _THREE_THIRTEEN}
     _actions: ClassVar = ACTIONS
     _features: ClassVar = FEATURES
     _words_kind: ClassVar = PayMeWords
@@ -60,13 +91,21 @@ class PayMeRules(Rules):
         view.observe,
         view.read,
         view.list_unseen,
+        engine.check_legal,
     )
 
     def __post_init__(self) -> None:
         self._check_table(engine.MAX_PLAYERS)
         self._check("jokers_per_deck", 0, 4)
         self._check("reshuffles", 0, INT16_MAX)
-        self._check_flags("wild_as_natural", "ace_high", "lay_offs")
+        self._check_flags("wild_as_natural", "ace_high", "lay_offs", "wild_twos", "wild_limit")
+        self._check_flags("free_sets", "must_discard", "open_last_turn")
+        object.__setattr__(self, "costs", checked_costs(self.costs))
+        self._check("joker_cost", 1, MAX_COST)
+        if self.wild_cost is not None:
+            self._check("wild_cost", 1, MAX_COST)
+        if self.decks is not None:
+            self._check("decks", 1, _MOST_DECKS)
         if isinstance(self.rounds, str | bytes | Set | Mapping) or not np.iterable(self.rounds):
             raise ValueError(
                 f"rounds must list round numbers, like (11,), not {shown(self.rounds)}"
@@ -78,10 +117,21 @@ class PayMeRules(Rules):
             raise ValueError("rounds must list at least one round")
         if self._highest_total() > INT16_MAX:
             raise ValueError(f"too many rounds: a total could pass {INT16_MAX}")
+        needed = self.players * (self.hand_size(max(rounds)) + 1) + 1
+        if len(self.deck) < needed:
+            raise ValueError(
+                f"decks={self.decks} has {len(self.deck)} cards, and {self.players} players need "
+                f"{needed} in round {max(rounds)}"
+            )
+
+    @classmethod
+    def three_thirteen(cls, players: int = 2, **options: Any) -> Self:
+        """Three Thirteen, as a set of house rules. Any option overrides its own."""
+        return cls(players, **_THREE_THIRTEEN | options)
 
     @property
     def deck(self) -> tuple[int, ...]:
-        decks = 1 if self.players == 2 else 2 if self.players <= 4 else 3
+        decks = self.decks or (1 if self.players == 2 else 2 if self.players <= 4 else 3)
         return (*range(cards.JOKER), *[cards.JOKER] * self.jokers_per_deck) * decks
 
     @property
@@ -98,15 +148,17 @@ class PayMeRules(Rules):
 
     def meld_rules(self, round: int) -> MeldRules:
         wild_rank = self.hand_size(round) - 1
-        return MeldRules(
-            wild_rank, self.wild_as_natural, self.ace_high, costs=BY_FIVES, wild_cost=_WILD_COST
-        )
+        options = {name: getattr(self, name) for name in _OF_MELDS}
+        return MeldRules(wild_rank, self.wild_as_natural, self.ace_high, **options)
 
     def hand_size(self, round: int) -> int:
         return whole_number("the round", round, 1, ROUNDS[-1]) + 2
 
     def _highest_total(self) -> int:
-        return _WILD_COST * sum(self.hand_size(number) for number in self.rounds)
+        dearest = max(
+            *self.costs, self.wild_cost or 0, self.joker_cost * (self.jokers_per_deck > 0)
+        )
+        return dearest * sum(self.hand_size(number) for number in self.rounds)
 
     def _own_options(self) -> dict[str, Any]:
         return {
@@ -115,6 +167,8 @@ class PayMeRules(Rules):
             "meld_rules": np.concatenate([store_rules(self.meld_rules(n)) for n in (1, *ROUNDS)]),
             "lay_offs": self.lay_offs,
             "reshuffles": self.reshuffles,
+            "must_discard": self.must_discard,
+            "open_last_turn": self.open_last_turn,
         }
 
     def _own_limits(self) -> dict[str, int]:
@@ -129,4 +183,6 @@ class PayMeRules(Rules):
     def _round_result(self, states: NDArray[Any], **shared: Any) -> PayMeRound:
         stored = np.zeros(self.players, LAYOUT)
         engine.show_last_round(states, self._compiled.options, stored)
-        return PayMeRound(**shared, layouts=tuple(map(load_layout, stored, shared["hands"])))
+        pairs = zip(stored, shared["hands"], strict=True)
+        layouts = tuple(load_layout(layout, hand, self.free_sets) for layout, hand in pairs)
+        return PayMeRound(**shared, layouts=layouts)

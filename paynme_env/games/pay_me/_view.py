@@ -25,8 +25,8 @@ from paynme_env._kit.engine import (
     seat_after,
     view,
 )
-from paynme_env._kit.kernels import Array, Record, copy_record, kernel, overlay
-from paynme_env.games.pay_me._engine import is_last_turn
+from paynme_env._kit.kernels import Array, Record, kernel, overlay
+from paynme_env.games.pay_me._engine import is_last_turn, take_up_rules
 
 HEAD_FIELDS = view.head_fields(
     "copies",
@@ -71,7 +71,7 @@ def read(game: Record, options: Record, row: Array) -> bool:
         put(seat.may_be_in_stock, may_be_in_stock)
     if not view.read_head(game, options, head):
         return False
-    copy_record(game.meld_rules, options.meld_rules[game.round])
+    take_up_rules(game, options)
     game.declarer, game.reshuffles = head.declarer, head.reshuffles
     put(game.in_pile, read_counts(head.pile))
     top = read_mask(head.top, 1)

@@ -1,5 +1,6 @@
 """Pay Me's own words."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,6 +8,7 @@ from paynme_env import cards, melds
 from paynme_env._kit.bits import unpack
 from paynme_env._kit.engine import DRAW_DISCARD, NO_CARD, NOBODY
 from paynme_env._kit.rulebook import Decoded, Words, card_list, counted, seat_name
+from paynme_env._kit.solver import PIPS
 from paynme_env.game import Snapshot
 from paynme_env.games.pay_me._actions import PAY_ME, PAY_ME_DISCARDING
 from paynme_env.melds import Layout, Meld
@@ -15,12 +17,19 @@ _RANK_WORDS = (*cards.RANKS[:10], "jack", "queen", "king")
 
 
 class PayMeWords(Words):
+    def explain_sets(self) -> str:
+        if self.rules.free_sets:
+            return "a set is 3 or more cards of one rank, whatever their suits."
+        return super().explain_sets()
+
     def explain_melds(self) -> str:
         ace = (
             "An ace comes before the 2 or after the king, but a run does not wrap round."
             if self.rules.ace_high
             else super().explain_melds()
         )
+        if not self.rules.wild_limit:
+            return f"{ace} A wild card stands for any card, and a meld may have any number of them."
         own_place = (
             "A wild card in its own place does not count as one."
             if self.rules.wild_as_natural
@@ -42,21 +51,43 @@ class PayMeWords(Words):
             "An empty stock is refilled by shuffling the pile under its top card, "
             f"at most {counted(rules.reshuffles, 'time')} a round. "
         )
+        bare = (
+            ". Every turn ends with a discard"
+            if rules.must_discard
+            else ", and `pay me` discards nothing if every card is"
+        )
+        draw = "a draw from the stock or the pile" if rules.open_last_turn else "`draw stock`"
+        keep = "" if rules.must_discard else ", or `pay me` to keep a hand that is all melds"
         return [
             self._explain_rounds(),
             "A turn: take the top card of the stock (`draw stock`) or of the pile "
             "(`draw discard`). Then discard any card (`discard 7H`), or declare: `pay me 7H` "
-            "discards that card if all the others are in melds, and `pay me` discards nothing "
-            "if every card is. Melds stay in the hand until the round ends.",
-            "After a declaration each other player has one last turn: `draw stock`, and then "
-            "a discard, or `pay me` to keep a hand that is all melds.",
+            f"discards that card if all the others are in melds{bare}. "
+            "Melds stay in the hand until the round ends.",
+            f"After a declaration each other player has one last turn: {draw}, and then "
+            f"a discard{keep}.",
             f"Scoring: points are penalties. The declarer gets 0. {lay_offs}, which is done for "
-            "them in the cheapest way. Each card left loose costs 15 if it is wild, and otherwise "
-            "5 (A to 7) or 10 (8 to K). Deadwood is that cost without lay-offs.",
+            f"them in the cheapest way. {self._explain_costs()} "
+            "Deadwood is that cost without lay-offs.",
             f"Limits: {refill if rules.reshuffles else ''}If nobody has declared, the round ends "
             "when a turn would begin with no stock, or when each player has had "
             f"{counted(rules.max_turns, 'turn')}. Everyone then scores their deadwood.",
         ]
+
+    def _explain_costs(self) -> str:
+        rules, spans = self.rules, []
+        for cost, same in itertools.groupby(range(13), rules.costs.__getitem__):
+            first, *others = (cards.RANKS[rank] for rank in same)
+            spans.append(f"{cost} ({first} to {others[-1]})" if others else f"{cost} ({first})")
+        by_rank = " or ".join(filter(None, [", ".join(spans[:-1]), spans[-1]]))
+        if rules.costs == PIPS:
+            by_rank = "its number (1 for an ace, 10 for J, Q and K)"
+        has_own_cost = cards.JOKER in rules.deck and rules.joker_cost != rules.wild_cost
+        cases = [f"{rules.joker_cost} if it is a joker, "] * has_own_cost
+        cases += [f"{rules.wild_cost} if it is wild, "] * (rules.wild_cost is not None)
+        wild_too = ", even if it is wild" if rules.wild_cost is None else ""
+        otherwise = "and otherwise " if cases else ""
+        return f"Each card left loose costs {''.join(cases)}{otherwise}{by_rank}{wild_too}."
 
     def _explain_rounds(self) -> str:
         first, *later = rounds = self.rules.rounds
@@ -69,7 +100,7 @@ class PayMeWords(Words):
         listed = f"{first} to {rounds[-1]}" if in_sequence else ", ".join(map(str, rounds))
         return (
             f"The match is rounds {listed}. A round deals each player two cards more than its "
-            f"number. Wild: {self._always_wild()} and the rank that matches the cards dealt "
+            f"number. Wild: {self._always_wild()}the rank that matches the cards dealt "
             "(jacks for 11 cards, queens for 12, kings for 13)."
         )
 
@@ -92,18 +123,25 @@ class PayMeWords(Words):
         return ["said pay me"] if seen.said_pay_me[seat] else []
 
     def wild_cards(self, round: int) -> str:
-        return f"{self._always_wild()} and {_RANK_WORDS[self.rules.meld_rules(round).wild_rank]}s"
+        return f"{self._always_wild()}{_RANK_WORDS[self.rules.meld_rules(round).wild_rank]}s"
 
     def _always_wild(self) -> str:
-        return "jokers, 2s" if cards.JOKER in self.rules.deck else "2s"
+        kinds = ["jokers"] * (cards.JOKER in self.rules.deck) + ["2s"] * self.rules.wild_twos
+        return f"{', '.join(kinds)} and " if kinds else ""
 
     def why_not_before_draw(self, state: Any, action: int) -> str:
+        if action == DRAW_DISCARD and self.rules.open_last_turn:
+            return "the pile is empty"
         if action == DRAW_DISCARD:
             return "a last turn draws from the stock only"
         return super().why_not_before_draw(state, action)
 
     def why_not_after_draw(self, state: Any, action: int) -> str:
         hand = list(unpack(state["seats"][state["player"]]["hand"]))
+        if self.rules.must_discard and state["declarer"] != NOBODY:
+            return "a last turn ends with a discard"
+        if self.rules.must_discard and action == PAY_ME:
+            return "under these rules you declare with a discard, as in `pay me 7H`"
         if action != PAY_ME:
             if state["declarer"] != NOBODY:
                 return "in a last turn you discard, or say `pay me` and keep all your cards"

@@ -52,7 +52,12 @@ from paynme_env.games.rummy._table import (
 MAX_PLAYERS = 6
 _TEN = 9  # the rank; the ten and all above it are worth the same
 
-OPTIONS = state.options_dtype([("hand_size", "i8"), ("meld_rules", MELD_RULES)])
+OPTIONS = state.options_dtype(
+    [
+        *((name, "i8") for name in ("hand_size", "many_melds", "winner_collects")),
+        ("meld_rules", MELD_RULES),
+    ]
+)
 STATE = state.state_dtype(
     [
         ("runs", "i8"),
@@ -60,6 +65,7 @@ STATE = state.state_dtype(
         ("sets", "i8"),
         ("taken", "i1"),  # from the pile, this turn
         ("melded", "i1"),  # this turn
+        ("many_melds", "i1"),  # the option
         ("stock_is_public", "i1"),
         ("was_rummy", "i1"),  # the last finished round
         ("meld_count", "i1"),
@@ -73,10 +79,17 @@ STATE = state.state_dtype(
 
 
 @kernel
+def take_up_rules(game: Record, options: Record) -> None:
+    """The options that decide what is legal."""
+    copy_record(game.meld_rules, options.meld_rules)
+    game.many_melds = options.many_melds
+
+
+@kernel
 def start_round(game: Record, options: Record) -> None:
     """Deal from the stock as it lies."""
     game.round = game.rounds_played + 1
-    copy_record(game.meld_rules, options.meld_rules)
+    take_up_rules(game, options)
     game.taken, game.melded, game.stock_is_public = NO_CARD, False, False
     clear_table(game)
     for seat in range(game.players):
@@ -137,7 +150,7 @@ def allow_lay_offs(game: Record, hand: int) -> None:
 @kernel
 def way_out(game: Record, hand: int, keep: int) -> tuple[bool, int]:
     """Whether a hand can be played at once, and the mask of its discard, which is not in `keep`."""
-    dead = hand & ~meldable(hand | game.runs | game.sets, 0, game.meld_rules)
+    dead = hand & ~meldable(hand | game.runs | game.sets, 0, 0, game.meld_rules)
     if popcount(dead) > 1 or dead & keep:
         return False, 0
     table, found, answer = scratch(MELDS), scratch(CANDIDATES), scratch(ANSWER)
@@ -161,7 +174,7 @@ def allow_plays(game: Record) -> None:
     state.forbid_all(game)
     state.allow_cards(game, DISCARD, hand & ~taken_mask(game))
     allow_lay_offs(game, hand)
-    if not game.melded:
+    if game.many_melds or not game.melded:
         allow_melds(game, hand)
     if seat.laid == 0 and way_out(game, hand, taken_mask(game))[0]:
         state.allow(game, RUMMY)
@@ -180,10 +193,14 @@ def update_legal(game: Record) -> None:
 @kernel
 def end_round(game: Record, options: Record, went_out: int) -> None:
     game.was_rummy = went_out != NOBODY and not game.seats[went_out].opened
+    all_held = 0
     for index in range(game.players):
         seat = game.seats[index]
         held = pips(seat.hand.ones) * (2 if game.was_rummy else 1)
-        seat.score = pips(seat.laid) - held
+        seat.score = 0 if options.winner_collects else pips(seat.laid) - held
+        all_held += held
+    if options.winner_collects and went_out != NOBODY:
+        game.seats[went_out].score = all_held
     state.keep_hands(game)
     state.close_round(game, went_out)
     state.end_match_at_target(game, options)

@@ -17,9 +17,9 @@ from paynme_env.games.rummy._features import FEATURES
 from paynme_env.games.rummy._table import show_table
 from paynme_env.games.rummy._words import RummyWords
 from paynme_env.melds import Meld, MeldRules
-from paynme_env.rules import INT16_MAX, RoundResult, Rules
+from paynme_env.rules import INT16_MAX, RoundResult, Rules, house_rule
 
-_WHOLE_DECK = 4 * sum(PIPS)  # no round scores more
+_WHOLE_DECK = 4 * sum(PIPS)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,6 +34,8 @@ class RummyRules(Rules):
     target: int = 500
     max_turns: int = 100
     max_rounds: int = 100
+    many_melds: bool = house_rule(False)
+    winner_collects: bool = house_rule(False)
 
     game: ClassVar = "rummy"
     title: ClassVar = "Rummy"
@@ -58,7 +60,8 @@ class RummyRules(Rules):
 
     def __post_init__(self) -> None:
         self._check_table(engine.MAX_PLAYERS)
-        self._check("target", 1, INT16_MAX + 1 - _WHOLE_DECK)
+        self._check_flags("many_melds", "winner_collects")
+        self._check("target", 1, INT16_MAX + 1 - self._greatest_gain())
         self._check("max_rounds", 1, INT16_MAX // self._greatest_loss())
 
     @property
@@ -72,6 +75,9 @@ class RummyRules(Rules):
     def hand_size(self, round: int = 1) -> int:
         return 10 if self.players == 2 else 7 if self.players <= 4 else 6
 
+    def _greatest_gain(self) -> int:
+        return self._greatest_loss() * (self.players - 1) if self.winner_collects else _WHOLE_DECK
+
     def _greatest_loss(self) -> int:
         return 2 * max(PIPS) * self.hand_size()
 
@@ -79,6 +85,8 @@ class RummyRules(Rules):
         return {
             "target": self.target,
             "max_rounds": self.max_rounds,
+            "many_melds": self.many_melds,
+            "winner_collects": self.winner_collects,
             "hand_size": self.hand_size(),
             "meld_rules": store_rules(self.meld_rules()),
         }
@@ -87,8 +95,8 @@ class RummyRules(Rules):
         return {
             "last_round": max(2, self.max_rounds),
             "rounds": self.max_rounds,
-            "lowest_total": -self._greatest_loss() * self.max_rounds,
-            "highest_total": self.target - 1 + _WHOLE_DECK,
+            "lowest_total": 0 if self.winner_collects else -self._greatest_loss() * self.max_rounds,
+            "highest_total": self.target - 1 + self._greatest_gain(),
         }
 
     def _round_result(self, states: NDArray[Any], **shared: Any) -> RummyRound:

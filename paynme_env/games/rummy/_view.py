@@ -10,8 +10,9 @@ from paynme_env._kit.bits import (
     write_mask,
 )
 from paynme_env._kit.engine import DRAW, NO_CARD, OVER, PLAY, Field, hidden, seat_after, state, view
-from paynme_env._kit.kernels import Array, Record, copy_record, kernel, overlay
+from paynme_env._kit.kernels import Array, Record, kernel, overlay
 from paynme_env._kit.solver import MAX_TABLE, SHORTEST
+from paynme_env.games.rummy._engine import take_up_rules
 from paynme_env.games.rummy._table import meld_with
 
 HEAD_FIELDS = view.head_fields(
@@ -80,7 +81,7 @@ def read(game: Record, options: Record, row: Array) -> bool:
         sizes_fit &= (head.phase != OVER) <= seat.size <= options.hand_size + drew
     if not (view.read_head(game, options, head) and sizes_fit and _read_table(game, head)):
         return False
-    copy_record(game.meld_rules, options.meld_rules)
+    take_up_rules(game, options)
     game.was_rummy = False
     game.taken, game.melded, game.stock_is_public = head.taken, head.melded, head.stock_is_public
     if game.seats[0].hand.ones & (game.runs | game.sets):

@@ -16,13 +16,21 @@ from paynme_env.games.rummy._table import fits
 class RummyWords(Words):
     def explain_play(self) -> list[str]:
         rules = self.rules
+        melds_a_turn = "any number of melds" if rules.many_melds else "one meld"
+        scoring = (
+            "only the player who goes out scores, and gains the cards that the others hold"
+            if rules.winner_collects
+            else "each player gains the cards that they put on the table, and loses the cards "
+            "that they hold"
+        )
         return [
             f"Each round deals {rules.hand_size()} cards each. The match ends after a round that "
             f"leaves anyone with {rules.target} or more, "
             f"or after {counted(rules.max_rounds, 'round')}.",
             "A turn: take the top card of the stock (`draw stock`) or of the pile "
             "(`draw discard`). If the stock is empty, `draw stock` first turns the pile over, "
-            "unshuffled. Then, in any order, you may put one meld on the table (`meld 7H 8H 9H`) "
+            f"unshuffled. Then, in any order, you may put {melds_a_turn} on the table "
+            "(`meld 7H 8H 9H`) "
             "and add any number of cards to anyone's melds (`lay off 10H run`, `lay off 7S set`). "
             "A discard (`discard 7H`) ends the turn. A card just taken from the pile cannot be "
             "discarded, nor left as your only card unless it can be laid off.",
@@ -31,8 +39,7 @@ class RummyWords(Words):
             "draw, such a player may say `rummy` to play the whole hand at once, in any number of "
             "melds and lay-offs, with at most one discard. The round also ends when each player "
             f"has had {counted(rules.max_turns, 'turn')}.",
-            "Scoring: each player gains the cards that they put on the table, and loses the cards "
-            "that they hold, even melds. After a rummy the held cards count double. An ace is "
+            f"Scoring: {scoring}, even melds. After a rummy the held cards count double. An ace is "
             "worth 1, J, Q and K are worth 10, and the others their number. Deadwood is the "
             "worth of the cards in a hand that are in no meld.",
         ]
@@ -56,7 +63,8 @@ class RummyWords(Words):
             lines.append(f"Stock, top first: {top_first(seen.stock)}")
         if seen.taken != NO_CARD:
             lines.append(f"Taken from the pile this turn: {cards.NAMES[seen.taken]}")
-        return [*lines, "This turn has had its meld."] if seen.melded else lines
+        spent = seen.melded and not self.rules.many_melds
+        return [*lines, "This turn has had its meld."] if spent else lines
 
     def describe_seat(self, seen: Decoded, seat: int) -> list[str]:
         return [f"laid {card_list(seen.laid[seat])}", *([] if seen.opened[seat] else ["may rummy"])]
@@ -68,7 +76,7 @@ class RummyWords(Words):
             if state["seats"][state["player"]]["laid"]:
                 return "`rummy` is only for a player with no card on the table"
             return "your hand cannot be played at once with at most one discard"
-        if action >= MELD and state["melded"]:
+        if action >= MELD and state["melded"] and not self.rules.many_melds:
             return "a turn has at most one meld"
         if action < RUMMY:
             kind, (card,) = "run" if action < LAY_OFF_SET else "set", self.actions.cards[action]
@@ -90,5 +98,7 @@ class RummyWords(Words):
         if seat == result.went_out:
             return ("rummy",) if result.rummy else ("went out",)
         held = int(melds.card_costs(self.rules.meld_rules())[list(result.hands[seat])].sum())
+        if self.rules.winner_collects:
+            return (f"held {held}" + (" x 2" if result.rummy else ""),)
         laid = result.scores[seat] + held * (2 if result.rummy else 1)
         return (f"laid {laid}, held {held}" + (" x 2" if result.rummy else ""),)

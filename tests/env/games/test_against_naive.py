@@ -9,6 +9,7 @@ from naive.pay_me import PayMe
 from naive.rummy import Rummy
 from paynme_agents import make_agent
 from paynme_env import Game, GinRules, PayMeRules, RummyRules
+from support.hands import house_rules
 
 REFEREES = {PayMeRules: PayMe, RummyRules: Rummy, GinRules: Gin}
 
@@ -73,6 +74,9 @@ def player(style, rng):
         RummyRules(players=3, max_rounds=3, max_turns=25),
         RummyRules(players=4, max_rounds=4, max_turns=4),
         RummyRules(players=6, max_rounds=3, max_turns=12),
+        RummyRules(target=150, max_rounds=3, max_turns=30, many_melds=True),
+        RummyRules(players=5, max_rounds=3, max_turns=12, many_melds=True, winner_collects=True),
+        PayMeRules.three_thirteen(3, rounds=(1, 7)),
         GinRules(target=40, max_rounds=3),
         GinRules(max_rounds=2, oklahoma=True, gin_bonus=7, undercut_bonus=11),
     ],
@@ -81,6 +85,20 @@ def player(style, rng):
 def test_a_match_goes_as_the_naive_referee_says(rules, style, seeds):
     for seed in seeds:
         follow(Game(rules, seed), player(style, random.Random(seed)))
+
+
+@pytest.mark.parametrize("case", range(24))
+def test_so_does_one_under_any_house_rules(case, seeds):
+    for seed in seeds:
+        rng = random.Random(100 * seed + case)
+        flags = {
+            name: rng.random() < 0.5 for name in ("must_discard", "open_last_turn", "lay_offs")
+        }
+        rounds, players = (rng.randint(1, 4), rng.randint(1, 8)), rng.choice([2, 2, 3, 4])
+        table = {"decks": rng.choice([None, 1, 2, 3]), "jokers_per_deck": rng.choice([0, 2, 4])}
+        table |= {"reshuffles": rng.randint(0, 1), "max_turns": 12}
+        rules = PayMeRules(players, rounds, **house_rules(rng), **flags, **table)
+        follow(Game(rules, seed), player(rng.choice(["sound", "sound", "wild", "patient"]), rng))
 
 
 @pytest.mark.parametrize("players", [2, 3, 6])

@@ -9,13 +9,22 @@ from hypothesis import strategies as st
 
 from naive import solver as naive
 from paynme_env import RummyRules, cards, melds
-from support.hands import hard_hand, hard_table, patch_of_cards, real
+from paynme_env._bits.cardset import mask_of, pack
+from paynme_env._kit.kernels import entry
+from paynme_env._kit.solver import costs, store_rules
+from support.hands import hard_hand, hard_table, house_rules, patch_of_cards, real
 
-COSTS = st.tuples(*[st.sampled_from([1, 2, 4, 10, 25, 50])] * 14)
+COSTS = st.tuples(*[st.sampled_from([1, 2, 4, 10, 25, 50])] * 13)
+
+
+def a_round(*options):
+    return naive.Round(*options)
+
+
 ROUNDS = st.one_of(
-    st.builds(naive.Round, st.none() | st.integers(1, 11), st.booleans(), st.just(False), COSTS),
-    *[st.builds(naive.Round, st.integers(1, 11), st.booleans(), st.booleans())] * 2,
-    st.builds(naive.Round, st.integers(1, 11)),
+    st.builds(a_round, st.none() | st.integers(1, 11), st.booleans(), st.just(False), COSTS),
+    *[st.builds(a_round, st.integers(1, 11), st.booleans(), st.booleans())] * 2,
+    st.builds(a_round, st.integers(1, 11)),
     st.just(naive.RUMMY),
 )
 # Hypothesis seeds the hands: its own lists lean to short ones, which are easy.
@@ -81,6 +90,47 @@ def test_lay_offs_leave_the_least_cost(round, rng):
 )
 def test_hands_with_very_many_melds(hand, number, options):
     check_deadwood(cards.parse(hand), naive.Round(number, *options))
+
+
+@given(st.integers(1, 11), RANDOMS)
+def test_any_house_rules_give_the_naive_solvers_costs(number, rng):
+    round, patch = naive.Round(number, **house_rules(rng)), patch_of_cards(rng)
+    hand = hard_hand(rng, round, patch)
+    wild = [card for card in hand if round.is_wild(card)]
+    hand = list(naive.without(hand, wild[5:] if len(hand) > 9 else ()))  # or the naive one is slow
+    check_deadwood(hand, round)
+    table = hard_table(rng, round, patch)
+    check_layout(hand, round, table, naive.deadwood(hand, round, table))
+    left = naive.deadwood_after_discard(hand, round)
+    zero = naive.deadwood(hand, round) == 0, mask_of(card for card in left if left[card] == 0)
+    assert ways_to_zero(*pack(hand), store_rules(real(round))) == zero, cards.text(hand)
+
+
+@entry
+def ways_to_zero(ones, twos, stored_rules):
+    return costs.ways_to_zero((ones, twos), stored_rules[0])
+
+
+@pytest.mark.parametrize("free_sets", [False, True])
+@pytest.mark.parametrize("count", range(3, 15))
+def test_with_no_limit_wild_cards_meld_alone(count, free_sets):
+    round = naive.Round(1, wild_limit=False, free_sets=free_sets)
+    check_layout(([52] * 12 + [1, 2])[:count], round, (), 0)
+
+
+@pytest.mark.parametrize(
+    ("hand", "options", "cost"),
+    [
+        ("9H 9H 9H 9S 9S 9S 9D 9D 9D 9C 9C 9C JK 2S", {"free_sets": True}, 0),
+        ("9H 9H JK", {"free_sets": True}, 0),
+        ("9H JK 2C", {"wild_limit": False}, 0),
+        ("9H 9S 2C", {"wild_twos": False}, 25),
+        ("9H 9S 2C JK 7D", {"wild_cost": None, "joker_cost": 50}, 5),
+        ("AH 2H 3H JK 7S 7C", {"wild_cost": 1, "joker_cost": 50}, 0),
+    ],
+)
+def test_house_rules_as_positions(hand, options, cost):
+    check_layout(cards.parse(hand), naive.Round(5, **options), (), cost)
 
 
 def test_the_best_discard_is_found_where_other_solvers_miss_it():

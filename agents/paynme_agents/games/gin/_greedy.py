@@ -18,7 +18,7 @@ def _takes_in_gin(game: Record, top: int) -> bool:
     hand, answer = game.seats[game.player].hand.ones | 1 << top, scratch(ANSWER)
     if knocks(game, hand):
         return True
-    if not meldable(hand, 0, game.meld_rules) >> top & 1:
+    if not meldable(hand, 0, 0, game.meld_rules) >> top & 1:
         return False
     costs.after_discards((hand, 0), game.meld_rules, hand, EXACT, EXACT, answer)
     helps = answer.deadwood < answer.after[top] + pips(1 << top)

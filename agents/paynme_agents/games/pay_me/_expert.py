@@ -13,7 +13,7 @@ from paynme_agents._scripted.discards import plain_discards
 from paynme_agents._scripted.moves import MOVES, OBVIOUS, offer, own_turns
 from paynme_agents._scripted.partners import partners
 from paynme_agents.games.pay_me import _expert_v1_weights, _expert_weights
-from paynme_agents.games.pay_me._greedy import greedy_pay_me
+from paynme_agents.games.pay_me._greedy import gain_in_a_last_turn, greedy_pay_me
 from paynme_agents.games.pay_me._outlook import (
     NUM_TERMS,
     OUTLOOK,
@@ -39,7 +39,7 @@ from paynme_env._kit.engine import DISCARD, DRAW, DRAW_DISCARD, DRAW_STOCK, stat
 from paynme_env._kit.kernels import Array, Record, kernel, scratch
 from paynme_env._kit.solver import ANSWER, EXACT, costs
 from paynme_env.cards import NUM_CARDS
-from paynme_env.games.pay_me.kit import PAY_ME, PAY_ME_DISCARDING, is_last_turn
+from paynme_env.games.pay_me.kit import PAY_ME, PAY_ME_DISCARDING, is_last_turn, may_take_pile
 
 SAVE_WILDS, WATCH, WAIT, COUNTS_WILDS, WEIGHTS = range(5)  # places in `settings`
 # The weights: a table for each of these, a row for each term, a column for each of `context`.
@@ -83,8 +83,8 @@ def _shortlist(game: Record, hand: Cards, among: int, width: int, cards: Record)
 
 @kernel
 def _has_too_many_wilds(game: Record, hand: Cards, settings: Array) -> bool:
-    """From version 1 on: whether more than half of a hand, after a draw, is wild."""
-    wilds = count(hand, game.meld_rules.wild_cards)
+    """From version 1 on: whether a hand, after a draw, has more than melds have room for."""
+    wilds = count(hand, game.meld_rules.wild_cards) - game.meld_rules.leeway
     return settings[COUNTS_WILDS] != 0 and 2 * wilds > count(hand, EVERY_CARD)
 
 
@@ -118,12 +118,31 @@ def weigh_discards(
 
 
 @kernel
+def _may_go_with(card: int, hand: Cards, meld_rules: Record) -> bool:
+    """`card` is a mask. With no limit on wild cards, two of them meld any card."""
+    company = partners(card) | (card if meld_rules.free_sets else 0)
+    has_two_wilds = count(hand, meld_rules.wild_cards) > 1
+    return company & distinct(hand) != 0 or (meld_rules.leeway != 0 and has_two_wilds)
+
+
+@kernel
+def _gain_by_last_take(game: Record, options: Record, settings: Array) -> float:
+    """In an open last turn: what the face-up card saves, less what the stock is expected to."""
+    hand, outlook = get(game.seats[game.player].hand), scratch(OUTLOOK)
+    survey(game, options, settings[WATCH] != 0, outlook)
+    gain = float(gain_in_a_last_turn(game, hand, state.top_card(game)))
+    for card in each(outlook.unseen):
+        gain -= outlook.chance[card] * gain_in_a_last_turn(game, hand, card)
+    return gain
+
+
+@kernel
 def _gain_by_taking(game: Record, options: Record, settings: Array) -> float:
     """How much better the face-up card is than a card from the stock."""
     meld_rules, hand = game.meld_rules, get(game.seats[game.player].hand)
     top = 1 << state.top_card(game)
     no_deadwood, declaring = costs.ways_to_zero(plus(hand, top), meld_rules)
-    if no_deadwood or declaring:
+    if (no_deadwood and not game.must_discard) or declaring:
         return OBVIOUS
     if top & meld_rules.wild_cards:
         if _has_too_many_wilds(game, plus(hand, top), settings):
@@ -132,7 +151,7 @@ def _gain_by_taking(game: Record, options: Record, settings: Array) -> float:
             game, plus(hand, top), settings
         )
         return -OBVIOUS if wastes else OBVIOUS
-    if not partners(top) & distinct(hand):
+    if not _may_go_with(top, hand, meld_rules):
         return -OBVIOUS
     outlook, discards = scratch(OUTLOOK), scratch(MOVES)
     survey(game, options, settings[WATCH] != 0, outlook)
@@ -160,6 +179,8 @@ def weigh_pay_me(game: Record, options: Record, settings: Array, moves: Record) 
         offer(moves, DRAW_STOCK, 0.0)
         if not is_last_turn(game):
             offer(moves, DRAW_DISCARD, _gain_by_taking(game, options, settings))
+        elif may_take_pile(game):
+            offer(moves, DRAW_DISCARD, _gain_by_last_take(game, options, settings))
         return
     outlook = scratch(OUTLOOK)
     survey(game, options, settings[WATCH] != 0, outlook)
@@ -178,8 +199,8 @@ def expert_pay_me(game: Record, options: Record, settings: Array) -> int:
 
 @kernel
 def quick_pay_me(game: Record, options: Record, settings: Array) -> int:
-    """For play-outs: `greedy`, but seat 0 makes its last turn as `expert` does."""
-    if game.player == 0 and is_last_turn(game):
+    """For play-outs: `greedy`, but seat 0 ends its last turn as `expert` does."""
+    if game.player == 0 and is_last_turn(game) and game.phase != DRAW:
         return expert_pay_me(game, options, settings)
     return greedy_pay_me(game, options, settings)
 

@@ -10,14 +10,25 @@ from paynme_env.games.pay_me.kit import PAY_ME, PAY_ME_DISCARDING, is_last_turn
 
 
 @kernel
-def _takes_in_pay_me(hand: Cards, top: int, meld_rules: Record) -> bool:
-    hand, wild = plus(hand, 1 << top), is_wild(top, meld_rules)
-    held = distinct(hand)
-    if not wild and not meldable(held, count(hand, meld_rules.wild_cards), meld_rules) >> top & 1:
+def gain_in_a_last_turn(game: Record, hand: Cards, card: int) -> int:
+    """How much deadwood the best finish with that card saves, lay-offs aside."""
+    hand, answer = plus(hand, 1 << card), scratch(ANSWER)
+    costs.after_discards(hand, game.meld_rules, distinct(hand), EXACT, EXACT, answer)
+    keeps_all = answer.deadwood == 0 and not game.must_discard
+    return answer.after[card] - (0 if keeps_all else costs.least_after(answer, distinct(hand)))
+
+
+@kernel
+def _takes_in_pay_me(game: Record, hand: Cards, top: int) -> bool:
+    if is_last_turn(game):
+        return gain_in_a_last_turn(game, hand, top) > 0
+    meld_rules, hand = game.meld_rules, plus(hand, 1 << top)
+    held, wild, wilds = distinct(hand), is_wild(top, meld_rules), count(hand, meld_rules.wild_cards)
+    if not wild and not meldable(held, hand[1], wilds, meld_rules) >> top & 1:
         return costs.ways_to_zero(hand, meld_rules)[1] != 0  # the card is loose in every layout
     answer = scratch(ANSWER)
     costs.after_discards(hand, meld_rules, held, EXACT, EXACT, answer)
-    if answer.deadwood == 0 or costs.discards_within(answer, held, 0):
+    if (answer.deadwood == 0 and not game.must_discard) or costs.discards_within(answer, held, 0):
         return True
     helps = wild or answer.deadwood < answer.after[top] + card_cost(top, meld_rules)
     return bool(helps) and best_discard(answer, plain_discards(hand, meld_rules)) != top
@@ -27,8 +38,8 @@ def _takes_in_pay_me(hand: Cards, top: int, meld_rules: Record) -> bool:
 def greedy_pay_me(game: Record, options: Record, settings: Array) -> int:
     hand, meld_rules = get(game.seats[game.player].hand), game.meld_rules
     if game.phase == DRAW:
-        may_take = state.is_legal(game, DRAW_DISCARD) and not is_last_turn(game)
-        takes = may_take and _takes_in_pay_me(hand, state.top_card(game), meld_rules)
+        may_take = state.is_legal(game, DRAW_DISCARD)
+        takes = may_take and _takes_in_pay_me(game, hand, state.top_card(game))
         return DRAW_DISCARD if takes else DRAW_STOCK
     if state.is_legal(game, PAY_ME):
         return PAY_ME

@@ -36,7 +36,6 @@ from paynme_env._kit.solver import (
     ANSWER,
     EXACT,
     LAYOUT,
-    LONGEST_SET,
     MELDS,
     NO_SUIT,
     NUM_WEIGHTS,
@@ -44,6 +43,7 @@ from paynme_env._kit.solver import (
     card_cost,
     costs,
     is_wild,
+    longest_set,
     meldable,
     naturals_in,
     value,
@@ -65,7 +65,7 @@ TERMS = (
     "next_outs",
     "best_of_two",  # the deadwood after the better of two draws, as when the pile offers one
     "goes_out",  # the chance of no deadwood
-    "nearly_out",  # the chance of at most 10
+    "nearly_out",  # the chance of at most one dear card's cost
     "melds",  # the chance that the draw is of use in a meld
     "high_gain",  # the points that draws would save, the more the higher their rank
     # The discard:
@@ -180,7 +180,7 @@ def _less_the_worst(loose: int) -> int:
 
 @kernel
 def _look_ahead(
-    hand: Cards, meld_rules: Record, loose: int, answer: Record, outlook: Record
+    hand: Cards, meld_rules: Record, must_discard: bool, loose: int, answer: Record, outlook: Record
 ) -> None:
     """Try every unseen card as the next draw. `answer` comes in as that of the hand."""
     terms, spread, wilds = outlook.terms, scratch(_SPREAD), count(hand, meld_rules.wild_cards)
@@ -190,15 +190,13 @@ def _look_ahead(
     for card in each(outlook.unseen):
         after = if_loose = min(now, less_one + card_cost(card, meld_rules))
         left, chance = loose | 1 << card, outlook.chance[card]
-        if (
-            card == JOKER
-            or meldable(distinct(hand) & SUITED | 1 << card, wilds, meld_rules) >> card & 1
-        ):
-            drawn = plus(hand, 1 << card)
+        drawn = plus(hand, 1 << card)
+        might_meld = meldable(distinct(drawn) & SUITED, drawn[1], wilds, meld_rules)
+        if card == JOKER or has(might_meld, card):
             costs.after_discards(drawn, meld_rules, distinct(drawn), EXACT, EXACT, answer)
             after = (
                 min(now, costs.least_after(answer, plain_discards(drawn, meld_rules)))
-                if answer.deadwood
+                if answer.deadwood or must_discard
                 else 0
             )
             left = costs.loose_cards(answer, distinct(drawn), meld_rules)
@@ -208,7 +206,7 @@ def _look_ahead(
         terms.next_loose += chance * popcount(left)
         terms.next_outs += chance * popcount(completing(left) & outlook.unseen)
         terms.goes_out += chance * (after == 0)
-        terms.nearly_out += chance * (after <= 10)
+        terms.nearly_out += chance * (after <= meld_rules.dearest)
         terms.melds += chance * (after < if_loose)
         terms.high_gain += chance * (if_loose - after) * (card % 13) / 12
         spread.chance[after // meld_rules.unit] += chance
@@ -233,7 +231,7 @@ def judge_hand(game: Record, hand: Cards, outlook: Record) -> None:
     for card in each(plain):
         terms.lay_offs += card_cost(card, meld_rules) * outlook.fits[card]
     if game.declarer == NOBODY:
-        _look_ahead(hand, meld_rules, loose, answer, outlook)
+        _look_ahead(hand, meld_rules, game.must_discard != 0, loose, answer, outlook)
 
 
 @kernel
@@ -276,9 +274,9 @@ def openings(game: Record, hand: Cards, outlook: Record) -> float:
         if meld.suit != NO_SUIT:
             run = in_suit(stretch(meld.low, meld.size), meld.suit)
             fitting |= near(run, 1) & ~run
-        elif meld.size == LONGEST_SET:
+        elif meld.size == longest_set(meld_rules):
             continue
         else:
-            fitting |= of_rank(meld.low) & ~naturals
-        takes_a_wild |= 2 * popcount(naturals) > meld.size
+            fitting |= of_rank(meld.low) & (-1 if meld_rules.free_sets else ~naturals)
+        takes_a_wild |= 2 * popcount(naturals) + meld_rules.leeway > meld.size
     return 0.07 * value(fitting & outlook.unseen, meld_rules) + 1.0 * takes_a_wild

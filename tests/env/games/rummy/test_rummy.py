@@ -254,3 +254,12 @@ def test_greedy_takes_what_it_can_lay_off_then_melds_lays_off_and_drops_its_lone
     ]:
         assert greedy_move(game) == move
         play(game, move)
+
+
+def test_many_melds_allows_a_second_and_winner_collects_scores_the_others_cards():
+    hands = ["AS 2S 3S 7H 7D 7C 9C 10C JC KD", "5S 9S JS KS 2H 9H JH KH 2C 5C"]
+    game = Game.from_deal(RummyRules(many_melds=True, winner_collects=True), hands, "QC")
+    play(game, "draw discard", "meld AS 2S 3S", "meld 7H 7D 7C")
+    assert game.rules.decode(game.observe(0)).melded == 1
+    play(game, "meld 9C 10C JC QC", "discard KD")
+    assert (game.last_round.rummy, game.scores) == (True, (2 * 72, 0))
