@@ -26,6 +26,18 @@ RECIPES = {
         "entropy": 0.04,
         "eval_against": ("champion-v0",),
     },
+    "pay-me": {
+        "init": "champion-v0",
+        "opponent": ("self", "self", "self", "greedy"),
+        "also": ("players=4", "game=three-thirteen"),
+        "reward": "match",
+        "steps": 22_000_000,
+        "learning_rate": 0.0008,
+        "entropy": 0.004,
+        "gae_lambda": 0.6,
+        "batch_size": 8192,
+        "evaluations": 2,
+    },
     "gin": {
         "opponent": (*["self"] * 6, "greedy", "expert-v0"),
         "reward": "match",
