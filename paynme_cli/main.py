@@ -28,6 +28,7 @@ COMMANDS = {
     "solve": "show a hand's best melds and discards",
     "rules": "print the rules in force, in plain words",
     "replay": "check a match record and show it",
+    "review": "list a seat's costliest decisions in a match, and its luck",
     "bench": "measure speed beside other rummy environments",
 }
 MISTAKE, INTERRUPTED, PIPE_CLOSED = 2, 130, 141  # another signal's status is 128 plus its number

@@ -1,6 +1,7 @@
 """Ranks the moves of a position by the points that they can expect, and the chance of winning."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -63,19 +64,35 @@ def advise(
     deals = whole_number("deals", deals, FEWEST_DEALS, MOST_DEALS)
     run = min(_LONGEST_RUN, 1 << (deals // _RUNS).bit_length() - 1)
     played = _play_outs(rules, observation, deals - deals % run, seed, None, True, run, player)
-    margins, chances = (
+    margins, chances, own = (
         each.reshape(-1, run, len(played.actions)).mean(axis=1).T
-        for each in (played.margins, played.win_chances)
+        for each in (played.margins, played.win_chances, played.points[..., 0])
     )
-    by_chance = chances.mean(axis=1) * rules.decode(observation).total.any()
+    return _ranked(rules, observation, played.actions, margins, chances, own)
+
+
+def _order_is_by_chance(rules: Rules, observation: ArrayLike) -> bool:
+    return bool(rules.decode(observation).total.any())
+
+
+def _ranked(
+    rules: Rules,
+    observation: ArrayLike,
+    actions: Sequence[int],
+    margins: NDArray[np.float64],
+    chances: NDArray[np.float64],
+    own: NDArray[np.float64],
+) -> list[Move]:
+    """Each array is (actions, independent runs of deals)."""
+    by_chance = chances.mean(axis=1) * _order_is_by_chance(rules, observation)
     order = np.lexsort((-margins.mean(axis=1), -by_chance))
     return [
         Move(
-            action=played.actions[i],
-            name=rules.action_name(played.actions[i]),
+            action=actions[i],
+            name=rules.action_name(actions[i]),
             points=float(margins[i].mean()),
             interval=_interval(margins[i]),
-            own_points=float(played.points[:, i, 0].mean()),
+            own_points=float(own[i].mean()),
             behind=_interval(margins[order[0]] - margins[i]),
             win_chance=float(chances[i].mean()),
             win_interval=_within_0_and_1(_interval(chances[i])),

@@ -27,6 +27,7 @@ from paynme_env._engine.state import (
 from paynme_env._engine.view import Field
 from paynme_env._history.chronicle import Chronicle
 from paynme_env.batch import BatchEnv
+from paynme_env.game import Game
 from paynme_env.rules import Rules, checked_rules
 
 __all__ = [
@@ -47,6 +48,7 @@ __all__ = [
     "Engine",
     "Field",
     "OwnFeatures",
+    "batch_at",
     "batch_of",
     "compiled",
     "features",
@@ -71,6 +73,11 @@ def compiled(rules: Rules) -> Compiled:
 def states_of(env: BatchEnv) -> NDArray[Any]:
     """The games' own records, not copies."""
     return env._started()
+
+
+def batch_at(game: Game) -> BatchEnv:
+    """An environment that goes on from a copy of one game."""
+    return batch_of(game.rules, game._states.copy())
 
 
 def batch_of(rules: Rules, states: NDArray[Any]) -> BatchEnv:

@@ -81,6 +81,10 @@ class Words(abc.ABC):
 
     # An observation:
 
+    def is_last_turn(self, seen: Decoded) -> bool:
+        """Whether someone has gone out, and the others are each having one more turn."""
+        return False
+
     def describe(self, seen: Decoded) -> str:
         turn = f"To {self.rules.phases[seen.phase]}: {seat_name(seen.player)}."
         lines = [

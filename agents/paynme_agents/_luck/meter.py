@@ -85,6 +85,12 @@ def _loop(profile: Profile) -> Callable[..., None]:
     return add
 
 
+def margin_shares(players: int) -> NDArray[np.float64]:
+    """(seats × kinds, seats): each margin's share of the luck, if its values were exact."""
+    own = (players * np.eye(players) - 1) / (players - 1)
+    return np.stack([own, own, -own], axis=1).reshape(-1, players)
+
+
 class Meter:
     """`totals` is (matches, seats, kinds of luck)."""
 

@@ -31,15 +31,16 @@ def _model(rules: Rules) -> WinModel:
 
 
 def win_chances(
-    rules: Rules, observation: NDArray[np.int16], points: NDArray[np.int16]
+    rules: Rules, observation: NDArray[np.int16], points: NDArray[np.int16], earlier: int = 0
 ) -> NDArray[np.float64]:
     """The observer's: (deals, actions, players) points -> (deals, actions).
 
-    The actions of one deal share their futures, as they share its cards.
+    The actions of one deal share their futures, as they share its cards. Deals that follow
+    `earlier` ones take the futures after theirs.
     """
     seen, (deals, actions, _) = rules.decode(observation), points.shape
     totals = rules.sign * seen.total.astype(np.int64) + points
     played, dealer = int(seen.rounds_played) + 1, (int(seen.dealer) + 1) % rules.players
-    first = np.repeat(np.arange(deals) * _FUTURES_A_DEAL, actions)
+    first = np.repeat(np.arange(earlier, earlier + deals) * _FUTURES_A_DEAL, actions)
     chances = _model(rules).chances(totals, played, dealer, first, _FUTURES_A_DEAL)
     return chances[:, 0].reshape(deals, actions)

@@ -3,13 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from paynme_agents._luck.meter import margin_shares
+
 _PRIOR_DEALS = 30  # the assumed coefficients weigh as much as this many deals
-
-
-def _assumed(players: int) -> NDArray[np.float64]:
-    """(agents × kinds, agents): each margin's share of the luck, if its values were exact."""
-    own = (players * np.eye(players) - 1) / (players - 1)
-    return np.stack([own, own, -own], axis=1).reshape(-1, players)
 
 
 def adjusted(margins: NDArray[np.float64], luck: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -20,7 +16,7 @@ def adjusted(margins: NDArray[np.float64], luck: NDArray[np.float64]) -> NDArray
     """
     deals, players = margins.shape
     luck = luck.reshape(deals, -1)
-    rest = margins - luck @ _assumed(players)
+    rest = margins - luck @ margin_shares(players)
     if deals < 3:
         return rest
     # Leave one out: take each deal's own terms back out of the centred sums.

@@ -107,6 +107,9 @@ class PayMeWords(Words):
     def goes_out(self, action: int, before: Snapshot) -> bool:
         return action >= PAY_ME_DISCARDING
 
+    def is_last_turn(self, seen: Decoded) -> bool:
+        return bool(seen.declarer != NOBODY)
+
     def describe_table(self, seen: Decoded) -> list[str]:
         lines = [f"Wild: {self.wild_cards(int(seen.round))}.", f"Pile: {card_list(seen.pile)}"]
         if seen.under_top != NO_CARD:
@@ -153,7 +156,7 @@ class PayMeWords(Words):
         return ("said pay me",) if seat == seen.declarer else ()
 
     def turn_note(self, seen: Decoded) -> str:
-        return "" if seen.declarer == NOBODY else "last turn"
+        return "last turn" if self.is_last_turn(seen) else ""
 
     def layouts(self, result: Any) -> Sequence[Layout]:
         return result.layouts

@@ -1,0 +1,87 @@
+"""`paynme review`: a seat's costliest decisions in a recorded match, and its luck."""
+
+import argparse
+import json
+import sys
+
+from tqdm import tqdm
+
+from paynme_agents.review import review
+from paynme_cli import _flags, _terminal
+from paynme_cli._match import PERSON
+from paynme_env import records
+from paynme_env.games import read_rules, rules_from_dict
+from paynme_env.records import Record
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", help="records, one match a line")
+    parser.add_argument(
+        "--match", type=int, default=1, metavar="N", help="review the Nth match (default: 1)"
+    )
+    parser.add_argument(
+        "--seat", type=int, metavar="N", help=f"whose play (default: `{PERSON}`, or else seat 0)"
+    )
+    parser.add_argument(
+        "--round", type=int, action="append", metavar="N", help="only this round; may be repeated"
+    )
+    parser.add_argument(
+        "--limit", type=int, default=5, metavar="N", help="the most mistakes to list (default: 5)"
+    )
+    _flags.add_rules_file(parser, "rules: check that the match was played by them")
+    _flags.add_seed(parser)
+    _flags.add_json(parser)
+
+
+def _chosen(file: str, wanted: int) -> Record:
+    if wanted < 1:
+        raise ValueError(f"--match counts from 1, not from {wanted}")
+    count = 0
+    for count, record in enumerate(records.read(file), 1):
+        if count == wanted:
+            return record
+    held = f"{count:,} {'match' if count == 1 else 'matches'}"
+    raise ValueError(f"{file} holds {held}, so there is no match {wanted}")
+
+
+def _places(record: Record, numbers: list[int]) -> list[int]:
+    """Of the finished rounds with these numbers, which are those that `paynme replay` shows."""
+    game, finished = record.start(), []
+    for action in record.actions:
+        game.step(action)
+        if game.round_done and (result := game.last_round):
+            finished.append(result.number)
+    for number in numbers:
+        if number not in finished:
+            listed = ", ".join(map(str, sorted(set(finished)))) or "none"
+            raise ValueError(f"this match has no finished round {number}; it has: {listed}")
+    return [place for place, number in enumerate(finished, 1) if number in numbers]
+
+
+def run(arguments: argparse.Namespace) -> None:
+    options = None if arguments.rules is None else {"game": "pay-me"} | read_rules(arguments.rules)
+    record = _chosen(arguments.file, arguments.match)
+    if options and rules_from_dict({"players": record.rules.players} | options) != record.rules:
+        raise ValueError(f"match {arguments.match} was not played by {arguments.rules}")
+    seat = arguments.seat
+    if seat is None:
+        seat = record.players.index(PERSON) if PERSON in record.players else 0
+    rounds = arguments.round and _places(record, arguments.round)
+    with tqdm(unit=" decisions", leave=False, disable=not sys.stderr.isatty()) as bar:
+
+        def progress(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        found = review(
+            record,
+            seat,
+            rounds=rounds,
+            limit=arguments.limit,
+            seed=arguments.seed,
+            progress=progress,
+        )
+    if arguments.json:
+        print(json.dumps(found.to_dict()))
+    else:
+        _terminal.show(str(found))
