@@ -51,10 +51,10 @@ def test_matches_are_those_of_single_games(rules):
 @every_table
 def test_a_comparison_forks_at_the_first_different_choice(rules):
     variant, others = partial(ExpertAgent, wait=7), ["greedy"] * (rules.players - 1)
-    both = studies.compare("expert", variant, "greedy", rules, 30, seed=2)
+    both = studies.compare("expert-v0", variant, "greedy", rules, 30, seed=2)
     for i in range(30):
         seed = both.usual.env.game(i).seed
-        _, usual, moves = played_alone(["expert", *others], rules, seed)
+        _, usual, moves = played_alone(["expert-v0", *others], rules, seed)
         _, varied, varied_moves = played_alone([variant, *others], rules, seed)
         forks = [a[0] for a, b in zip(moves, varied_moves, strict=False) if a[1] != b[1]]
         assert both.gains[i] == pytest.approx(varied[0] - usual[0])

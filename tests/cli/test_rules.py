@@ -74,7 +74,9 @@ def test_it_is_played_by_replayed_by_and_trained_by(file, capsys):
         main(["arena", "greedy", "expert", "random", *ours, "--deals", "2", "--record", "r"]) == 0
     )
     assert main(["replay", "r", *ours]) == main(["solve", "9H", "2S", "2C", *ours]) == 0
-    assert "Deadwood: 0" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "Three Thirteen, 3 players, rounds=[1, 2], wild_twos=True: 2" in printed
+    assert "Deadwood: 0" in printed
     assert main(["train", "--out", "run", *ours, *flags()[4:]]) == 0
     assert Run("run").settings.rules == OURS
     assert main(["rate", "greedy", *ours]) == 2

@@ -3,11 +3,11 @@
 import csv
 import dataclasses
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from paynme_agents.registry import is_built_in
-from paynme_env import rules_from_dict
+from paynme_env import Rules, rules_from_dict
 from paynme_env._kit.text import table_lines, text_width
 from paynme_env.records import Identity
 
@@ -35,16 +35,26 @@ def _distinct(given: Iterable[str]) -> list[str]:
     ]
 
 
+def _changes(rules: Rules, preset: Mapping[str, Any]) -> list[str]:
+    usual, written = (
+        type(rules)(rules.players, **preset),
+        dataclasses.asdict(rules) | rules.to_dict(),
+    )
+    names = (field.name for field in dataclasses.fields(rules))
+    return [f", {n}={written[n]}" for n in names if getattr(rules, n) != getattr(usual, n)]
+
+
 def title(summary: Summary) -> str:
     rules = rules_from_dict(summary["rules"])
-    usual = type(rules)(rules.players).to_dict()
-    changed = [
-        f", {name}={value}" for name, value in rules.to_dict().items() if value != usual[name]
-    ]
+    nearest = {rules.title: _changes(rules, {})}
+    nearest |= {
+        name.replace("-", " ").title(): _changes(rules, own) for name, own in rules.presets.items()
+    }
+    game, changed = min(nearest.items(), key=lambda named: len(named[1]))
     deals, planned = summary["deals"], summary["planned_deals"]
     played = f"{deals:,}" if deals == planned else f"{deals:,} of {planned:,}"
     return (
-        f"{rules.title}, {rules.players} players{''.join(changed)}: "
+        f"{game}, {rules.players} players{''.join(changed)}: "
         f"{played} duplicate deal{'s' * (planned != 1)}, seed {summary['seed']}"
     )
 

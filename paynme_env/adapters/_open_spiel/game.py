@@ -5,6 +5,7 @@ import dataclasses
 import functools
 import json
 import random
+import typing
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -166,10 +167,14 @@ def _utility_bounds(rules: Rules, reward: int) -> tuple[float, float]:
 
 
 def _parameters(rules: Rules, reward: str) -> dict[str, Any]:
-    """OpenSpiel has no lists, and splits a game's name at commas. So a list is `[1;2]`."""
+    """OpenSpiel has no lists, and splits a game's name at commas. So a list is `[1;2]`.
+
+    It has no `None` either, and no option that may be that can be 0. So 0 stands for it.
+    """
+    options = {name: 0 if own is None else own for name, own in dataclasses.asdict(rules).items()}
     return {"reward": reward} | {
         name: value if isinstance(value, int) else json.dumps(value, separators=(";", ":"))
-        for name, value in dataclasses.asdict(rules).items()
+        for name, value in options.items()
     }
 
 
@@ -181,6 +186,9 @@ def _from_parameters(kind: type[Rules], parameters: Mapping[str, Any]) -> SpielG
             options[name] = json.loads(value.replace(";", ",")) if isinstance(value, str) else value
         except ValueError:
             raise ValueError(f"{name} must be a list such as [1;2], not {shown(value)}") from None
+    for field in dataclasses.fields(kind):
+        if type(None) in typing.get_args(field.type):
+            options[field.name] = options[field.name] or None
     return SpielGame(kind(**options), reward)
 
 

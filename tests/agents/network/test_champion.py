@@ -52,4 +52,4 @@ def test_it_plays_without_torch_and_training_names_its_extra(tmp_path):
 
 def test_the_weights_take_under_five_megabytes():
     files = list(Path(paynme_agents.__file__).parent.glob("games/*/champion-*"))
-    assert len(files) == 2 and sum(file.stat().st_size for file in files) < 5_000_000
+    assert len(files) >= 2 and sum(file.stat().st_size for file in files) < 5_000_000

@@ -12,7 +12,7 @@ register(
         folder=Path(__file__).parent,
         greedy=_greedy.greedy_rummy,
         experts=(_expert.SCRIPT,),
-        champions=1,
+        champions=2,
         inference=_inference.INFERENCE,
         temper=Temper(4000, noise=45.0, doubt=3.0, trust=0.5, haste=0.0, victory=60.0),
         look=_luck.look_at_rummy,
