@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from collections.abc import Callable
 from typing import Any
 
 from paynme_env import Rules, rules_from_dict
@@ -26,6 +27,17 @@ def add_rules(parser: argparse.ArgumentParser) -> None:
 
 def add_rules_file(parser: Any, use: str) -> None:
     parser.add_argument("--rules", metavar="FILE", help=f"a TOML file of {use}")
+
+
+def rules_check(arguments: argparse.Namespace) -> Callable[[Rules, int], None]:
+    """For a command that reads records: it refuses the Nth match if `--rules` did not set it."""
+    options = None if arguments.rules is None else {"game": "pay-me"} | read_rules(arguments.rules)
+
+    def check(rules: Rules, match: int) -> None:
+        if options and rules_from_dict({"players": rules.players} | options) != rules:
+            raise ValueError(f"match {match} was not played by {arguments.rules}")
+
+    return check
 
 
 def add_seed(parser: argparse.ArgumentParser, default: int | None = 0) -> None:

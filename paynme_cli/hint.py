@@ -9,6 +9,7 @@ from typing import Any
 
 from paynme_agents import advice
 from paynme_agents.advice import Move, Position
+from paynme_agents.coach import Coach
 from paynme_cli import _flags
 from paynme_env._kit.engine import PLAY
 from paynme_env._kit.text import table_lines
@@ -114,3 +115,6 @@ def run(arguments: argparse.Namespace) -> None:
     wins = "Your chance in the match sets the order." if seen.total.any() else "More is better."
     print(f"Points are this round's, yours less the others' mean. {wins}")
     print(_table(moves))
+    print(f"About {moves[0].name}:")
+    for reason in Coach(rules, observation).reasons(moves[0].name):
+        print(f"  {reason}")

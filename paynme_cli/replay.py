@@ -8,7 +8,6 @@ import sys
 from paynme_cli import _flags, _terminal
 from paynme_env import records, render
 from paynme_env._kit.files import check_writable, is_stream
-from paynme_env.games import read_rules, rules_from_dict
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -33,11 +32,10 @@ def run(arguments: argparse.Namespace) -> None:
     _check_flags(arguments)
     wanted, chosen = arguments.match or 1, None
     totals = {"matches": 0, "moves": 0}
-    options = None if arguments.rules is None else {"game": "pay-me"} | read_rules(arguments.rules)
+    check_rules = _flags.rules_check(arguments)
     for record in records.read(arguments.file):
         totals["matches"] += 1
-        if options and rules_from_dict({"players": record.rules.players} | options) != record.rules:
-            raise ValueError(f"match {totals['matches']} was not played by {arguments.rules}")
+        check_rules(record.rules, totals["matches"])
         totals["moves"] += len(record.actions)
         if totals["matches"] == wanted:
             chosen = record

@@ -10,7 +10,6 @@ from paynme_agents.review import review
 from paynme_cli import _flags, _terminal
 from paynme_cli._match import PERSON
 from paynme_env import records
-from paynme_env.games import read_rules, rules_from_dict
 from paynme_env.records import Record
 
 
@@ -59,10 +58,9 @@ def _places(record: Record, numbers: list[int]) -> list[int]:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    options = None if arguments.rules is None else {"game": "pay-me"} | read_rules(arguments.rules)
+    check_rules = _flags.rules_check(arguments)
     record = _chosen(arguments.file, arguments.match)
-    if options and rules_from_dict({"players": record.rules.players} | options) != record.rules:
-        raise ValueError(f"match {arguments.match} was not played by {arguments.rules}")
+    check_rules(record.rules, arguments.match)
     seat = arguments.seat
     if seat is None:
         seat = record.players.index(PERSON) if PERSON in record.players else 0

@@ -323,6 +323,27 @@ def illegal_moves():
     return _by_game(entries, rows, corner)
 
 
+def coach():
+    def accused(player):
+        def cell(own):
+            found, decisions = own[player]["mistakes"], own[player]["decisions"]
+            return f"{found} in {decisions}, costing {own[player]['points']:.1f} points"
+
+        return cell
+
+    entries = _each_game("coach", "review")
+    deals = next(iter(entries.values()))["deals"]
+    rows = {
+        f"Mistakes found in a player who follows hints of {deals:,} deals": accused("follower"),
+        "Mistakes found in `greedy`": accused("greedy"),
+        "Time to review 100 of `greedy`'s decisions": lambda own: (
+            f"{100 * own['greedy']['seconds'] / own['greedy']['decisions']:.1f} s"
+        ),
+        "The follower's slowest first hint": lambda own: _duration(own["slowest_first_hint"]),
+    }
+    return _by_game(entries, rows)
+
+
 def luck():
     rows = {
         "Deals": lambda own: f"{own['deals']:,}",

@@ -85,6 +85,10 @@ class Words(abc.ABC):
         """Whether someone has gone out, and the others are each having one more turn."""
         return False
 
+    def coming_card(self, seen: Decoded) -> int | None:
+        """The stock's top card, if everyone knows it."""
+        return None
+
     def describe(self, seen: Decoded) -> str:
         turn = f"To {self.rules.phases[seen.phase]}: {seat_name(seen.player)}."
         lines = [

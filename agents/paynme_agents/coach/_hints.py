@@ -1,6 +1,5 @@
 """The ranking of a position's moves, from as many deals as there has been time for."""
 
-import math
 import numbers
 import time
 from dataclasses import dataclass
@@ -42,11 +41,18 @@ class Coach:
     def __init__(self, rules: Rules, observation: ArrayLike, seed: int | None = 0) -> None:
         row = compiled(rules).layout.checked_one(observation).copy()
         rng = np.random.default_rng(seed_or_random(seed))
-        reasons = Reasons(rules, row)
+        reasons, self._rules = Reasons(rules, row), rules
         self._reasons = {action: reasons.of(action) for action in reasons.actions}
         self._notes, self._by_chance = reasons.notes(), _order_is_by_chance(rules, row)
         self._sample = Sample(rules, row, reasons.actions, rng)
         self._hint: Hint | None = None
+
+    def reasons(self, move: str) -> tuple[str, ...]:
+        """What can be said of a legal move. It takes no play-outs."""
+        action = self._rules.action_id(move)
+        if action not in self._reasons:
+            raise ValueError(f"`{self._rules.action_name(action)}` is not legal in this position")
+        return self._reasons[action]
 
     def sharpen(self, seconds: float = 0.5) -> Hint:
         """Play more deals for about so long, and rank the moves by all the deals so far.
@@ -54,7 +60,7 @@ class Coach:
         It plays at least 64, unless the last hint was `done`.
         """
         is_number = isinstance(seconds, numbers.Real) and not isinstance(seconds, bool)
-        if not (is_number and 0 <= seconds <= math.inf):
+        if not (is_number and seconds >= 0):
             raise ValueError(f"seconds must be a number of 0 or more, not {shown(seconds)}")
         start, sample = time.monotonic(), self._sample
         while self._hint is None or not self._hint.done:

@@ -49,7 +49,7 @@ class Reasons:
 
     def notes(self) -> tuple[str, ...]:
         if self._last_turn:
-            return ("This is your last turn of the round, so only what you are left with counts.",)
+            return ("This is your last turn of the round. Deadwood is given before any lay-offs.",)
         if held := cards.from_counts(self._seen.known[1]):
             return (f"The next player is seen to hold {_by_rank(held)}.",)
         return ()
@@ -73,7 +73,13 @@ class Reasons:
     # Each kind of move:
 
     def _draw(self) -> Iterator[str]:
-        yield self._live_cards(self._hand, self._now.table)
+        if (coming := self._words.coming_card(self._seen)) is not None:
+            yield f"The stock's order is known: it gives {self._worth(coming)}."
+        elif self._now.stock:
+            yield self._live_cards(self._hand, self._now.table)
+            yield from self._outlook(self._hand)
+        else:
+            yield "The stock is empty, so the pile becomes the new one."
         if DRAW_DISCARD in self.actions:
             yield f"Leaves {self._face_up()}."
 
@@ -81,7 +87,7 @@ class Reasons:
         yield f"Takes {self._face_up()}."
         after = self._after(DRAW_DISCARD)
         then, legal = after.snapshot(), after.legal_actions()
-        if any(self._words.goes_out(action, then) for action in legal):
+        if self._can_go_out(after):
             yield "Lets you go out."
         elif discards := [self._words.actions.cards[a] for a in legal if self._is_discard(a)]:
             least = min(self._layout(_less(then.hands[0], d), then.table).cost for d in discards)
@@ -95,8 +101,8 @@ class Reasons:
 
     def _discard(self, card: int, after: Game) -> Iterator[str]:
         kept, table = _less(self._hand, [card]), self._now.table
-        if ways := [a for a in self.actions if self._words.goes_out(a, self._now)]:
-            yield f"Plays on, though you could go out with {self._words.actions.names[ways[0]]}."
+        if not self._last_turn and self._can_go_out(self._game):
+            yield "Plays on, though you could go out now."
         elif any(self._turn_goes_on(self._after(action)) for action in self.actions):
             yield "Ends the turn, though you could still lay cards."
         yield self._deadwood(kept, table)
@@ -106,8 +112,9 @@ class Reasons:
             yield "Breaks up a meld."
         if after.round_done:
             return
-        if not self._last_turn:
+        if self._now.stock and not self._last_turn:
             yield self._live_cards(kept, table)
+            yield from self._outlook(kept)
         if DRAW_DISCARD in after.legal_actions() and card not in self._wild:
             yield from self._for_the_next_player(card)
 
@@ -130,8 +137,20 @@ class Reasons:
         which = f": {' and '.join(parts)}" if len(plain) <= _MOST_NAMED else ""
         return f"{count} of the {counted(total, 'live card')} would fit a meld{which}."
 
+    def _outlook(self, hand: Sequence[int]) -> Iterator[str]:
+        """Nothing if there are melds on the table, since the solver's batches know no lay-offs."""
+        if hand and not self._now.table:
+            live = np.flatnonzero(self._live)
+            drawn = cards.counts(hand) + _SINGLES[live]
+            after = melds.deadwood_after_discard(drawn, self._meld_rules)
+            least = np.ma.masked_less(after, 0).min(axis=1).data
+            mean = np.average(least, weights=self._live[live])
+            yield f"A draw and a discard would leave deadwood {mean:.1f} on average."
+
     def _face_up(self) -> str:
-        card = self._now.pile[0]
+        return self._worth(self._now.pile[0])
+
+    def _worth(self, card: int) -> str:
         if card in self._wild:
             return f"{cards.NAMES[card]}, which is wild"
         fits = self._fitting(self._hand, [card], self._now.table)
@@ -177,6 +196,10 @@ class Reasons:
         """Whether some third card, not a wild one, makes a meld of the two."""
         thirds = [third for third in range(cards.JOKER) if third not in self._wild]
         return not self._deadwood_with_each([card, other], thirds).all()
+
+    def _can_go_out(self, game: Game) -> bool:
+        now = game.snapshot()
+        return any(self._words.goes_out(action, now) for action in game.legal_actions())
 
     def _is_discard(self, action: int) -> bool:
         return self._words.actions.forms[action].verb == "discard"

@@ -11,11 +11,14 @@ from paynme_agents.coach._reasons import Reasons
 from paynme_agents.review._judge import judge
 from paynme_agents.review._report import Mistake, Review
 from paynme_env import Game
-from paynme_env._kit.checks import MAX_SEED, seed_or_random, shown, whole_number
+from paynme_env._kit.checks import seed_or_random, shown, whole_number
 from paynme_env._kit.engine import batch_at
 from paynme_env._kit.rulebook import counted
 from paynme_env._kit.scenes import View, table_text
 from paynme_env.records import Record
+from paynme_env.rules import INT16_MAX
+
+_MOST_LISTED = 1_000_000
 
 
 class _Step(NamedTuple):
@@ -45,7 +48,7 @@ def review(
     if not isinstance(record, Record):
         raise ValueError(f"a review is made from a Record, not {shown(record)}")
     seat = whole_number("the seat", seat, 0, record.rules.players - 1)
-    limit, seed = whole_number("limit", limit, 0, MAX_SEED), seed_or_random(seed)
+    limit, seed = whole_number("limit", limit, 0, _MOST_LISTED), seed_or_random(seed)
     if not (progress is None or callable(progress)):
         raise ValueError(f"progress must be a function of (done, total), not {shown(progress)}")
     record.replay()
@@ -92,7 +95,7 @@ def _places(rounds: Iterable[int] | None, finished: int) -> tuple[int, ...]:
         raise ValueError(f"rounds must list places in the match, like [1], not {shown(rounds)}")
     places = set()
     for place in rounds:
-        if whole_number("each of rounds", place, 1, MAX_SEED) > finished:
+        if whole_number("each of rounds", place, 1, INT16_MAX) > finished:
             raise ValueError(
                 f"round {place} cannot be reviewed: the match has "
                 f"{counted(finished, 'finished round')}"

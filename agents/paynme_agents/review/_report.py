@@ -30,11 +30,13 @@ class Mistake:
 
     def __str__(self) -> str:
         low, high = self.cost_interval
-        points = f"{self.cost:.1f} points (95% interval {low:.1f} to {high:.1f})"
+        points = f"cost {self.cost:.1f} points (95% interval {low:z.1f} to {high:z.1f}), and"
+        if self.cost < 0:
+            points = f"gained {-self.cost:.1f} points, but cost"
         return "\n".join(
             [
                 f"Round {self.round}, move {self.move + 1}: {self.played}. Better: {self.better}.",
-                f"It cost {points}, and {self.win_cost:.1%} in the chance of winning the match.",
+                f"It {points} {self.win_cost:.1%} in the chance of winning the match.",
                 *(f"  {reason}" for reason in self.reasons),
                 "",
                 textwrap.indent(self.position, "    "),
@@ -71,10 +73,10 @@ class Review:
         lines = [
             f"Seat {self.seat}: {counted(len(self.rounds), 'round')}, "
             f"{counted(self.decisions, 'decision')}, {counted(self.confirmed, 'clear mistake')}.",
-            f"Margin {self.margin:+7.1f}  your points less the others' mean",
-            f"Luck   {self.luck:+7.1f}  from the deals and the draws",
-            f"Skill  {self.skill:+7.1f}  lost in those mistakes",
+            f"Margin {self.margin:+z7.1f}  your points less the others' mean",
+            f"Luck   {self.luck:+z7.1f}  from the deals and the draws",
+            f"Skill  {self.skill:+z7.1f}  lost in those mistakes",
         ]
         if 0 < len(self.mistakes) < self.confirmed:
-            lines.append(f"The costliest {len(self.mistakes)}:")
+            lines.append(f"Listed: the costliest {len(self.mistakes)} of {self.confirmed}.")
         return "\n\n".join(["\n".join(lines), *map(str, self.mistakes)])

@@ -49,6 +49,10 @@ class RummyWords(Words):
             before.hands[before.player]
         )
 
+    def coming_card(self, seen: Decoded) -> int | None:
+        top = np.flatnonzero(seen.stock == 1)
+        return int(top[0]) if len(top) else None
+
     def describe_table(self, seen: Decoded) -> list[str]:
         table: list[list[int]] = []
         for card in np.flatnonzero(seen.runs).tolist():

@@ -25,10 +25,15 @@ def ranked(capsys, line):
 def test_it_prints_the_moves_best_first(capsys):
     status, out, _ = hint(capsys, "9h,9♠ kd --face-up 9d")
     assert status == 0
-    heading, _, columns, first, second = out.splitlines()
+    heading, _, columns, first, second, *reasons = out.splitlines()
     assert heading == "Pay Me, round 1, before the draw."
     assert "95% interval" in columns
     assert first.startswith("draw discard") and second.startswith("draw stock")
+    assert reasons == [
+        "About draw discard:",
+        "  Takes 9D, which fits a meld.",
+        "  Lets you go out.",
+    ]
 
 
 def test_json_holds_the_figures_and_repeats(capsys):
