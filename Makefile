@@ -4,7 +4,7 @@ NEWEST_PYTHON ?= python3.14
 BIN := .venv/bin
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: demo test test-versions test-lowest test-newest lint bench
+.PHONY: demo table test test-versions test-lowest test-newest lint bench
 
 demo: .venv/.train
 	$(BIN)/paynme train --out $(DEMO) --opponent greedy --minutes 2
@@ -12,7 +12,10 @@ demo: .venv/.train
 	@echo
 	@$(BIN)/paynme arena $(DEMO) random --deals 2000 --no-luck
 
-test: .venv/.train,cluster,llm,notebooks,bench,dev
+table: .venv/.web
+	$(BIN)/paynme table
+
+test: .venv/.train,web,cluster,llm,notebooks,bench,dev
 	$(BIN)/pytest -n 2 -q
 
 test-versions: test-lowest test-newest
@@ -23,17 +26,23 @@ test-lowest: .venv-lowest/.installed
 test-newest: .venv-newest/.installed
 	.venv-newest/bin/pytest -q -rs @tests/quick/core.txt
 
-lint: .venv/.train,cluster,llm,notebooks,bench,dev
+lint: .venv/.train,web,cluster,llm,notebooks,bench,dev node_modules/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm run --silent lint
 
 bench: .venv/.bench
 	$(BIN)/paynme bench
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
+
+# Node only checks the page's code. package.json pins both tools, so there is no lock file.
+node_modules/.installed: package.json
+	npm install --silent --no-package-lock --no-audit --no-fund --ignore-scripts
+	touch $@
 
 # .venv/.EXTRAS records that those extras are installed.
 .PRECIOUS: .venv/.%

@@ -17,7 +17,6 @@ from paynme_env._kit.rulebook import words_of
 from paynme_env._kit.scenes import View, sentence, table_text
 from paynme_env._kit.text import table_lines
 
-PERSON = "you"
 _HINTS = 5
 _WIDTH = 79
 _HELP = """\

@@ -24,6 +24,7 @@ COMMANDS = {
     "rate": "measure an agent on a standard benchmark",
     "exploit": "train a best response to an agent, and measure it",
     "play": "play against agents in the terminal",
+    "table": "play, replay and get coached in the browser",
     "hint": "rank the moves of a position from a real table",
     "solve": "show a hand's best melds and discards",
     "rules": "print the rules in force, in plain words",

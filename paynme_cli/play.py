@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from paynme_agents.registry import is_built_in
-from paynme_agents.session import Session
+from paynme_agents.session import PERSON, Session, persons_seat
 from paynme_cli import _flags
-from paynme_cli._match import PERSON, Match
+from paynme_cli._match import Match
 from paynme_cli._save_file import SaveFile, only_record
 from paynme_cli._terminal import command_line, printable, show
 from paynme_env import Game
@@ -70,7 +70,7 @@ def _saved(arguments: argparse.Namespace) -> Record:
 def _resumed(record: Record, arguments: argparse.Namespace) -> Session:
     if record.replay().done:
         raise ValueError(f"the match in {arguments.resume} is over; paynme replay shows it")
-    seat = record.players.index(PERSON) if PERSON in record.players else 0
+    seat = persons_seat(record)
     named = arguments.agents and _one_each(arguments.agents, record.rules.players - 1)
     return Session.resume(record, seat, named)
 

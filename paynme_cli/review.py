@@ -7,8 +7,8 @@ import sys
 from tqdm import tqdm
 
 from paynme_agents.review import review
+from paynme_agents.session import PERSON, persons_seat
 from paynme_cli import _flags, _terminal
-from paynme_cli._match import PERSON
 from paynme_env import records
 from paynme_env.records import Record
 
@@ -63,7 +63,7 @@ def run(arguments: argparse.Namespace) -> None:
     check_rules(record.rules, arguments.match)
     seat = arguments.seat
     if seat is None:
-        seat = record.players.index(PERSON) if PERSON in record.players else 0
+        seat = persons_seat(record)
     rounds = arguments.round and _places(record, arguments.round)
     with tqdm(unit=" decisions", leave=False, disable=not sys.stderr.isatty()) as bar:
 

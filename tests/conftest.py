@@ -25,3 +25,12 @@ if hasattr(signal, "SIGHUP"):
 def seeds():
     """The seeds for a slow comparison: one, or more in a longer search."""
     return range(max(1, settings().max_examples // 100))
+
+
+def pytest_terminal_summary(terminalreporter):
+    """A skip is easy to miss, and this one leaves the whole page untested."""
+    for reason in {
+        str(report.longrepr[-1]) for report in terminalreporter.stats.get("skipped", [])
+    }:
+        if "PAYNME_CHROMIUM" in reason:
+            terminalreporter.write_line(reason, yellow=True, bold=True)

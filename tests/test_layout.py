@@ -8,7 +8,13 @@ import pytest
 from paynme_env import GAMES
 from support.paths import ROOT
 
-FOLDERS = ("paynme_env", "agents/paynme_agents", "training/paynme_training", "paynme_cli")
+FOLDERS = (
+    "paynme_env",
+    "agents/paynme_agents",
+    "training/paynme_training",
+    "paynme_web",
+    "paynme_cli",
+)
 SOURCES = {
     (ROOT / folder).name: {
         path.relative_to(ROOT): ast.parse(path.read_text(encoding="utf-8"))

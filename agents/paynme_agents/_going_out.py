@@ -12,11 +12,11 @@ def missed_way_out(game: Game, action: int) -> tuple[str, ...]:
     if words_of(game.rules).goes_out(action, game.snapshot()):
         return ()
     after = _in_the_same_turn(game, action)
-    return () if after and _way_out(after) else tuple(map(game.rules.action_name, _way_out(game)))
+    return () if after and way_out(after) else tuple(map(game.rules.action_name, way_out(game)))
 
 
-def _way_out(start: Game) -> tuple[int, ...]:
-    """It tries no draw, since a warning must not tell what the stock holds."""
+def way_out(start: Game) -> tuple[int, ...]:
+    """A shortest one. It tries no draw, since a warning must not tell what the stock holds."""
     words, seen = words_of(start.rules), set()
     waiting: deque[tuple[Game, tuple[int, ...]]] = deque([(start, ())])
     while waiting:

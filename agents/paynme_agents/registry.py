@@ -82,6 +82,12 @@ def is_built_in(name: str) -> bool:
     return _built_in(name) is not None
 
 
+def built_in_agents(rules: Rules) -> list[str]:
+    """Those that play this game, each at its newest version."""
+    versioned = [kind for kind in _VERSIONED if profile_of(rules).versions(kind)]
+    return [*versioned, *reversed(_YARDSTICKS)]
+
+
 def is_language_model(name: str) -> bool:
     return _MODEL.fullmatch(name) is not None
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from paynme_agents import _asking, advice
-from paynme_agents._going_out import missed_way_out
+from paynme_agents._going_out import missed_way_out, way_out
 from paynme_agents.base import Agent, Factory
 from paynme_agents.context import Context
 from paynme_agents.registry import as_stored, identify, is_built_in, make_agent, resolve
@@ -16,10 +16,17 @@ from paynme_env._kit.checks import shown, whole_number
 from paynme_env.records import Identity, Mark, Record
 from paynme_env.rules import RoundResult
 
-__all__ = ["UNDO", "Move", "Session"]
+__all__ = ["PERSON", "UNDO", "Move", "Session", "persons_seat"]
 
+PERSON = "you"
+"""The person's name in a record."""
 UNDO = "undo"
 """The kind of the mark that `Session.undo` leaves."""
+
+
+def persons_seat(record: Record) -> int:
+    """Seat 0, if the record names no person."""
+    return record.players.index(PERSON) if PERSON in record.players else 0
 
 
 class Move(NamedTuple):
@@ -92,6 +99,16 @@ class Session:
     def persons_turn(self) -> bool:
         return not self.over and self._game.player == self.seat
 
+    @property
+    def can_undo(self) -> bool:
+        """Whether the person has made a move."""
+        game = self._record.start()
+        for action in self._record.actions:
+            if game.player == self.seat:
+                return True
+            game.step(action)
+        return False
+
     def person_moves(self, action: int | str) -> Move:
         """Play the person's action. An `IllegalActionError` says why not, and changes nothing."""
         return self._keep(self._tried(action))
@@ -109,6 +126,11 @@ class Session:
         self._told[seat] = len(events)
         slots = game.rules.players
         return Context(np.array([seat]), slots, np.array([told == 0]), lambda: [events[told:]])
+
+    def way_out(self) -> tuple[str, ...]:
+        """The moves by which the person can go out in this turn, if there are any."""
+        way = way_out(self._game) if self.persons_turn else ()
+        return tuple(map(self._record.rules.action_name, way))
 
     def missed_way_out(self, action: int | str) -> tuple[str, ...]:
         """The moves by which the person could go out this turn, if `action` gives that up."""

@@ -37,7 +37,7 @@ class Progress:
     def __init__(self) -> None:
         self.seconds = 0.0
         self._started = 0.0
-        self._compiled = 0
+        self.compiled = 0
         self._announced = False
         self._line: Any = None
 
@@ -52,7 +52,7 @@ class Progress:
         self.seconds += time.perf_counter() - self._started
 
     def count_one(self) -> None:
-        self._compiled += 1
+        self.compiled += 1
 
     def show(self) -> None:
         """Say that a kernel is being compiled. A closed or missing stream stops nothing."""
@@ -74,10 +74,15 @@ class Progress:
             self._line = _open_line()
         if self._line is not None:
             seconds = self.seconds + time.perf_counter() - self._started
-            self._line.set_description_str(_STATUS.format(self._compiled, seconds))
+            self._line.set_description_str(_STATUS.format(self.compiled, seconds))
 
 
 PROGRESS = Progress()
+
+
+def kernels_compiled() -> int:
+    """How many this process has compiled so far. Those loaded from the cache do not count."""
+    return PROGRESS.compiled
 
 
 def compile_seconds() -> float:

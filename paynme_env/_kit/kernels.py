@@ -2,7 +2,7 @@
 
 from paynme_env._bits.generator import below, derive, shuffle, uniform
 from paynme_env._compile.jit import Array, Record, entry, inline, kernel, named, standalone
-from paynme_env._compile.progress import compile_seconds
+from paynme_env._compile.progress import compile_seconds, kernels_compiled
 from paynme_env._compile.simd import copy_record, overlay, scratch
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "entry",
     "inline",
     "kernel",
+    "kernels_compiled",
     "named",
     "overlay",
     "scratch",

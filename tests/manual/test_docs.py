@@ -56,6 +56,8 @@ def shrunk(words):
             words[index + 1] = str(SHRUNK[flag])
     if words[0] == "train" and "--resume" not in words:
         words += SMALL_TRAINING
+    if words[0] == "table":
+        words += ["--no-browser", "--port", "0"]
     if words[0] == "rate" or any(word.startswith("llm=") for word in words):
         words += [] if "--resume" in words else ["--deals", "1"]
     return words
@@ -63,6 +65,8 @@ def shrunk(words):
 
 def run_paynme(words, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"quit\n"), encoding="utf-8"))
+    if words[0] == "table":  # it starts and listens, and then stops where it would serve
+        monkeypatch.setattr("uvicorn.Server.run", lambda server, sockets: None)
     try:
         return main(shrunk(words))
     except SystemExit as stop:

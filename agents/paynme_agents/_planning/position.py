@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -50,6 +50,13 @@ class Position:
     """Rummy: you have made this turn's meld."""
     totals: Sequence[int] | None = None
     """The match's totals so far: yours, and then the opponents'. By default all are 0."""
+
+    @classmethod
+    def fields_in(cls, rules: Rules) -> list[str]:
+        """The names of the fields that have a meaning in a game."""
+        special = {name for profile in PROFILES.values() for name in profile.position_fields}
+        foreign = special - set(profile_of(rules).position_fields)
+        return [field.name for field in fields(cls) if field.name not in foreign]
 
     def observation(self, rules: Rules) -> NDArray[np.int16]:
         """An impossible position raises, and says why."""

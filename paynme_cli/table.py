@@ -1,0 +1,61 @@
+"""`paynme table`: the card table in the browser."""
+
+import argparse
+import contextlib
+import threading
+import webbrowser
+from pathlib import Path
+
+from paynme_cli._terminal import printable
+from paynme_env._kit.checks import require
+from paynme_env.games import rules_from_file
+
+_MATCHES = Path("paynme-matches")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "agents",
+        nargs="*",
+        metavar="AGENT",
+        help="agents to offer beside the built-in ones, such as run folders",
+    )
+    parser.add_argument(
+        "--port", type=int, metavar="N", help="default: 8313, or any free one if that is taken"
+    )
+    parser.add_argument("--no-browser", action="store_true", help="only print the address")
+    parser.add_argument(
+        "--matches",
+        type=Path,
+        default=_MATCHES,
+        metavar="FOLDER",
+        help=f"where the matches are kept (default: {_MATCHES})",
+    )
+    for flag, use in {
+        "--rules": "a TOML file of a table's own rules, to offer beside the games",
+        "--open": "a file of records, to offer for replay",
+    }.items():
+        help = f"{use}; may be repeated"
+        parser.add_argument(flag, type=Path, action="append", default=[], metavar="FILE", help=help)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    require("starlette", "web")
+    require("uvicorn", "web")
+    from paynme_web import serve
+
+    def listening(address: str) -> None:
+        print(f"The table is at {address}")
+        print(printable(f"Matches are kept in {arguments.matches}. Ctrl-C stops it."), flush=True)
+        if not arguments.no_browser:  # a browser in the terminal would not return
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+    with contextlib.suppress(KeyboardInterrupt):  # every move is saved already
+        serve(
+            arguments.matches,
+            port=arguments.port,
+            agents=arguments.agents,
+            rules={printable(path.name): rules_from_file(path) for path in arguments.rules},
+            records=arguments.open,
+            listening=listening,
+        )

@@ -1,0 +1,81 @@
+"""Hints that sharpen each time they are asked for, and reviews that are made in the background."""
+
+import dataclasses
+import functools
+import threading
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paynme_agents.coach import Coach
+from paynme_agents.review import review
+from paynme_env import Rules
+from paynme_env._kit.scenes import View
+from paynme_env.records import Record
+from paynme_web import _scenes
+from paynme_web._timeline import timeline
+
+_SHARPEN_SECONDS = 0.3
+_WAIT_SECONDS = 0.4
+_one_hint_at_a_time = threading.Lock()
+
+
+def hint(rules: Rules, observation: NDArray[np.int16]) -> dict[str, Any]:
+    """It is made from the observation alone, so it cannot tell of a hidden card."""
+    with _one_hint_at_a_time:
+        found = _coach(rules, observation.tobytes()).sharpen(_SHARPEN_SECONDS)
+    moves = [dataclasses.asdict(m) | _scenes.action(rules, m.action) for m in found.moves]
+    return {"deals": found.deals, "done": found.done, "notes": found.notes, "moves": moves}
+
+
+@functools.lru_cache(maxsize=8)
+def _coach(rules: Rules, observation: bytes) -> Coach:
+    return Coach(rules, np.frombuffer(observation, np.int16).copy())
+
+
+class _Reviewing(threading.Thread):
+    def __init__(self, record: Record, seat: int, places: tuple[int, ...]) -> None:
+        super().__init__(daemon=True)
+        self._asked = record, seat, places
+        self.progress = 0, 0
+        self.outcome: dict[str, Any] | Exception | None = None
+        self.start()
+
+    def run(self) -> None:
+        record, seat, places = self._asked
+        try:
+            found = review(record, seat, rounds=places, progress=self._note).to_dict()
+            line = timeline(record)
+            view = View.of(record.start(), seat, record.players)
+            for mistake in found["mistakes"]:
+                step = mistake["step"] = line.step_before(mistake["move"])
+                mistake["position"] = _scenes.drawn(line.scene(view, step))
+            self.outcome = found
+        except Exception as error:  # the request that asks next raises it
+            self.outcome = error
+
+    def _note(self, done: int, total: int) -> None:
+        self.progress = done, total
+
+
+_reviewing = functools.lru_cache(maxsize=32)(_Reviewing)
+
+
+def reviewed(record: Record, seat: int, place: int | None) -> dict[str, Any]:
+    """The review if it is ready, and else how far it is. Only finished rounds are reviewed."""
+    line = timeline(record)
+    finished = range(1, len(line.results) + 1)
+    if not finished or place not in (None, *finished):
+        raise ValueError("a round can be reviewed once it is over")
+    places = tuple(finished) if place is None else (place,)
+    moves = [*line.starts, len(record.actions)][places[-1]]
+    game = line.game(moves)  # what came later must not start the same review again
+    so_far = dataclasses.replace(
+        record, actions=record.actions[:moves], scores=game.scores, marks=()
+    )
+    work = _reviewing(so_far, seat, places)
+    work.join(_WAIT_SECONDS)
+    if isinstance(work.outcome, Exception):
+        raise work.outcome
+    return {"review": work.outcome, "progress": work.progress}

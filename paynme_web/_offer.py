@@ -1,0 +1,137 @@
+"""The games and the agents that the page may choose from."""
+
+import contextlib
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from paynme_agents.advice import Position
+from paynme_agents.registry import as_stored, built_in_agents, is_built_in, make_agent, resolve
+from paynme_agents.trained import TrainedAgent, TrainedPolicy
+from paynme_env import Rules, cards, rules_from_dict
+from paynme_env._kit.checks import shown
+from paynme_env._kit.engine import MAX_SEATS
+from paynme_env._kit.text import option_values
+from paynme_env.games import GAMES, named_games
+from paynme_env.records import Record
+from paynme_web._asked import Choice
+from paynme_web._scenes import lesson
+
+STAND_IN = "expert"
+
+
+class Offer:
+    """Only the command line adds to it, so no request and no record can name code or a path."""
+
+    def __init__(self, agents: Sequence[str], tables: Mapping[str, Rules]) -> None:
+        self._named = {name: resolve(name) for name in agents}
+        self._tables = {f"file:{title}": (title, rules) for title, rules in tables.items()}
+        for name, (kind, _) in named_games().items():
+            title = kind.title if name in GAMES else name.replace("-", " ").title()
+            self._tables[name] = title, rules_from_dict({"game": name})
+
+    def games(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "game": name,
+                "title": title,
+                "players": rules.players,
+                "seats": _seat_counts(rules),
+                "options": _options(rules),
+            }
+            for name, (title, rules) in self._tables.items()
+        ]
+
+    def title(self, rules: Rules) -> str:
+        """That of the game's table on offer whose options these are nearest to."""
+        own = dataclasses.asdict(rules).items()
+        tables = [table for table in self._tables.values() if table[1].game == rules.game]
+        return max(reversed(tables), key=lambda t: len(own & dataclasses.asdict(t[1]).items()))[0]
+
+    def rules(self, choice: Choice) -> Rules:
+        if choice.game not in self._tables:
+            raise ValueError(f"this table has no game {shown(choice.game)}")
+        options = self._tables[choice.game][1].to_dict()
+        options |= option_values("an option", [f"{k}={v}" for k, v in choice.options.items()])
+        seats = {} if choice.players is None else {"players": choice.players}
+        return rules_from_dict(options | seats)
+
+    def about(self, rules: Rules) -> dict[str, Any]:
+        return {
+            "lesson": lesson(rules, rules.distinct_rounds[0]),
+            "agents": self.agents(rules),
+            "deck": [cards.NAMES[card] for card in rules.deck],
+            "fields": Position.fields_in(rules),
+        }
+
+    def agents(self, rules: Rules) -> list[str]:
+        named = [name for name in self._named if self._plays(name, rules)]
+        return list(dict.fromkeys([*named, *built_in_agents(rules)]))
+
+    def checked(self, rules: Rules, opponents: Sequence[str]) -> list[str]:
+        if len(opponents) != rules.players - 1:
+            raise ValueError(f"this table seats {rules.players - 1} agents, not {len(opponents)}")
+        offered = self.agents(rules)
+        for name in opponents:
+            if name not in offered:
+                raise ValueError(f"{shown(name)} is not on offer here: {', '.join(offered)} are")
+        return list(opponents)
+
+    def opponents_in(self, record: Record, seat: int) -> list[str]:
+        """The other seats' names, if each is built in or was named on the command line."""
+        identities = record.agents or [None] * len(record.players)
+        for other, (name, identity) in enumerate(zip(record.players, identities, strict=True)):
+            stored = as_stored(name, identity)
+            if other != seat and not (is_built_in(stored) or stored in self._named):
+                raise ValueError(
+                    f"this match was played against {shown(stored)}: name that agent when you "
+                    "start paynme table, or replay the match and take it over"
+                )
+        return [name for other, name in enumerate(record.players) if other != seat]
+
+    def stand_ins(self, record: Record) -> list[str]:
+        """By seat, the agent on offer that is most like the record's."""
+        offered = self.agents(record.rules)
+        plain = (name if name in offered else name.rpartition("-v")[0] for name in record.players)
+        return [name if name in offered else STAND_IN for name in plain]
+
+    def trained(self, rules: Rules) -> list[str]:
+        """The agents on offer that can give their probabilities and their value."""
+        return [
+            name
+            for name in self.agents(rules)
+            if name.startswith("champion") or isinstance(self._named.get(name), TrainedPolicy)
+        ]
+
+    def judge(self, name: str, rules: Rules) -> TrainedAgent:
+        known = name in self.trained(rules)
+        made = make_agent(self._named.get(name, name), rules) if known else None
+        if not isinstance(made, TrainedAgent):
+            raise ValueError(f"{shown(name)} is no trained agent of {rules.title} on offer here")
+        return made
+
+    def _plays(self, name: str, rules: Rules) -> bool:
+        if isinstance(policy := self._named[name], TrainedPolicy):
+            try:
+                policy(rules)
+            except ValueError:  # it was trained at another game, or for another number of seats
+                return False
+        return True
+
+
+def _seat_counts(rules: Rules) -> list[int]:
+    counts = []
+    for players in range(2, MAX_SEATS + 1):
+        with contextlib.suppress(ValueError):
+            counts.append(dataclasses.replace(rules, players=players).players)
+    return counts
+
+
+def _options(rules: Rules) -> dict[str, bool | str]:
+    """A flag as itself, and any other option as one would type it."""
+    options = dataclasses.asdict(rules)
+    del options["players"]
+    return {
+        name: value if isinstance(value, bool) else str(value).strip("(,)").lower()
+        for name, value in options.items()
+    }

@@ -1,0 +1,92 @@
+// The coach's ranking of moves, which sharpens while it is looked at.
+
+import { call } from "./api.js";
+import { rich } from "./cards.js";
+import { h } from "./dom.js";
+import { moveWords } from "./moves.js";
+import { counted, percent, signed } from "./words.js";
+
+/**
+ * Asks again and again, until the hint is as sharp as it gets or the signal stops it.
+ * @template {Hint} Answer
+ * @param {string} name @param {object} asked @param {AbortSignal} signal @param {(hint: Answer) => void} show
+ */
+export async function sharpen(name, asked, signal, show) {
+  for (let done = false; !done; ) {
+    const hint = await call(name, asked, signal);
+    show(hint);
+    done = hint.done;
+  }
+}
+
+/** @param {Interval} interval */
+const half = ([low, high]) => (high - low) / 2;
+
+/** A move's interval, on the scale of all the moves. @param {AdvisedMove} move @param {AdvisedMove[]} all */
+function whisker(move, all) {
+  const ends = all.flatMap((each) => each.interval);
+  const [low, span] = [Math.min(...ends), Math.max(...ends) - Math.min(...ends) || 1];
+  const bar = h("span");
+  bar.style.setProperty("--from", percent((move.interval[0] - low) / span));
+  bar.style.setProperty("--to", percent((move.interval[1] - low) / span));
+  return h("span.whisker", { "aria-hidden": "true" }, bar);
+}
+
+/**
+ * @param {Hint} hint
+ * @param {Map<string, boolean>} unfolded by move, whether the player opened or closed its reasons
+ */
+export function hintList(hint, unfolded) {
+  const rows = hint.moves.map((move, rank) => {
+    const open = unfolded.get(move.name) ?? rank < 2;
+    const behind = `Behind the first by ${move.behind.map((end) => signed(end).replace("+", "")).join(" to ")} points.`;
+    const summary = h(
+      "summary",
+      {
+        "data-key": `why ${move.name}`,
+        onclick: () => unfolded.set(move.name, !row.hasAttribute("open")),
+      },
+      h("span.what", {}, moveWords(move)),
+      h(
+        "span.figure",
+        {},
+        signed(move.points),
+        h("small", {}, `±${half(move.interval).toFixed(1)}`),
+      ),
+      h(
+        "span.figure",
+        {},
+        percent(move.win_chance),
+        h("small", {}, `±${(100 * half(move.win_interval)).toFixed(1)}`),
+      ),
+      whisker(move, hint.moves),
+    );
+    const reasons = [...move.reasons, ...(rank ? [behind] : [])];
+    /** @type {HTMLElement} */
+    const row = h(
+      "details",
+      { open },
+      summary,
+      h(
+        "ul",
+        {},
+        reasons.map((reason) => h("li", {}, rich(reason))),
+      ),
+    );
+    return h("li", {}, row);
+  });
+  const deals = counted(hint.deals, "deal");
+  return h(
+    "div.hint",
+    { "data-done": hint.done },
+    h("div.columns", {}, h("span", {}, "Move"), h("span", {}, "Points"), h("span", {}, "Wins")),
+    h("ol", {}, rows),
+    hint.notes.map((note) => h("p.aside", {}, rich(note))),
+    h(
+      "p.quiet",
+      {},
+      `${hint.done ? `From ${deals}` : `Sharpening: ${deals} so far`}. Points are this round's, yours
+      less the others' mean, and more is better. Wins is your chance in the match. ± is a 95% interval.`,
+    ),
+  );
+}

@@ -1,0 +1,38 @@
+// The player's preferences, kept in the browser. The matches are kept by the server.
+
+const KEY = "paynme";
+
+export const settings = {
+  pace: "normal",
+  order: "melds",
+  fourColours: false,
+  alwaysHint: false,
+  /** @type {Choice | null} the last table that was chosen */
+  choice: null,
+  /** @type {string[]} */
+  opponents: [],
+  /** @type {string[]} the cards in the player's own order */
+  ownOrder: [],
+};
+
+try {
+  Object.assign(settings, JSON.parse(localStorage.getItem(KEY) ?? "{}"));
+} catch {
+  // With no storage, preferences last as long as the page.
+}
+apply();
+
+/** @param {Partial<typeof settings>} changes */
+export function remember(changes) {
+  Object.assign(settings, changes);
+  apply();
+  try {
+    localStorage.setItem(KEY, JSON.stringify(settings));
+  } catch {
+    // As above.
+  }
+}
+
+function apply() {
+  document.body.classList.toggle("four-colours", settings.fourColours);
+}

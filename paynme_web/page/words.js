@@ -1,0 +1,23 @@
+// Numbers and names as the page writes them.
+
+/** @param {string} text */
+export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** @param {number} value */
+export const plain = (value) => String(value).replace("-", "−");
+
+/** @param {number} value */
+export function signed(value, digits = 1) {
+  const size = Math.abs(value).toFixed(digits);
+  return Number(size) === 0 ? size : `${value < 0 ? "−" : "+"}${size}`;
+}
+
+/** @param {number} share */
+export const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;
+
+/** @param {number} count @param {string} thing */
+export const counted = (count, thing, things = `${thing}s`) =>
+  `${count.toLocaleString("en")} ${count === 1 ? thing : things}`;
+
+/** The person is "you" in a record. @param {string} name */
+export const seatName = (name) => (name === "you" ? "You" : name);

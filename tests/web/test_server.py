@@ -1,0 +1,278 @@
+"""What the server sends, keeps and refuses."""
+
+import dataclasses
+import json
+import signal
+import socket
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from starlette.testclient import TestClient
+
+from paynme_agents.advice import Position
+from paynme_agents.review import review
+from paynme_cli.main import main
+from paynme_env import Game, GinRules, PayMeRules, RummyRules, records
+from paynme_env.games import named_games
+from paynme_env.records import Identity
+from paynme_web import _app
+from paynme_web._api import Api
+from paynme_web._files import Files
+from paynme_web._matches import Matches
+from paynme_web._offer import Offer
+from support.browser import played, save, saved, table_process
+from support.paths import ROOT
+
+RUN = str(ROOT / "tests/samples/seeds-v1/seed-0")
+
+
+class Table:
+    def __init__(self, folder, agents=(), files=(), rules=None):
+        offer = Offer(agents, rules or {})
+        app = _app.make_app(Api(offer, Matches(folder, offer), Files(folder, files)))
+        self.http = TestClient(app, base_url="http://127.0.0.1:8313")
+
+    def __call__(self, name, status=200, **asked):
+        answer = self.http.post(f"/api/{name}", json=asked)
+        assert answer.status_code == status, answer.text
+        return answer.json()
+
+    def refuses(self, name, words, status=400, **asked):
+        assert words in self(name, status, **asked)["error"]
+
+
+@pytest.fixture
+def table(tmp_path):
+    return Table(tmp_path)
+
+
+def dealt(other="4C 6D QS", stock="7C 8C JH", seed=0):
+    return Game.from_deal(PayMeRules(rounds=(1,)), ["9H 5S KD", other], "AD", stock, seed)
+
+
+@pytest.mark.parametrize("game", named_games())
+def test_every_game_starts_against_the_agents_that_it_offers(table, tmp_path, game):
+    offered = table("rules", game=game)["agents"]
+    assert {"expert", "search", "greedy", "random"} <= set(offered)
+    for name in offered:
+        table("start", match=name, choice={"game": game}, opponents=[name])
+        assert saved(tmp_path, name).players == ("you", name)
+
+
+def test_the_options_as_shown_give_the_same_rules_back(tmp_path):
+    own = PayMeRules(3, rounds=(4,), wild_cost=None, decks=2)
+    table = Table(tmp_path, rules={"ours.toml": own})
+    first = table("games")["games"][0]
+    options = {name: str(value) for name, value in first["options"].items()}
+    choice = {"game": "pay-me", "players": first["players"], "options": options}
+    table("start", match="m", choice=choice, opponents=["random"] * 2)
+    assert saved(tmp_path, "m").rules == own
+    assert table("state", match="m")["title"] == "ours.toml"
+
+
+def test_nothing_that_is_sent_in_play_depends_on_a_hidden_card_or_the_seed(tmp_path):
+    """Two matches that differ only in those give the same answers."""
+    answers = []
+    for game in (dealt(), dealt("10H JD 6S", "7C QC 4H", seed=2**62 + 1)):
+        save(tmp_path, "m", game)
+        table = Table(tmp_path)
+        state = table("state", match="m")
+        drawn = table("move", match="m", version=state["version"], move="draw stock")
+        hint = table("hint", match="m", version=drawn["version"])
+        game.step("draw stock"), game.step("discard KD"), game.step("draw stock")
+        save(tmp_path, "m", game)
+        frame = table("frame", source={"match": "m"}, step=3)
+        (listed,) = table("library")["matches"]
+        reasons = sorted(move["reasons"] for move in hint["moves"])
+        answers.append(
+            [state, drawn, reasons, table("state", match="m"), frame, listed | {"time": 0}]
+        )
+    assert answers[0] == answers[1]
+    assert "opinion" in frame["log"][0] and "opinion" not in frame["log"][2]
+
+
+def test_what_an_unfinished_match_hides_needs_a_confirmation_after_each_move(table, tmp_path):
+    save(tmp_path, "m", dealt())
+    source = {"match": "m"}
+    take_over = {"match": "n", "source": source, "move": 0, "seat": 1, "opponents": ["greedy"]}
+
+    def is_hidden():
+        for seat in ("all", 1):
+            table.refuses("frame", "confirmation", 403, source=source, seat=seat)
+        table.refuses("take_over", "confirmation", 403, **take_over)
+        table.refuses("review", "confirmation", 403, source=source, seat=1)
+        return table.http.get("/api/download/m").status_code == 403
+
+    assert is_hidden()
+    table("reveal", match="m", what="cards"), table("reveal", match="m", what="cards")
+    assert "QS" in json.dumps(table("frame", source=source, seat="all")["scene"])
+    table("move", match="m", version=table("version", match="m")["version"], move="draw stock")
+    assert is_hidden()
+    assert [mark.kind for mark in saved(tmp_path, "m").marks] == ["saw all cards"]
+
+
+def test_a_request_that_comes_many_times_is_played_once(table, tmp_path):
+    for _ in range(2):
+        table("start", match="m", choice={"game": "rummy"}, opponents=["greedy"])
+    save(tmp_path, "m", dealt())
+    table("start", match="m", choice={"game": "rummy"}, opponents=["greedy"])
+    asked = {"match": "m", "version": table("state", match="m")["version"], "move": "draw stock"}
+    with ThreadPoolExecutor(4) as pool:
+        codes = pool.map(lambda _: table.http.post("/api/move", json=asked).status_code, range(4))
+        assert sorted(codes) == [200, 409, 409, 409]
+    table("undo", match="m", version=table("version", match="m")["version"])
+    table("move", 409, **asked)
+    assert saved(tmp_path, "m").actions == ()
+
+
+def test_a_move_that_cannot_be_saved_is_not_played(table, tmp_path, monkeypatch):
+    def full(path, what):
+        raise OSError(28, "No space left on device")
+
+    save(tmp_path, "m", dealt())
+    state = table("state", match="m")
+    monkeypatch.setattr(records, "write", full)
+    table.refuses("move", "No space", 500, match="m", version=state["version"], move="draw stock")
+    assert table("state", match="m") == state
+
+
+def test_a_replay_has_a_step_for_each_deal_and_move(table, tmp_path):
+    game = played(PayMeRules(rounds=(2, 1)), 1)
+    save(tmp_path, "m", game)
+    steps = range(len(game.history) + 2)
+    frames = [table("frame", source={"match": "m"}, step=step, agent="") for step in steps]
+    scored = [frame for frame in frames if frame["scene"]["scored"]]
+    assert [frame["step"] + 1 for frame in scored] == [frames[0]["rounds"][1]["step"], len(steps)]
+    assert [each["round"] for each in frames[0]["rounds"]] == [2, 1]
+    assert [seat["total"] for seat in frames[-1]["scene"]["seats"]] == list(game.scores)
+    last = {"source": {"match": "m"}, "move": len(game.history), "seat": 0}
+    table.refuses("take_over", "is over", match="n", opponents=["greedy"], **last)
+
+
+def test_a_review_is_the_librarys_with_each_position(table, tmp_path):
+    game = Game.from_deal(PayMeRules(rounds=(1, 2), max_turns=1), ["9H 9S KD", "4C 6D QS"], "9D")
+    game.step("draw discard"), game.step("discard 9H"), game.step("draw stock")
+    save(tmp_path, "m", game)
+    table.refuses("review", "once it is over", source={"match": "m"}, seat=0)
+    game.step("discard QS")
+    save(tmp_path, "m", game)
+    while not (found := table("review", source={"match": "m"}, seat=0)["review"]):
+        pass
+    expected = review(saved(tmp_path, "m"))
+    assert (found["luck"], found["skill"]) == (expected.luck, expected.skill)
+    (mistake,) = found["mistakes"]
+    assert (mistake["step"], mistake["better"]) == (1, expected.mistakes[0].better)
+    assert mistake["position"]["seats"][0]["groups"][0]["kind"] == "set"
+
+
+def test_the_board_takes_each_games_own_fields(table):
+    assert "declarer" in Position.fields_in(PayMeRules())
+    assert {"table", "took"} & {*Position.fields_in(GinRules())} == {"took"}
+    position = {"hand": "AS 2S 3S 9H 9D KC 5D", "face_up": ["9S"], "totals": [0, 10, 20]}
+    hint = table("analyse", choice={"game": "rummy", "players": 3}, position=position)
+    assert hint["moves"][0]["name"] == "draw discard" and hint["hand"]["deadwood"] == 33
+    table.refuses("analyse", "no 'declarer'", choice={"game": "gin"}, position={"declarer": 1})
+
+
+def test_a_run_folder_plays_only_its_own_game_and_only_if_the_command_named_it(tmp_path):
+    table = Table(tmp_path, agents=[RUN])
+    assert RUN not in table("rules", game="gin")["agents"]
+    table("start", match="m", choice={"game": "pay-me"}, opponents=[RUN])
+    assert table("frame", source={"match": "m"})["judge"] == RUN
+    assert Table(tmp_path, agents=[RUN])("state", match="m")["seat"] == 0
+    Table(tmp_path).refuses("state", "name that agent", match="m")
+
+
+def test_no_request_and_no_record_imports_code(table, tmp_path, monkeypatch):
+    (tmp_path / "unasked.py").write_text("make = None")
+    monkeypatch.syspath_prepend(tmp_path)
+    name, source = "unasked:make", {"match": "m"}
+    table.refuses("start", "not on offer", match="m", choice={"game": "gin"}, opponents=[name])
+    record = played(GinRules(target=1), 2).record(["you", name])
+    records.write(tmp_path / "m.jsonl", [record])
+    table.refuses("state", "name that agent", match="m")
+    table.refuses("frame", "no trained agent", source=source, agent=name)
+    assert table("frame", source=source)["stand_ins"][1] == "expert"
+    agents = [None, Identity("./expert")]
+    folder = dataclasses.replace(record, players=["you", "expert"], agents=agents)
+    records.write(tmp_path / "m.jsonl", [folder])
+    table.refuses("state", "name that agent", match="m")
+    assert "unasked" not in sys.modules
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"host": "table.example"},
+        {"origin": "http://table.example"},
+        {"origin": "http://127.0.0.1:1"},
+        {"origin": "null"},
+        {"sec-fetch-site": "cross-site"},
+    ],
+    ids=str,
+)
+def test_other_hosts_and_origins_are_refused(table, tmp_path, headers):
+    asked = {"match": "m", "choice": {"game": "gin"}, "opponents": ["random"]}
+    assert table.http.post("/api/start", json=asked, headers=headers).status_code in (400, 403)
+    assert not list(tmp_path.iterdir())
+
+
+def test_it_keeps_to_its_folder(tmp_path):
+    (folder := tmp_path / "matches").mkdir()
+    save(tmp_path, "outside", dealt())
+    (folder / "link.jsonl").symlink_to(tmp_path / "outside.jsonl")
+    table = Table(folder)
+    for name in ("../outside", str(tmp_path / "outside"), "link", ""):
+        table("state", 404, match=name)
+        table("page", 404, file=name)
+    table("start", 404, match="../new", choice={"game": "gin"}, opponents=["random"])
+    data = (tmp_path / "outside.jsonl").read_bytes()
+    assert table.http.post("/api/upload?name=../../up.jsonl", content=data).status_code == 200
+    assert [path.parent for path in tmp_path.rglob("up.*")] == [folder / "opened"]
+    assert table("library")["matches"] == []
+
+
+def test_bad_requests_and_bad_files_are_told_why(table, tmp_path, monkeypatch):
+    for body in (b"", b"[", b'{"match": 1}', b"\xff", b'{"match": "m", "seed": 1}'):
+        assert table.http.post("/api/state", content=body).status_code == 400
+    (tmp_path / "cut.jsonl").write_text('{"version":1,"rul')
+    save(tmp_path, "m", dealt())
+    listed = {each["match"]: each for each in table("library")["matches"]}
+    assert "fault" in listed["cut"] and "fault" not in listed["m"]
+    turn = {"match": "m", "version": table("version", match="m")["version"]}
+    table.refuses("move", "you must draw first", move="discard KD", **turn)
+    table.refuses("advance", "person's turn", **turn)
+    table.refuses("undo", "no move to take back", **turn)
+    table.refuses("rules", "no option 'colour'", game="gin", options={"colour": "red"})
+    assert "line 1" in table.http.post("/api/upload", content=b"words").json()["error"]
+    monkeypatch.setattr(_app, "UPLOAD_LIMIT", 10)
+    assert table.http.post("/api/upload", content=b" " * 11).status_code == 413
+    assert not (tmp_path / "opened").exists()
+
+
+def test_a_named_file_is_read_a_page_at_a_time_past_a_bad_line(tmp_path):
+    line = played(RummyRules(target=1), 2).record().to_json()
+    (file := tmp_path / "arena.jsonl").write_text("\n".join([line] * 2000 + ["{", line]))
+    table = Table(tmp_path / "matches", files=[file])
+    (listed,) = table("library")["files"]
+    page = table("page", file=listed["file"], start=2000)
+    assert page["count"] == 2002 and "line 2001" in page["matches"][0]["fault"]
+    assert table("frame", source={"file": listed["file"], "index": 2001})["seat"] is None
+    table("frame", 404, source={"file": listed["file"], "index": 2002})
+
+
+def test_the_command_refuses_a_folder_or_a_port_in_use_and_stops_quietly(tmp_path, capsys):
+    def refusal(*words):
+        assert main(["table", "--no-browser", "--matches", str(tmp_path), *words]) == 2
+        return capsys.readouterr().err
+
+    with table_process(tmp_path) as (process, address):
+        assert address.startswith("http://127.0.0.1:")
+        assert "another table keeps its matches" in refusal("--port", "0")
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == 0
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "cannot listen on port" in refusal("--port", str(taken.getsockname()[1]))
+    assert "unknown agent" in refusal("nobody", "--port", "0")
+    assert "No such file" in refusal("--open", str(tmp_path / "none.jsonl"), "--port", "0")
