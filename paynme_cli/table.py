@@ -1,7 +1,7 @@
 """`paynme table`: the card table in the browser."""
 
 import argparse
-import contextlib
+import os
 import threading
 import webbrowser
 from pathlib import Path
@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> None:
         if not arguments.no_browser:  # a browser in the terminal would not return
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
-    with contextlib.suppress(KeyboardInterrupt):  # every move is saved already
+    try:
         serve(
             arguments.matches,
             port=arguments.port,
@@ -59,3 +59,5 @@ def run(arguments: argparse.Namespace) -> None:
             records=arguments.open,
             listening=listening,
         )
+    except KeyboardInterrupt:
+        os._exit(0)  # every move is saved, and Python would wait for a thread that is compiling

@@ -1,5 +1,6 @@
 """The table over HTTP: `POST /api/NAME` calls that method of `Api`, with JSON both ways."""
 
+import asyncio
 import json
 import mimetypes
 import typing
@@ -70,7 +71,10 @@ def _route(name: str, call: Callable[[Any], object]) -> Route:
 
     async def answer(request: Request) -> Response:
         asked = decoder.decode(await _body(request, _CALL_LIMIT))
-        return _json(await run_in_threadpool(call, asked))
+        try:
+            return _json(await run_in_threadpool(call, asked))
+        except asyncio.CancelledError:  # the server is stopping; the page will ask the next one
+            return Response(status_code=503)
 
     return Route(f"/api/{name}", answer, methods=["POST"])
 

@@ -1,5 +1,6 @@
 """Listens on this machine alone, until it is stopped."""
 
+import logging
 import os
 import socket
 from collections.abc import Callable, Mapping, Sequence
@@ -51,10 +52,16 @@ def serve(
                 lifespan="off",
                 ws="none",
                 proxy_headers=False,
-                timeout_graceful_shutdown=2,
+                timeout_graceful_shutdown=1,
             )
+            logging.getLogger("uvicorn.error").addFilter(_is_worth_telling)
             listening(f"http://{HOST}:{listener.getsockname()[1]}/")
             uvicorn.Server(config).run([listener])
+
+
+def _is_worth_telling(entry: logging.LogRecord) -> bool:
+    """It is no fault that Ctrl-C cuts a request short."""
+    return "graceful shutdown" not in entry.getMessage()
 
 
 def _listener(port: int | None) -> socket.socket:

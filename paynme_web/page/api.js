@@ -3,6 +3,7 @@
 import { button, byId, fill, h, handsOff, pause } from "./dom.js";
 
 const STALE = 409;
+const STOPPING = 503;
 const SLOW_MS = 1200;
 
 export class Refusal extends Error {
@@ -49,6 +50,7 @@ export async function call(name, asked = {}, signal = undefined) {
 async function answerTo(name, body, signal) {
   try {
     const response = await fetch(`api/${name}`, { method: "POST", body, signal });
+    if (response.status === STOPPING) return null;
     return { status: response.status, text: await response.text() };
   } catch {
     return null;

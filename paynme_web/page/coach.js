@@ -40,9 +40,10 @@ export class Coach {
   }
 
   ask() {
-    if (!this.mayHint || this.#asking) return;
-    this.#asking = new AbortController();
+    if (!this.mayHint) return;
     this.#review = null;
+    if (this.#asking) return;
+    this.#asking = new AbortController();
     const signal = AbortSignal.any([this.#asking.signal, this.match.signal]);
     const asked = { match: this.match.name, version: this.match.state.version };
     sharpen("hint", asked, signal, (hint) => {

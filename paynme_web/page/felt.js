@@ -20,8 +20,8 @@ export function heading(scene, title) {
   ];
 }
 
-/** @param {Seat} seat */
-const sizeOf = (seat) => seat.groups.reduce((sum, group) => sum + group.cards.length, 0);
+/** @param {Group[]} all */
+const sizeOf = (all) => all.reduce((sum, group) => sum + group.cards.length, 0);
 
 /** @param {Seat} seat @param {number} index */
 function nameplate(seat, index) {
@@ -41,6 +41,12 @@ const notes = (seat, bright = true) =>
   seat.notes.map((note) => h(`span.note.${bright && note !== "dealer" ? "gold" : ""}`, {}, note));
 
 /** @param {Seat} seat */
+function laid(seat) {
+  const cards = seat.laid.flatMap((group) => group.cards);
+  return cards.length > 0 && h("span.note", { title: cards.join(" ") }, `laid ${cards.length}`);
+}
+
+/** @param {Seat} seat */
 const deadwood = (seat) =>
   seat.deadwood !== null && h("span.note", {}, "deadwood ", h("b", {}, seat.deadwood));
 
@@ -50,7 +56,7 @@ function opponent(scene, index, log) {
   const last = log.findLastIndex((told) => told.seat === index);
   const before = log.findLastIndex((told, at) => at < last && told.seat !== index);
   const turn = log.slice(before + 1, last + 1).slice(-2);
-  const held = sizeOf(seat);
+  const held = sizeOf(seat.groups);
   const fresh = last === log.length - 1;
   return h(
     `div.seat.${seat.lit ? "lit" : ""}.${seat.deadwood === null ? "" : "open"}`,
@@ -62,7 +68,7 @@ function opponent(scene, index, log) {
       groups(seat.groups, scene.wild),
       seat.deadwood === null && h("span.count", {}, held),
     ),
-    h("div.notes", {}, notes(seat), deadwood(seat)),
+    h("div.notes", {}, notes(seat), laid(seat), deadwood(seat)),
     h(
       `div.said.${fresh ? "fresh" : ""}`,
       {},
@@ -119,6 +125,7 @@ export function felt(scene, log, own = {}) {
     .slice(1)
     .map((_, at) => opponent(scene, (scene.near + at + 1) % count, log));
   const side = count > 6 ? 2 : count > 2 ? 1 : 0;
+  const dealt = Math.min(...scene.seats.map((seat) => sizeOf([...seat.groups, ...seat.laid])));
   const near = scene.seats[scene.near];
   return h(
     `div.felt.seats-${count}.${count > 4 ? "crowded" : ""}`,
@@ -135,11 +142,18 @@ export function felt(scene, log, own = {}) {
       `div.near.${near.lit ? "lit" : ""}`,
       { "data-seat": scene.near },
       h(
-        `div.hand.${sizeOf(near) > ROOMY_HAND ? "full" : ""}`,
+        `div.hand.${dealt > ROOMY_HAND ? "full" : ""}`,
         {},
         own.hand ?? groups(near.groups, scene.wild, false),
       ),
-      h("div.row.centred", {}, nameplate(near, scene.near), notes(near), deadwood(near)),
+      h(
+        "div.row.centred",
+        {},
+        nameplate(near, scene.near),
+        notes(near),
+        laid(near),
+        deadwood(near),
+      ),
     ),
   );
 }

@@ -37,6 +37,7 @@ class Replay {
   table = h("div.table");
   choices = h("div.tools");
   position = h("span.quiet");
+  latest = h("p.prompt.latest");
   loading = false;
   /** @type {HTMLElement | null} */
   review = null;
@@ -73,6 +74,7 @@ class Replay {
     const dock = h(
       "div.dock",
       {},
+      this.latest,
       scrub,
       h(
         "div.helpers",
@@ -161,6 +163,7 @@ class Replay {
     if (list && next instanceof HTMLElement)
       list.scrollTop = next.offsetTop - list.clientHeight / 2;
     const told = log.at(-1);
+    fill(this.latest, told ? sentence(scene, told) : "The cards are dealt.");
     announce(told ? `${scene.seats[told.seat].name} ${told.text}` : scene.status);
     history.replaceState(null, "", replayLink(this.source, step, seat ?? "all"));
   }
