@@ -19,8 +19,8 @@ from paynme_agents.registry import identify
 from paynme_env import Game, GinRules
 
 RULES = GinRules()
-DEALS = {"greedy": 1000, "expert-v0": 1000, "search-v0": 150}
-TARGETS = {"expert-v0": 0.58}
+DEALS = {"greedy": 1000, "expert-v0": 1000, "search-v0": 150, "champion-v1": 1000}
+TARGETS = {"expert-v0": 0.58, "champion-v1": 0.68}
 
 
 def play_round(game, agent, seat, spiel_game):

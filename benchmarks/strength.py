@@ -42,10 +42,14 @@ TABLES = [
     Table("pay-me", "expert-v0", "greedy", 4, 500),
     Table("pay-me", "champion-v0", "greedy", 4, 500),
     Table("pay-me", "search-v0", "greedy", 2, 200),
+    Table("pay-me", "expert-v1", "greedy", 2, 2000),
+    Table("pay-me", "expert-v1", "expert-v0", 2, 2000),
+    Table("pay-me", "champion-v1", "expert-v0", 4, 500),
     Table("rummy", "expert-v0", HOLDING, 2, 500),
     Table("rummy", "expert-v0", "greedy", 4, 250),
     Table("rummy", "champion-v0", "greedy", 4, 250),
     Table("rummy", "search-v0", "expert-v0", 2, 20),
+    Table("rummy", "champion-v1", "champion-v0", 4, 100),
     Table("gin", "search-v0", "expert-v0", 2, 150),
 ]
 # The share of the matches to win. Any table that is not here must win more than its share.
@@ -58,6 +62,11 @@ TARGETS = {
     ("rummy", "champion-v0", "greedy", 2): 0.93,
     ("rummy", "champion-v0", "expert-v0", 2): 0.70,
     ("rummy", "search-v0", "expert-v0", 2): 0.60,
+    ("pay-me", "champion-v1", "greedy", 2): 0.625,
+    ("pay-me", "champion-v1", "expert-v0", 2): 0.52,
+    ("rummy", "champion-v1", "greedy", 2): 0.94,
+    ("rummy", "champion-v1", "expert-v0", 2): 0.82,
+    ("rummy", "champion-v1", "champion-v0", 2): 0.70,
 }
 
 

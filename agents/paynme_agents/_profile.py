@@ -72,7 +72,7 @@ class Profile:
     folder: Path  # of its weights
     greedy: Policy
     experts: tuple[Script, ...]  # by version
-    champions: int  # how many versions there are in `folder`
+    champions: range  # the versions in `folder`
     inference: Inference
     temper: Temper
     look: Callable[[Record, Record, Record], None]  # begins the scene for the estimate of luck
@@ -84,7 +84,8 @@ class Profile:
 
     def versions(self, agent: str) -> range:
         """Of `expert`, `search` or `champion`."""
-        return range({"expert": len(self.experts), "search": 1, "champion": self.champions}[agent])
+        scripted = {"expert": range(len(self.experts)), "search": range(1)}
+        return (scripted | {"champion": self.champions})[agent]
 
     def checked_version(self, agent: str, version: int | None) -> int:
         """None is the newest."""

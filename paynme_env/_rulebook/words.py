@@ -51,7 +51,7 @@ class Words(abc.ABC):
         deck = f"{counted(rules.deck.count(0), 'deck')} of 52 cards"
         deck += f" and {counted(jokers, 'joker')}" if jokers else ""
         paragraphs = [
-            f"{rules.title}, for {rules.players} players, with {deck}. "
+            f"{self._name()}, for {rules.players} players, with {deck}. "
             f"The {best} total at the end wins, and a tie shares the win.",
             "Cards: a rank (A, 2 to 10, J, Q, K) and a suit (S, H, D, C), as in 10H"
             f"{'; JK is a joker' if jokers else ''}. "
@@ -63,6 +63,12 @@ class Words(abc.ABC):
             f"Moves are written: {self.actions.examples}.",
         ]
         return "\n".join(paragraphs)
+
+    def _name(self) -> str:
+        for name, options in self.rules.presets.items():
+            if all(getattr(self.rules, option) == value for option, value in options.items()):
+                return f"{name.replace('-', ' ').title()}, a form of {self.rules.title}"
+        return self.rules.title
 
     def explain_sets(self) -> str:
         return "a set is 3 or 4 cards of one rank in different suits."

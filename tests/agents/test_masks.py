@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from paynme_agents import make_agent
-from paynme_agents.games import profile_of
 from paynme_agents.search import SearchAgent
 from paynme_env import Game, PayMeRules
 from support.positions import every_game, positions
@@ -35,8 +34,6 @@ def wrong_masks(mask, other, rng):
 @every_agent
 @every_game
 def test_a_wrong_mask_is_refused_and_a_narrow_one_is_honoured_or_refused(rules, agent):
-    if agent == "champion" and not profile_of(rules).champions:
-        pytest.skip(f"{rules.title} has no champion")
     made, rng, other = make_agent(agent, rules), np.random.default_rng(0), None
     for game in positions(rules, seed=4):
         if game.done:

@@ -12,14 +12,16 @@ register(
         folder=Path(__file__).parent,
         greedy=_greedy.greedy_rummy,
         experts=(_expert.SCRIPT,),
-        champions=2,
+        champions=range(2),
         inference=_inference.INFERENCE,
         temper=Temper(4000, noise=45.0, doubt=3.0, trust=0.5, haste=0.0, victory=60.0),
         look=_luck.look_at_rummy,
         position_fields=("table", "mine", "sizes", "took", "melded"),
         fill_position=_position.fill_position,
         protocols=(
-            Protocol("rummy-1", RummyRules(), ("greedy", "expert-v0", "champion-v0"), 1000),
+            Protocol(
+                "rummy-1", RummyRules(), ("greedy", "expert-v0", "champion-v0", "champion-v1"), 1000
+            ),
         ),
         training={"learning_rate": 2e-3, "gae_lambda": 0.85, "entropy": 0.01, "reward_scale": 0.02},
         self_play={"learning_rate": 3e-3, "gae_lambda": 0.95, "entropy": 0.05},
