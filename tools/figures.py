@@ -5,6 +5,7 @@ import textwrap
 from pathlib import Path
 
 from paynme_agents import rating
+from paynme_agents.registry import identify
 from paynme_agents.text._prompt import prompt
 from paynme_env import GAMES, Game, PayMeRules
 
@@ -114,8 +115,10 @@ def headline():
 def strength_in_brief():
     def newest(kind):
         def cell(own):
-            names = [agent["name"] for agent in own["agents"] if agent["name"].startswith(kind)]
-            return _rate(_pair(own, max(names), "greedy"), "ahead_rate") if names else ""
+            name = identify(kind, GAMES[game := own["rules"]["game"]]()).full_name
+            if alone := _load("strength").get(f"{game} {name} against 1 greedy"):
+                return _rate(alone)
+            return _rate(_pair(own, name, "greedy"), "ahead_rate")
 
         return cell
 
@@ -284,15 +287,6 @@ def self_play():
         if name.startswith("scratch")
     ]
     return _table(["Run", "Steps", "Against", "Wins", "By seed"], rows)
-
-
-def exploits():
-    rows = [
-        [GAMES[own["rules"]["game"]].title, f"`{own['agent']}`", _amount(own["steps"]), _rate(own)]
-        for name, own in _load("self_play").items()
-        if name.startswith("exploit")
-    ]
-    return _table(["Game", "Agent", "The response's steps", "The response wins"], rows)
 
 
 def own_network():
