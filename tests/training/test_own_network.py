@@ -27,18 +27,18 @@ def test_it_trains_repeats_plays_and_resumes(name, rules, tmp_path):
 
 def test_a_folder_alone_imports_nothing(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "my_nets.py").write_text("from support.nets import Plain as Net\n")
-    assert main(["train", "--out", "mine", "--policy", "my_nets:Net", *flags()]) == 0
-    del sys.modules["my_nets"]
+    (tmp_path / "your_nets.py").write_text("from support.nets import Plain as Net\n")
+    assert main(["train", "--out", "mine", "--policy", "your_nets:Net", *flags()]) == 0
+    del sys.modules["your_nets"]
     assert Run("mine").steps == 512
     assert main(["arena", "mine", "greedy"]) == main(["train", "--resume", "mine"]) == 2
-    assert "mine@my_nets:Net" in capsys.readouterr().err and "my_nets" not in sys.modules
-    assert main(["train", "--resume", "mine@my_nets:Net", "--steps", "768"]) == 0
-    result = arena.play(["mine/best.safetensors@my_nets:Net", "greedy"], PAY_ME, 2, luck=False)
+    assert "mine@your_nets:Net" in capsys.readouterr().err and "your_nets" not in sys.modules
+    assert main(["train", "--resume", "mine@your_nets:Net", "--steps", "768"]) == 0
+    result = arena.play(["mine/best.safetensors@your_nets:Net", "greedy"], PAY_ME, 2, luck=False)
     assert result.to_dict()["agents"][0]["weights_sha256"]
     with pytest.raises(ValueError, match=r"do not fit support\.nets:WithFeatures"):
         make_agent("mine@support.nets:WithFeatures", PAY_ME)
-    del sys.modules["my_nets"]
+    del sys.modules["your_nets"]
 
 
 @pytest.mark.parametrize(
