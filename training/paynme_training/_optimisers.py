@@ -5,6 +5,34 @@ from typing import Any
 import torch
 
 _NARROW = 16  # a matrix with a side below this is no hidden layer
+_MOMENTUM, _ITERATIONS = 0.9, 5
+_QUINTIC = 3.4445, -4.7750, 2.0315  # Keller Jordan's: they take a singular value to about 1
+
+
+def _orthogonalised(matrix: torch.Tensor) -> torch.Tensor:
+    """The matrix with all its singular values near 1, by Newton-Schulz iterations."""
+    if len(matrix) > matrix.shape[1]:
+        return _orthogonalised(matrix.T).T
+    first, third, fifth = _QUINTIC
+    matrix = matrix / (matrix.norm() + 1e-7)
+    for _ in range(_ITERATIONS):
+        square = matrix @ matrix.T
+        matrix = first * matrix + (third * square + fifth * square @ square) @ matrix
+    return matrix
+
+
+class Muon(torch.optim.Optimizer):
+    """Torch's own works in bfloat16, and takes a third of a run on a processor without that."""
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            for weight in (own for own in group["params"] if own.grad is not None):
+                mean = self.state[weight].setdefault("momentum_buffer", torch.zeros_like(weight))
+                mean.lerp_(weight.grad, 1 - _MOMENTUM)
+                like_adam = 0.2 * max(weight.shape) ** 0.5  # so that both take one learning rate
+                ahead = weight.grad.lerp(mean, _MOMENTUM)
+                weight.sub_(_orthogonalised(ahead), alpha=group["lr"] * like_adam)
 
 
 def _adam(weights: list[torch.Tensor]) -> torch.optim.Optimizer:
@@ -29,8 +57,5 @@ def optimiser_for(name: str, weights: list[torch.Tensor]) -> torch.optim.Optimiz
     hidden = {weight for weight in weights if weight.ndim == 2 and min(weight.shape) >= _NARROW}
     if name == "adam" or not 0 < len(hidden) < len(weights):
         return _adam(weights)
-    matrices = [weight for weight in weights if weight in hidden]
-    muon = torch.optim.Muon(
-        matrices, weight_decay=0.0, momentum=0.9, adjust_lr_fn="match_rms_adamw"
-    )
+    muon = Muon([weight for weight in weights if weight in hidden], {"lr": 0.0})
     return _Together(muon, _adam([weight for weight in weights if weight not in hidden]))
