@@ -25,15 +25,11 @@ _CHOICES = {"reward": ("margin", "points", WIN, MATCH), "precision": ("medium", 
 _CHOICES |= {"optimiser": ("adam", "muon")}
 _MAY_BE_EMPTY = ("also",)
 # The tuned values that all games share: against fixed opponents, and with `self` or `match`.
-_PLAIN: dict[str, Any] = {"rollout_steps": 32, "batch_size": 1024, "epochs": 2, "sure_share": 1.0}
-_PLAIN |= {"evaluations": 10, "eval_deals": 200, "optimiser": "adam"}
-_SELF_PLAY: dict[str, Any] = {
-    "rollout_steps": 32,
-    "batch_size": 2048,
-    "epochs": 1,
-    "sure_share": 0.25,
-}
-_SELF_PLAY |= {"evaluations": 4, "eval_deals": 100, "optimiser": "muon"}
+_PLAIN: dict[str, Any] = {"width": 48, "lookahead": False, "num_envs": 1024, "rollout_steps": 32}
+_PLAIN |= {"batch_size": 1024, "epochs": 2, "sure_share": 1.0, "optimiser": "adam"}
+_PLAIN |= {"evaluations": 10, "eval_deals": 200}
+_SELF_PLAY = _PLAIN | {"width": 32, "num_envs": 512, "batch_size": 512, "epochs": 1}
+_SELF_PLAY |= {"sure_share": 0.25, "optimiser": "muon", "evaluations": 4, "eval_deals": 50}
 _MATCH_SCALE = 4.0
 AS_FIRST_RELEASED: dict[str, Any] = {"feature_version": 0, "pool_share": 1.0, "sure_share": 1.0}
 AS_FIRST_RELEASED |= {"precision": "highest", "optimiser": "adam"}
@@ -57,8 +53,8 @@ class Settings:
     opponent: tuple[str, ...] = _setting(("greedy",), tuple, "any agents, or `self`")
     reward: str = _setting("margin", str, "margin, points, win or match")
     policy: str = _setting("cards", str, "cards, mlp (plain), or package.module:Class")
-    width: int = _setting(48, int, "of the network", 1, MAX_WIDTH)
-    lookahead: bool = _setting(False, bool, "Pay Me's look-ahead features: stronger and slower")
+    width: int = _setting(None, int, "of the network", 1, MAX_WIDTH)
+    lookahead: bool = _setting(None, bool, "Pay Me's look-ahead features: stronger and slower")
     feature_version: int = _setting(NEWEST, int, "of the solver features", 0, NEWEST)
     init: str | None = _setting(None, str, "start from this trained agent's network and weights")
     clone: str | None = _setting(None, str, "start by imitating this agent")
@@ -68,7 +64,7 @@ class Settings:
     pool_every: int = _setting(500_000, int, "moves between those versions", 1, MOST_STEPS)
     also: tuple[str, ...] = _setting((), tuple, "further rules to play, such as players=4")
     also_share: float = _setting(0.25, float, "the share of the matches that those get together")
-    num_envs: int = _setting(1024, int, "matches played at once", 1, 2**16)
+    num_envs: int = _setting(None, int, "matches played at once", 1, 2**16)
     rollout_steps: int = _setting(None, int, "moves in each of them between updates", 2, 2**16)
     batch_size: int = _setting(None, int, "samples in a gradient step", 2, _MOST_SAMPLES)
     epochs: int = _setting(None, int, "passes over each rollout", 1, 100)

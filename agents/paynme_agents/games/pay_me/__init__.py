@@ -27,6 +27,13 @@ register(
             ),
         ),
         training={"learning_rate": 2e-3, "gae_lambda": 0.7, "entropy": 0.003, "reward_scale": 0.05},
-        self_play={"learning_rate": 3e-3, "entropy": 0.01},
+        self_play={
+            "width": 24,
+            "lookahead": True,
+            "batch_size": 1024,
+            "learning_rate": 5e-3,
+            "gae_lambda": 0.55,
+            "entropy": 0.01,
+        },
     )
 )

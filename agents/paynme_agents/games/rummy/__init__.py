@@ -24,6 +24,6 @@ register(
             ),
         ),
         training={"learning_rate": 2e-3, "gae_lambda": 0.85, "entropy": 0.01, "reward_scale": 0.02},
-        self_play={"learning_rate": 3e-3, "gae_lambda": 0.95, "entropy": 0.05},
+        self_play={"learning_rate": 4e-3, "gae_lambda": 0.95, "entropy": 0.025},
     )
 )
