@@ -8,9 +8,9 @@ advice use it; the manual does not promise it.
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from paynme_env import Rules
+from paynme_env import BatchEnv, Rules, Step
 from paynme_env._kit.checks import for_kernel
-from paynme_env._kit.engine import MAX_SEATS, compiled, state
+from paynme_env._kit.engine import MAX_SEATS, compiled, state, states_of
 from paynme_env._kit.kernels import Array, Record, entry, kernel, scratch
 
 _KEPT = 4096  # rounds of each kind
@@ -78,6 +78,13 @@ class WinModel:
         seats = (np.asarray(dealers)[:, None] + turns) % self._rules.players
         in_turn = np.take_along_axis(np.asarray(points, np.int16), seats, axis=1)
         self._waiting.append((self._kinds[np.asarray(places) % len(self._kinds)], in_turn))
+
+    def add_ended(self, step: Step, env: BatchEnv) -> NDArray[np.intp]:
+        """The rounds that a step ended, in an environment that pays points. Returns their games."""
+        games, states = np.flatnonzero(step.round_done), states_of(env)
+        dealers = (states["dealer"][games] - ~step.done[games]) % self._rules.players
+        self.add(states["rounds_played"][games] - 1, dealers, step.rewards[games])
+        return games
 
     def fit(self, rng: np.random.Generator) -> None:
         """Draw the futures anew. A kind of round that was never seen is drawn from the others."""

@@ -48,10 +48,8 @@ class MatchPay(Pay):
         self._model.fit(rng)
 
     def of(self, step: Step, env: BatchEnv) -> tuple[NDArray[Any], NDArray[Any]]:
-        games, points = super().of(step, env)
-        states, players = states_of(env), env.rules.players
+        games, states = self._model.add_ended(step, env), states_of(env)
         played, next_dealers = states["rounds_played"][games], states["dealer"][games]
-        self._model.add(played - 1, (next_dealers - ~step.done[games]) % players, points)
         now = self._model.chances(env.rules.sign * step.scores[games], played, next_dealers)
         change, self._chances[games] = now - self._chances[games], now
         return games, change

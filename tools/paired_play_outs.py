@@ -1,0 +1,136 @@
+"""Improve a Pay Me network by playing its best few moves out. `train_champion.py` calls it.
+
+The network plays itself. At each open decision, `greedy` plays each of those moves to the end of
+the round, on the true hands and the same few orders of the stock. The network then learns to prefer
+the moves with the better margins, while its critic is held to what it was.
+"""
+
+import dataclasses
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from paynme_agents.games.pay_me._greedy import greedy_pay_me
+from paynme_env import BatchEnv, PayMeRules
+from paynme_env._kit.engine import DRAW_DISCARD, compiled, rewards, states_of
+from paynme_env._kit.kernels import copy_record, derive, entry, kernel, scratch, shuffle
+from paynme_env.games.pay_me import _engine as pay_me
+from paynme_training._optimisers import optimiser_for
+from paynme_training._policy import _BuiltInModule
+
+STATE, NO_MOVE = pay_me.STATE, -1
+POSITIONS = {PayMeRules(): 1_300_000, PayMeRules(4): 250_000, PayMeRules.three_thirteen(): 150_000}
+MATCHES, STOCKS, SEED = 256, 6, 7
+REACH = np.array([np.inf, np.inf, 16, 12])  # how far each of the best moves' logits may trail
+OPEN, SETTLED_SHARE = 12, 0.15  # of the decisions whose second move trails by more, so many count
+EPOCHS, BATCH, LEARNING_RATE = 5, 4096, 0.004
+TEMPERATURE = 0.1  # in points: the weight of the policy's entropy
+SOFTER = 0.25  # the logits are first scaled by this, so that every candidate gets a gradient
+FLOOR = 40  # no logit is further below the best, as denormal numbers are slow
+
+
+class Lessons(NamedTuple):
+    inputs: np.ndarray
+    masks: np.ndarray
+    values: np.ndarray
+    moves: np.ndarray  # the candidates, best first
+    gains: np.ndarray  # each one's mean margin, less that of the first
+
+
+@kernel
+def play(game, options, action):
+    """A draw from the pile buries a card of the stock, so that later draws stay paired."""
+    if action == DRAW_DISCARD and game.stock_size:
+        top = game.stock[game.stock_size - 1]
+        for place in range(game.stock_size - 1, 0, -1):
+            game.stock[place] = game.stock[place - 1]
+        game.stock[0] = top
+    pay_me.play(game, options, action)
+
+
+@entry
+def add_margins(games, options, no_settings, moves, margins):
+    game, start = scratch(STATE), scratch(STATE)
+    for row in range(len(games)):
+        copy_record(start, games[row])
+        moment = start.rounds_played * 10_000 + start.turns * 2 + start.phase
+        start.round_done, start.rng = False, derive(start.seed, moment + 77)
+        stocks = 1 if pay_me.is_last_turn(start) and start.players == 2 else STOCKS
+        for _ in range(stocks):
+            shuffle(start, start.stock, start.stock_size)
+            for column in range(len(REACH)):
+                if moves[row, column] != NO_MOVE:
+                    copy_record(game, start)
+                    play(game, options[0], moves[row, column])
+                    while not game.round_done:
+                        play(game, options[0], greedy_pay_me(game, options[0], no_settings))
+                    margins[row, column] += rewards.margin(game, options[0], start.player) / stocks
+
+
+def gather(policy, rules, count):
+    """Yields lessons from one table, a step's at a time."""
+    network, env = policy.architecture.build(rules), BatchEnv(rules, MATCHES)
+    predict, step, rng = (
+        network.predictor(policy.weights),
+        env.reset(SEED),
+        np.random.default_rng(SEED),
+    )
+    while count > 0:
+        logits, values = predict(inputs := network.inputs(step.observation), step.action_mask)
+        logits = np.where(step.action_mask, logits, -np.inf)
+        moves = np.argsort(-logits, axis=1)[:, : len(REACH)]
+        behind = logits.max(axis=1, keepdims=True) - np.take_along_axis(logits, moves, axis=1)
+        moves = np.where(behind < REACH, moves, NO_MOVE)
+        drawn = rng.random(MATCHES) < np.where(behind[:, 1] < OPEN, 1, SETTLED_SHARE)
+        kept = drawn & ~step.done & (moves[:, 1] != NO_MOVE)
+        moves, margins = moves[kept], np.zeros((kept.sum(), len(REACH)), np.float32)
+        add_margins(states_of(env)[kept], compiled(rules).options, np.zeros(0), moves, margins)
+        gains = (margins - margins[:, :1]) * (moves != NO_MOVE)
+        masks = step.action_mask[kept] != 0
+        yield Lessons(inputs[kept].astype(np.float16), masks, values[kept], moves, gains)
+        count -= kept.sum()
+        sampled = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
+        step = env.step(np.where(step.done, 0, sampled))
+
+
+def loss_of(module, inputs, masks, values, moves, gains):
+    logits, estimates = module(inputs.float(), masks)
+    own, real = logits.gather(1, moves.clamp(min=0)), moves != NO_MOVE
+    floor = own.detach().masked_fill(~real, -torch.inf).amax(1, keepdim=True) - FLOOR
+    own = torch.where(real, own.maximum(floor), floor)
+    legal = torch.where(masks, logits.maximum(floor), floor)
+    log_chances = own.log_softmax(1)
+    gain = (log_chances.exp() * (gains - TEMPERATURE * log_chances)).sum(1)
+    untried = legal.logsumexp(1) - own.logsumexp(1)
+    return (untried - gain + 10 * (estimates - values) ** 2).mean()
+
+
+def fitted(policy, lessons, epochs=EPOCHS):
+    module, rng = (
+        _BuiltInModule(policy.architecture.build(policy.rules)),
+        np.random.default_rng(SEED),
+    )
+    module.load_state_dict(
+        {
+            name: torch.tensor(array) * (SOFTER if "score" in name else 1)
+            for name, array in policy.weights.items()
+        }
+    )
+    optimiser, size = optimiser_for("muon", list(module.parameters())), len(lessons.moves)
+    order = np.concatenate([rng.permutation(size) for _ in range(epochs)])
+    batches = np.array_split(order, max(1, len(order) // BATCH))
+    for done, rows in enumerate(batches):
+        for group in optimiser.param_groups:
+            group["lr"] = LEARNING_RATE * min((done + 1) / 20, 1 - done / len(batches))
+        optimiser.zero_grad()
+        loss_of(module, *(torch.from_numpy(column[rows]) for column in lessons)).backward()
+        torch.nn.utils.clip_grad_norm_(module.parameters(), 1.0)
+        optimiser.step()
+    weights = {name: weight.numpy() for name, weight in module.state_dict().items()}
+    return dataclasses.replace(policy, weights=weights)
+
+
+def improved(policy, positions=POSITIONS):
+    parts = (part for rules, count in positions.items() for part in gather(policy, rules, count))
+    return fitted(policy, Lessons(*map(np.concatenate, zip(*parts, strict=True))))
