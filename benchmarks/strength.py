@@ -17,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from common import SEED, load, own_figures, save
+from guided_search import CHAMPION, GuidedSearch
 from paynme_agents import arena, make_agent
 from paynme_agents._profile import PROFILES
 from paynme_agents.rating import _figures_file
@@ -44,7 +45,7 @@ TABLES = [
     Table("pay-me", "search-v0", "greedy", 2, 200),
     Table("pay-me", "expert-v1", "greedy", 2, 2000),
     Table("pay-me", "expert-v1", "expert-v0", 2, 2000),
-    Table("pay-me", "champion-v1", "expert-v0", 4, 500),
+    Table("pay-me", "champion-v1", "expert-v0", 4, 1500),
     Table("rummy", "expert-v0", HOLDING, 2, 500),
     Table("rummy", "expert-v0", "greedy", 4, 250),
     Table("rummy", "champion-v0", "greedy", 4, 250),
@@ -52,6 +53,7 @@ TABLES = [
     Table("rummy", "champion-v1", "champion-v0", 4, 100),
     Table("gin", "search-v0", "expert-v0", 2, 150),
 ]
+GUIDED_DEALS = {"pay-me": 400, "rummy": 50, "gin": 200}
 # The share of the matches to win. Any table that is not here must win more than its share.
 TARGETS = {
     ("pay-me", "expert-v0", "greedy", 2): 0.58,
@@ -93,6 +95,15 @@ def play_table(table, jobs):
     return table._asdict() | own_figures(result)
 
 
+def play_guided(game, jobs):
+    """It has no target: it only says whether there should be a `search-v1`."""
+    agents = [GuidedSearch, CHAMPION]
+    result = arena.play(agents, GAMES[game](), GUIDED_DEALS[game], SEED, luck=False, jobs=jobs)
+    own, champion = result.to_dict()["agents"]
+    figures = {"seconds": own["seconds_per_move"], "weights_sha256": champion["weights_sha256"]}
+    return own_figures(result) | figures
+
+
 def time_moves(game, jobs):
     """In processor time, on random positions from 64 matches between two `greedy` players."""
     rules = GAMES[game]()
@@ -116,6 +127,7 @@ def time_moves(game, jobs):
 ENTRIES = {
     **{f"{game} league": functools.partial(play_league, game) for game in LEAGUES},
     **{f"{game} time": functools.partial(time_moves, game) for game in LEAGUES},
+    **{f"{game} guided": functools.partial(play_guided, game) for game in GUIDED_DEALS},
     **{
         f"{t.game} {t.agent} against {t.players - 1} {t.opponent}": functools.partial(play_table, t)
         for t in TABLES

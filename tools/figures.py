@@ -289,6 +289,30 @@ def self_play():
     return _table(["Run", "Steps", "Against", "Wins", "By seed"], rows)
 
 
+def exploits():
+    rows = [
+        [
+            GAMES[own["rules"]["game"]].title,
+            f"`{own['agent']}`",
+            _amount(own["steps"]),
+            f"{own['deals']:,}",
+            _rate(own),
+        ]
+        for name, own in _load("self_play").items()
+        if name.startswith("exploit")
+    ]
+    return _table(["Game", "Against", "Steps", "Deals", "The response wins"], rows)
+
+
+def guided_search():
+    rows = {
+        "Deals": lambda own: f"{own['deals']:,}",
+        "Wins against `champion-v1`": _rate,
+        "Mean time for a move": lambda own: _duration(own["seconds"]),
+    }
+    return _by_game(_each_game("strength", "guided"), rows)
+
+
 def own_network():
     own = _load("training")["own network"]
     return (

@@ -20,11 +20,13 @@ from paynme_training._optimisers import optimiser_for
 from paynme_training._policy import _BuiltInModule
 
 STATE, NO_MOVE = pay_me.STATE, -1
-POSITIONS = {PayMeRules(): 1_300_000, PayMeRules(4): 250_000, PayMeRules.three_thirteen(): 150_000}
+TABLES = PayMeRules(), PayMeRules(4), PayMeRules.three_thirteen()
+# Each pass adds so many positions from each table, and then makes so many epochs over all so far.
+PASSES = [((1_300_000, 250_000, 150_000), 5), ((800_000, 750_000, 100_000), 3)]
 MATCHES, STOCKS, SEED = 256, 6, 7
 REACH = np.array([np.inf, np.inf, 16, 12])  # how far each of the best moves' logits may trail
 OPEN, SETTLED_SHARE = 12, 0.15  # of the decisions whose second move trails by more, so many count
-EPOCHS, BATCH, LEARNING_RATE = 5, 4096, 0.004
+BATCH, LEARNING_RATE = 4096, 0.004
 TEMPERATURE = 0.1  # in points: the weight of the policy's entropy
 SOFTER = 0.25  # the logits are first scaled by this, so that every candidate gets a gradient
 FLOOR = 40  # no logit is further below the best, as denormal numbers are slow
@@ -68,14 +70,11 @@ def add_margins(games, options, no_settings, moves, margins):
                     margins[row, column] += rewards.margin(game, options[0], start.player) / stocks
 
 
-def gather(policy, rules, count):
+def gather(policy, rules, count, seed):
     """Yields lessons from one table, a step's at a time."""
     network, env = policy.architecture.build(rules), BatchEnv(rules, MATCHES)
-    predict, step, rng = (
-        network.predictor(policy.weights),
-        env.reset(SEED),
-        np.random.default_rng(SEED),
-    )
+    predict, step = network.predictor(policy.weights), env.reset(seed)
+    rng = np.random.default_rng(seed)
     while count > 0:
         logits, values = predict(inputs := network.inputs(step.observation), step.action_mask)
         logits = np.where(step.action_mask, logits, -np.inf)
@@ -106,11 +105,9 @@ def loss_of(module, inputs, masks, values, moves, gains):
     return (untried - gain + 10 * (estimates - values) ** 2).mean()
 
 
-def fitted(policy, lessons, epochs=EPOCHS):
-    module, rng = (
-        _BuiltInModule(policy.architecture.build(policy.rules)),
-        np.random.default_rng(SEED),
-    )
+def fitted(policy, lessons, epochs):
+    module = _BuiltInModule(policy.architecture.build(policy.rules))
+    rng = np.random.default_rng(SEED)
     module.load_state_dict(
         {
             name: torch.tensor(array) * (SOFTER if "score" in name else 1)
@@ -131,6 +128,10 @@ def fitted(policy, lessons, epochs=EPOCHS):
     return dataclasses.replace(policy, weights=weights)
 
 
-def improved(policy, positions=POSITIONS):
-    parts = (part for rules, count in positions.items() for part in gather(policy, rules, count))
-    return fitted(policy, Lessons(*map(np.concatenate, zip(*parts, strict=True))))
+def improved(policy):
+    parts = []
+    for seed, (counts, epochs) in enumerate(PASSES, SEED):
+        for rules, count in zip(TABLES, counts, strict=True):
+            parts += gather(policy, rules, count, seed)
+        policy = fitted(policy, Lessons(*map(np.concatenate, zip(*parts, strict=True))), epochs)
+    return policy

@@ -7,7 +7,7 @@ import pytest
 
 import write_tables
 from paynme_agents.registry import identify
-from paynme_env import rules_from_dict
+from paynme_env import GAMES, rules_from_dict
 from support.paths import ROOT
 
 every_page = pytest.mark.parametrize("page", write_tables.PAGES, ids=lambda page: page.name)
@@ -29,6 +29,16 @@ def test_a_changed_figure_is_found():
     text = (ROOT / "README.md").read_text(encoding="utf-8")
     changed = RATE_WITH_AN_INTERVAL.sub("1% (0.0–2.0)", text, count=1)
     assert changed != text == write_tables.up_to_date(changed)
+
+
+def test_the_champions_that_were_measured_are_those_that_ship():
+    for name in ("self_play", "strength"):
+        for key, entry in json.loads(
+            (ROOT / f"benchmarks/results/{name}.json").read_text()
+        ).items():
+            if entry.get("agent", "champion-v1") == "champion-v1" and "weights_sha256" in entry:
+                rules = GAMES[key.removeprefix("exploit ").split()[0]]()
+                assert entry["weights_sha256"] == identify("champion-v1", rules).weights_sha256, key
 
 
 def test_the_leagues_were_played_by_the_agents_that_ship():

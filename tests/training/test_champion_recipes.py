@@ -20,9 +20,10 @@ def test_every_game_has_a_recipe_that_the_trainer_takes(game):
         assert Settings(rules=GAMES[game](), **train_champion.SHARED | stage).steps > 10**7
 
 
-def test_paired_play_outs_teach_the_moves_that_gained():
+def test_paired_play_outs_teach_the_moves_that_gained(monkeypatch):
+    monkeypatch.setattr(paired_play_outs, "BATCH", 256)
     policy = make_agent("champion-v0", RULES).policy
-    parts = zip(*paired_play_outs.gather(policy, RULES, 600), strict=True)
+    parts = zip(*paired_play_outs.gather(policy, RULES, 600, seed=0), strict=True)
     lessons = paired_play_outs.Lessons(*map(np.concatenate, parts))
     rows, tried = np.arange(len(lessons.moves)), lessons.moves >= 0
     assert lessons.masks[rows[:, None], lessons.moves][tried].all()
