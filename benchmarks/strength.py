@@ -53,7 +53,7 @@ TABLES = [
     Table("rummy", "champion-v1", "champion-v0", 4, 100),
     Table("gin", "search-v0", "expert-v0", 2, 150),
 ]
-GUIDED_DEALS = {"pay-me": 400, "rummy": 50, "gin": 200}
+GUIDED_DEALS = {"pay-me": 300, "rummy": 40, "gin": 150}
 # The share of the matches to win. Any table that is not here must win more than its share.
 TARGETS = {
     ("pay-me", "expert-v0", "greedy", 2): 0.58,

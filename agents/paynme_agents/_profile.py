@@ -1,7 +1,7 @@
 """What the shared agents ask of a game. Each folder in `games` registers its `Profile`."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -81,6 +81,7 @@ class Profile:
     protocols: tuple[Protocol, ...]  # the newest last; `folder` has each one's published figures
     training: Mapping[str, float]  # the trainer's tuned settings
     self_play: Mapping[str, float]  # those that differ with `self` or the `match` reward
+    match_play: Mapping[str, float] = field(default_factory=dict)  # and again with that reward
 
     def versions(self, agent: str) -> range:
         """Of `expert`, `search` or `champion`."""

@@ -110,7 +110,7 @@ class Settings:
     def _tuned(self) -> dict[str, Any]:
         if SELF not in self.opponent and self.reward != MATCH:
             return _PLAIN | tuned_settings(self.rules)
-        tuned = _SELF_PLAY | tuned_settings(self.rules, self_play=True)
+        tuned = _SELF_PLAY | tuned_settings(self.rules, True, self.reward == MATCH)
         return tuned | ({"reward_scale": _MATCH_SCALE} if self.reward == MATCH else {})
 
     @property
