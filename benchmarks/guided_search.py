@@ -1,7 +1,7 @@
 """A search that the champion guides: the candidate for `search-v1`, which strength.py measures.
 
 The champion shortlists the moves, weighs the hidden hands, plays every seat for a few turns, and
-then judges the position with its critic. It belongs in the package once it beats the champion.
+then judges the position with its critic.
 """
 
 import functools
