@@ -57,24 +57,29 @@ STAGES = {
         }
     ],
 }
+LAST_STEPS = {"pay-me": [improved]}  # each takes a policy, and gives a better one
+
+
+def trained(game, folder):
+    start = {}
+    for number, stage in enumerate(STAGES[game], 1):
+        settings = Settings(rules=GAMES[game](), **SHARED | start | stage)
+        out = folder / f"stage-{number}"
+        run = resume(out) if out.exists() else train(settings, out)
+        start = {"init": run.folder}
+    policy = TrainedPolicy.load(run.folder)
+    for step in LAST_STEPS.get(game, ()):
+        policy = step(policy)
+    return policy
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("game", choices=list(STAGES))
     parser.add_argument("folder", type=Path)
-    game, folder = vars(parser.parse_args()).values()
-    start = {}
-    for number, stage in enumerate(STAGES[game], 1):
-        settings, out = (
-            Settings(rules=GAMES[game](), **SHARED | start | stage),
-            folder / f"stage-{number}",
-        )
-        run = resume(out) if out.exists() else train(settings, out)
-        start = {"init": run.folder}
-    policy = TrainedPolicy.load(run.folder)
-    policy = improved(policy) if game == "pay-me" else policy
-    policy.save(PROFILES[game].folder / "champion-v1.safetensors")
+    arguments = parser.parse_args()
+    policy = trained(arguments.game, arguments.folder)
+    policy.save(PROFILES[arguments.game].folder / "champion-v1.safetensors")
 
 
 if __name__ == "__main__":

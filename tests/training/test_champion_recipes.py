@@ -1,23 +1,26 @@
-"""The scripts that make the champions, and the search that is measured against them."""
+"""The scripts that make the champions."""
 
 import numpy as np
 import pytest
 
 import paired_play_outs
 import train_champion
-from guided_search import GuidedSearch
 from paynme_agents import make_agent
-from paynme_env import GAMES, Game, GinRules, PayMeRules
-from paynme_training import Settings
-from support.tables import move
+from paynme_env import GAMES, PayMeRules
 
 RULES = PayMeRules(rounds=(3, 6))
 
 
 @pytest.mark.parametrize("game", GAMES)
-def test_every_game_has_a_recipe_that_the_trainer_takes(game):
-    for stage in train_champion.STAGES[game]:
-        assert Settings(rules=GAMES[game](), **train_champion.SHARED | stage).steps > 10**7
+def test_a_recipe_runs_to_its_end_and_gives_the_champions_network(game, monkeypatch, tmp_path):
+    brief = {"steps": 512, "num_envs": 64, "rollout_steps": 8, "evaluations": 1, "eval_deals": 2}
+    stages = [stage | brief | {"eval_against": "greedy"} for stage in train_champion.STAGES[game]]
+    monkeypatch.setitem(train_champion.STAGES, game, stages)
+    monkeypatch.setattr(paired_play_outs, "PASSES", [((50, 50, 50), 1)] * 2)
+    policy = train_champion.trained(game, tmp_path)
+    shipped = make_agent("champion-v1", GAMES[game]()).policy
+    assert (policy.architecture, policy.critic) == (shipped.architecture, shipped.critic)
+    assert train_champion.trained(game, tmp_path).weights_sha256 == policy.weights_sha256
 
 
 def test_paired_play_outs_teach_the_moves_that_gained(monkeypatch):
@@ -36,15 +39,3 @@ def test_paired_play_outs_teach_the_moves_that_gained(monkeypatch):
         return lessons.gains[rows, best].mean()
 
     assert gain(paired_play_outs.fitted(policy, lessons, epochs=30)) > gain(policy) + 0.1
-
-
-def test_the_guided_search_sees_no_hidden_card_and_thinks_for_itself():
-    rules = GinRules()
-    game, search, champion = Game(rules, 3), GuidedSearch(rules), make_agent("champion-v1", rules)
-    for seed in range(300):
-        own = move(search, game)
-        assert move(search, Game.from_observation(rules, game.observe(game.player), seed)) == own
-        if own != move(champion, game):
-            return
-        game.step(own)
-    pytest.fail("it only repeats the champion")

@@ -28,8 +28,9 @@ class Muon(torch.optim.Optimizer):
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
             for weight in (own for own in group["params"] if own.grad is not None):
-                mean = self.state[weight].setdefault("momentum_buffer", torch.zeros_like(weight))
-                mean.lerp_(weight.grad, 1 - _MOMENTUM)
+                if not (state := self.state[weight]):
+                    state["momentum_buffer"] = torch.zeros_like(weight)
+                mean = state["momentum_buffer"].lerp_(weight.grad, 1 - _MOMENTUM)
                 like_adam = 0.2 * max(weight.shape) ** 0.5  # so that both take one learning rate
                 ahead = weight.grad.lerp(mean, _MOMENTUM)
                 weight.sub_(_orthogonalised(ahead), alpha=group["lr"] * like_adam)
