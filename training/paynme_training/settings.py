@@ -32,7 +32,7 @@ _SELF_PLAY = _PLAIN | {"width": 32, "num_envs": 512, "batch_size": 512, "epochs"
 _SELF_PLAY |= {"sure_share": 0.25, "optimiser": "muon", "evaluations": 4, "eval_deals": 50}
 _MATCH_SCALE = 4.0
 AS_FIRST_RELEASED: dict[str, Any] = {"feature_version": 0, "pool_share": 1.0, "sure_share": 1.0}
-AS_FIRST_RELEASED |= {"precision": "highest", "optimiser": "adam"}
+AS_FIRST_RELEASED |= {"optimiser": "adam"}
 """What a stored run did, if it has no such setting."""
 _MOST_SAMPLES = 2**20  # in one rollout, which is held in memory
 
@@ -82,7 +82,7 @@ class Settings:
     snapshots: bool = _setting(False, bool, "keep the weights of every evaluation")
     checkpoint_seconds: float = _setting(30.0, float, "the most time between checkpoints", 0, 1e6)
     device: str = _setting("cpu", str, "the torch device, such as cuda")
-    precision: str = _setting("medium", str, "of torch's matrix products: medium, high or highest")
+    precision: str = _setting("highest", str, "of torch's matrix products: medium, high or highest")
     threads: int = _setting(1, int, "torch's threads on the CPU", 1, 256)
 
     def __post_init__(self) -> None:
