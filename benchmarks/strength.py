@@ -17,7 +17,6 @@ from typing import NamedTuple
 import numpy as np
 
 from common import SEED, load, own_figures, save
-from guided_search import CHAMPION, GuidedSearch
 from paynme_agents import arena, make_agent
 from paynme_agents._profile import PROFILES
 from paynme_agents.rating import _figures_file
@@ -25,6 +24,7 @@ from paynme_env import GAMES, BatchEnv
 from paynme_env._kit.files import write_atomically
 
 HOLDING = "paynme_agents.holding:HoldingAgent"
+SECOND_SEED = SEED + 1  # for a sample whose size was chosen after a look at the deals of SEED
 
 
 class Table(NamedTuple):
@@ -35,6 +35,7 @@ class Table(NamedTuple):
     opponent: str
     players: int
     deals: int
+    seed: int = SEED
 
 
 # Each pair of a protocol's opponents and `random` plays its deals. No other entry repeats a pair.
@@ -45,15 +46,17 @@ TABLES = [
     Table("pay-me", "search-v0", "greedy", 2, 200),
     Table("pay-me", "expert-v1", "greedy", 2, 2000),
     Table("pay-me", "expert-v1", "expert-v0", 2, 2000),
-    Table("pay-me", "champion-v1", "expert-v0", 4, 1500),
+    Table("pay-me", "champion-v1", "expert-v0", 4, 10_000, SECOND_SEED),
     Table("rummy", "expert-v0", HOLDING, 2, 500),
     Table("rummy", "expert-v0", "greedy", 4, 250),
     Table("rummy", "champion-v0", "greedy", 4, 250),
     Table("rummy", "search-v0", "expert-v0", 2, 20),
     Table("rummy", "champion-v1", "champion-v0", 4, 100),
     Table("gin", "search-v0", "expert-v0", 2, 150),
+    Table("pay-me", "search-v1", "champion-v1", 2, 1000, SECOND_SEED),
+    Table("rummy", "search-v1", "champion-v1", 2, 250, SECOND_SEED),
+    Table("gin", "search-v1", "champion-v1", 2, 800, SECOND_SEED),
 ]
-GUIDED_DEALS = {"pay-me": 300, "rummy": 40, "gin": 150}
 # The share of the matches to win. Any table that is not here must win more than its share.
 TARGETS = {
     ("pay-me", "expert-v0", "greedy", 2): 0.58,
@@ -91,17 +94,14 @@ def play_league(game, jobs):
 def play_table(table, jobs):
     agents = [table.agent, *[table.opponent] * (table.players - 1)]
     rules = GAMES[table.game](table.players)
-    result = arena.play(agents, rules, table.deals, SEED, luck=False, jobs=jobs)
+    result = arena.play(agents, rules, table.deals, table.seed, luck=False, jobs=jobs)
     return table._asdict() | own_figures(result)
 
 
-def play_guided(game, jobs):
-    """It has no target: it only says whether there should be a `search-v1`."""
-    agents = [GuidedSearch, CHAMPION]
-    result = arena.play(agents, GAMES[game](), GUIDED_DEALS[game], SEED, luck=False, jobs=jobs)
-    own, champion = result.to_dict()["agents"]
-    figures = {"seconds": own["seconds_per_move"], "weights_sha256": champion["weights_sha256"]}
-    return own_figures(result) | figures
+def seconds_a_move(agent, observations, masks):
+    started = time.process_time()
+    agent.act(observations, masks)
+    return (time.process_time() - started) / len(masks)
 
 
 def time_moves(game, jobs):
@@ -113,21 +113,22 @@ def time_moves(game, jobs):
         rows += [(step.observation[~step.done], step.action_mask[~step.done])]
         step = env.step(np.where(step.done, -1, greedy.act(step.observation, step.action_mask)))
     observations, masks = map(np.concatenate, zip(*rows, strict=True))
-    order, seconds = np.random.default_rng(SEED).permutation(len(masks)), {}
+    order, seconds, slow = np.random.default_rng(SEED).permutation(len(masks)), {}, {}
     others = [table.agent for table in TABLES if table.game == game]
     for name in dict.fromkeys(["random", *LEAGUES[game].opponents, *others]):
-        agent, batch = make_agent(name, rules), order[: 300 if "search" in name else 4096]
-        agent.act(observations[:1], masks[:1])  # loads the kernels
-        arrays, started = (observations[batch], masks[batch]), time.process_time()
-        agent.act(*arrays)
-        seconds[name] = (time.process_time() - started) / len(batch)
-    return {"seconds": seconds}
+        agent = make_agent(name, rules)
+        agent.act(observations[order[-100:]], masks[order[-100:]])  # loads and fits what it needs
+        batches = order[:1000, None] if "search" in name else [order[:4096]]
+        times = [seconds_a_move(agent, observations[batch], masks[batch]) for batch in batches]
+        seconds[name] = np.mean(times)
+        if len(times) > 1:
+            slow[name] = np.percentile(times, 99)
+    return {"seconds": seconds, "seconds_of_99_in_100": slow}
 
 
 ENTRIES = {
     **{f"{game} league": functools.partial(play_league, game) for game in LEAGUES},
     **{f"{game} time": functools.partial(time_moves, game) for game in LEAGUES},
-    **{f"{game} guided": functools.partial(play_guided, game) for game in GUIDED_DEALS},
     **{
         f"{t.game} {t.agent} against {t.players - 1} {t.opponent}": functools.partial(play_table, t)
         for t in TABLES

@@ -69,6 +69,14 @@ def machine():
     )
 
 
+def move_times():
+    processors = {_load("strength")[f"{game} time"]["machine"]["processor"] for game in GAMES}
+    return (
+        "A move's time is processor time in a large batch, on a shared virtual core "
+        f"({' or '.join(sorted(processors))})."
+    )
+
+
 def league(game):
     own, seconds = _load("strength")[f"{game} league"], _load("strength")[f"{game} time"]["seconds"]
     ranked = sorted(own["agents"], key=lambda agent: -agent["rating"])
@@ -82,16 +90,30 @@ def league(game):
     return _table(head, rows)
 
 
+_TABLES_HEAD = ["Game", "Agent", "Against", "Deals", "Wins", "Margin"]
+
+
+def _tables(searching):
+    """Each entry of one agent against copies of another, with its row's first cells."""
+    for own in _load("strength").values():
+        if "opponent" in own and ("search" in own["agent"]) == searching:
+            opponents = f"`{own['opponent'].rpartition(':')[2]}`"
+            opponents = opponents if own["players"] == 2 else f"{own['players'] - 1} × {opponents}"
+            where = GAMES[own["game"]].title, f"`{own['agent']}`", opponents, f"{own['deals']:,}"
+            yield own, [*where, _rate(own), _signed(own)]
+
+
 def other_tables():
-    rows, entries = [], _load("strength")
-    for own in (entry for entry in entries.values() if "opponent" in entry):
-        opponents = f"`{own['opponent'].rpartition(':')[2]}`"
-        opponents = opponents if own["players"] == 2 else f"{own['players'] - 1} × {opponents}"
-        seconds = entries[f"{own['game']} time"]["seconds"][own["agent"]]
-        where = GAMES[own["game"]].title, f"`{own['agent']}`", opponents, f"{own['deals']:,}"
-        slow = _duration(seconds) if "search" in own["agent"] else ""
-        rows.append([*where, _rate(own), _signed(own), slow])
-    return _table(["Game", "Agent", "Against", "Deals", "Wins", "Margin", "A move"], rows)
+    return _table(_TABLES_HEAD, [cells for _, cells in _tables(searching=False)])
+
+
+def searches():
+    rows = []
+    for own, cells in _tables(searching=True):
+        times = _load("strength")[f"{own['game']} time"]
+        kinds = "seconds", "seconds_of_99_in_100"
+        rows.append([*cells, *(_duration(times[kind][own["agent"]]) for kind in kinds)])
+    return _table([*_TABLES_HEAD, "A move", "99 in 100"], rows)
 
 
 def against_the_bot():
@@ -302,15 +324,6 @@ def exploits():
         if name.startswith("exploit")
     ]
     return _table(["Game", "Against", "Steps", "Deals", "The response wins"], rows)
-
-
-def guided_search():
-    rows = {
-        "Deals": lambda own: f"{own['deals']:,}",
-        "Wins against `champion-v1`": _rate,
-        "Mean time for a move": lambda own: _duration(own["seconds"]),
-    }
-    return _by_game(_each_game("strength", "guided"), rows)
 
 
 def own_network():

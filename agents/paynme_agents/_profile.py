@@ -39,7 +39,7 @@ class Script:
 
 
 class Temper(NamedTuple):
-    """How `search` thinks in one game. All but the budget are in points of a round's margin."""
+    """How `search-v0` thinks in one game. All but the budget are in points of a round's margin."""
 
     play_outs: int  # for two players; at larger tables they take longer, so there are fewer
     noise: float  # the spread of the difference between two moves in one deal
@@ -47,6 +47,14 @@ class Temper(NamedTuple):
     trust: float  # what one point of expert's score is worth
     haste: float  # what a play-out loses by the quick discard after a draw from the stock
     victory: float  # what winning the match adds, in a round that ends it
+
+
+class Guide(NamedTuple):
+    """How `search-v1` thinks in one game."""
+
+    play_outs: int  # for two players, as in `Temper`
+    turns: int  # that each player has in a play-out
+    trust: float  # what a unit of the champion's logits is worth, in chances of winning a deal
 
 
 class Inference(NamedTuple):
@@ -75,6 +83,7 @@ class Profile:
     champions: range  # the versions in `folder`
     inference: Inference
     temper: Temper
+    guide: Guide | None = None  # only where that search beats the champion
     look: Callable[[Record, Record, Record], None]  # begins the scene for the estimate of luck
     position_fields: tuple[str, ...]  # those of `Position` that not every game has
     fill_position: Callable[..., None]
@@ -85,8 +94,8 @@ class Profile:
 
     def versions(self, agent: str) -> range:
         """Of `expert`, `search` or `champion`."""
-        scripted = {"expert": range(len(self.experts)), "search": range(1)}
-        return (scripted | {"champion": self.champions})[agent]
+        experts, searches = range(len(self.experts)), range(2 if self.guide else 1)
+        return {"expert": experts, "search": searches, "champion": self.champions}[agent]
 
     def checked_version(self, agent: str, version: int | None) -> int:
         """None is the newest."""

@@ -56,7 +56,7 @@ def advise(
     """Every legal move of the observer, best first, from play-outs on the same deals.
 
     The best has the highest chance of winning the match, or the most points while every total is 0.
-    The opponents' hands are weighed by their moves, as `search` weighs them.
+    The opponents' hands are weighed by their moves, as `search-v0` weighs them.
 
     Args:
         player: the agent that plays every seat of the play-outs; by default a fast script.

@@ -59,7 +59,7 @@ def play_outs(
 
     Args:
         actions: ids or text; by default all the legal ones.
-        infer: whether to weigh the opponents' hands by their moves, as `search` does.
+        infer: whether to weigh the opponents' hands by their moves, as `search-v0` does.
         player: the agent that plays every seat; by default a fast script.
     """
     return _play_outs(rules, observation, deals, seed, actions, flag("infer", infer), 1, player)
@@ -106,7 +106,7 @@ def _play_outs(
         if agent is None:
             found = simulator.play_all(games, own.options, settings, row, ids, *how, block)
         elif found := simulator.deal_all(
-            games, own.options, row, *how, dealt := own.new_states(len(block))
+            games, own.options, row, *how, True, dealt := own.new_states(len(block))
         ):
             block[:] = play_with(agent, rules, dealt, ids)
         if not found:

@@ -17,7 +17,7 @@ from paynme_agents.greedy import GreedyAgent
 from paynme_agents.random import RandomAgent
 from paynme_agents.search import SearchAgent
 from paynme_agents.text import ChatModel, text_agent
-from paynme_agents.trained import LATEST, TrainedAgent, TrainedPolicy, champion
+from paynme_agents.trained import LATEST, TrainedPolicy, champion
 from paynme_env._kit.checks import seed_or_random, shown
 from paynme_env._kit.engine import checked_rules
 from paynme_env._kit.rulebook import Rules
@@ -151,8 +151,7 @@ def identify(agent: AgentSpec, rules: Rules, factory: Factory | None = None) -> 
     name, weights = source_of(agent), getattr(factory, "weights_sha256", None)
     if isinstance(factory, _Versioned):
         name = f"{factory.kind}-v{factory.version_for(rules)}"
-        if isinstance(made := factory(rules), TrainedAgent):
-            weights = made.policy.weights_sha256
+        weights = getattr(factory(rules), "weights_sha256", None)
     elif isinstance(agent, str) and is_built_in(agent):
         name = agent.strip().lower()
     elif not callable(agent) and is_built_in(name):  # a Path to a folder of such a name

@@ -162,13 +162,13 @@ class TrainedAgent:
     def __reduce__(self) -> tuple[Any, ...]:
         return TrainedAgent, (self.policy, self.rules)
 
+    @property
+    def weights_sha256(self) -> str:
+        return self.policy.weights_sha256
+
     def act(self, observation: ArrayLike, action_mask: ArrayLike) -> NDArray[np.int64]:
         """(N, size) observations and (N, actions) masks -> (N,) action ids."""
-        rows, allowed = self._checked(observation, action_mask)
-        actions = np.empty(len(allowed), np.int64)
-        for part, behind, _ in self._forward(rows, allowed):
-            actions[part] = behind.argmin(axis=1)
-        return actions
+        return self._choose(*self._checked(observation, action_mask))[0]
 
     def evaluate(
         self, observation: ArrayLike, action_mask: ArrayLike
@@ -183,6 +183,15 @@ class TrainedAgent:
             odds = np.exp(-behind.astype(np.float64))
             probabilities[part], values[part] = odds / odds.sum(axis=1, keepdims=True), value
         return probabilities, values / self._value_scale()
+
+    def _choose(
+        self, rows: NDArray[np.int16], allowed: NDArray[Any]
+    ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+        """The actions, and the values as the critic gives them. Nothing is checked."""
+        actions, values = np.empty(len(allowed), np.int64), np.empty(len(allowed))
+        for part, behind, value in self._forward(rows, allowed):
+            actions[part], values[part] = behind.argmin(axis=1), value
+        return actions, values
 
     def _value_scale(self) -> float:
         if self.policy.critic is not None:

@@ -36,9 +36,10 @@ def test_the_champions_that_were_measured_are_those_that_ship():
         for key, entry in json.loads(
             (ROOT / f"benchmarks/results/{name}.json").read_text()
         ).items():
-            if entry.get("agent", "champion-v1") == "champion-v1" and "weights_sha256" in entry:
+            agent = entry.get("agent", "champion-v1")
+            if agent in ("champion-v1", "search-v1") and "weights_sha256" in entry:
                 rules = GAMES[key.removeprefix("exploit ").split()[0]]()
-                assert entry["weights_sha256"] == identify("champion-v1", rules).weights_sha256, key
+                assert entry["weights_sha256"] == identify(agent, rules).weights_sha256, key
 
 
 def test_the_leagues_were_played_by_the_agents_that_ship():

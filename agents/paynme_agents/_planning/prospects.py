@@ -7,12 +7,15 @@ from numpy.typing import NDArray
 
 from paynme_agents._planning.simulator import HORIZON, simulator_of
 from paynme_agents._profile import profile_of
+from paynme_agents.base import Factory
 from paynme_agents.winning import WinModel
-from paynme_env import Rules
+from paynme_env import BatchEnv, Rules
 from paynme_env._kit.engine import compiled
 
 _ROUNDS, _FUTURES = 4096, 4096  # played to fit the model, of all kinds together; drawn from it
 _FUTURES_A_DEAL = 16
+_AGENTS_MATCHES, _AGENTS_ROUNDS, _AGENTS_FUTURES = 64, 1024, 1024  # fewer, as an agent is slow
+_MOST_STEPS = 2048  # of those matches, since some rules let a round go on and on
 
 
 @functools.lru_cache(maxsize=8)
@@ -26,6 +29,22 @@ def _model(rules: Rules) -> WinModel:
         place, points = rules.rounds_before(number), np.empty((count, rules.players), np.int16)
         simulator_of(rules).sample_rounds(own.new_states(1), options, settings, place, points)
         model.add(np.full(count, place), np.full(count, rules.players - 1), points)
+    model.fit(np.random.default_rng(0))
+    return model
+
+
+@functools.lru_cache(maxsize=8)
+def model_from_play(factory: Factory, rules: Rules) -> WinModel:
+    """Fitted to an agent's own rounds, as the model that paid it in training was."""
+    agent, env = factory(rules, 0), BatchEnv(rules, _AGENTS_MATCHES, "points")
+    model, step, rounds = WinModel(rules, _AGENTS_FUTURES), env.reset(0), 0
+    for _ in range(_MOST_STEPS):
+        actions, going = np.zeros(env.num_envs, np.int64), ~step.done
+        actions[going] = agent.act(step.observation[going], step.action_mask[going])
+        step = env.step(actions)
+        rounds += len(model.add_ended(step, env))
+        if rounds >= _AGENTS_ROUNDS:
+            break
     model.fit(np.random.default_rng(0))
     return model
 

@@ -1,11 +1,11 @@
-"""The kernel of `search`."""
+"""The kernel of `search-v0`."""
 
 import functools
 import math
 
 import numpy as np
 
-from paynme_agents._planning.simulator import QUICK, Simulator
+from paynme_agents._planning.simulator import CHAIN, QUICK, Simulator
 from paynme_agents._profile import Policy
 from paynme_agents._scripted.moves import MOVES
 from paynme_env._kit.engine import DRAW_DISCARD, DRAW_STOCK, rewards
@@ -14,7 +14,6 @@ from paynme_env._kit.kernels import Array, Record, copy_record, derive, kernel, 
 _PLAY_OUTS, _INFERS = -2, -1  # places in `settings`, after expert's own
 _STAGES, _WIDEST = 4, 8  # each stage has an equal share of the budget, and half as many moves
 _CONFIDENT = 2.2  # standard errors behind the best at which a move is dropped
-_CHAIN = 64  # deals between fresh starts
 
 _FIELD = np.dtype([("count", "i8"), *((name, "i8", _WIDEST) for name in ("action", "reply")),
                    ("total", "f8", _WIDEST)])  # fmt: skip
@@ -76,7 +75,7 @@ def search_policy(simulator: Simulator) -> Policy:
         game.rng, deals = _position_seed(game), 0
         for stage in range(1, _STAGES + 1):
             for _ in range(int(settings[_PLAY_OUTS]) // (_STAGES * field.count)):
-                if not deal(game, world, deals % _CHAIN == 0):
+                if not deal(game, world, deals % CHAIN == 0):
                     return -1
                 deals += 1
                 for i in range(field.count):

@@ -29,6 +29,7 @@ from paynme_env._kit.kernels import (
 
 HORIZON = 100  # a play-out's round ends after so many more turns each, whatever `max_turns` is
 QUICK, CAREFUL = -1, -2  # in place of the move after the first: the quick policy's, or expert's
+CHAIN = 64  # a search's deals between fresh starts
 _FIRST_SWAPS = 12  # tried at a fresh start, for each hidden card in a hand
 _MOST_SWAPS = 14  # between deals: one for each such card, up to so many
 
@@ -190,7 +191,10 @@ class Simulator:
 
     @functools.cached_property
     def deal_all(self) -> Callable[..., bool]:
-        """Fill `dealt` with whole states, for players that are no kernels. Else like `play_all`."""
+        """Fill `dealt` with whole states, for players that are no kernels. Else like `play_all`.
+
+        Unless it is `patient`, it finds no deal once a hand is declared.
+        """
         read, update_legal = self.engine.read, self.engine.update_legal
         prepare, deal, world_dtype = self.prepare, self.deal, self.world
 
@@ -203,10 +207,13 @@ class Simulator:
             infers: bool,
             chain: int,
             seeds: tuple[int, int],
+            patient: bool,
             dealt: Array,
         ) -> bool:
             game, world = games[0], scratch(world_dtype)
             if not (read(game, options[0], row) and prepare(game, options[0], infers, world)):
+                return False
+            if world.unseen.melded_seats and not patient:
                 return False
             game.rng = derive(seeds[0], seeds[1])
             update_legal(game)

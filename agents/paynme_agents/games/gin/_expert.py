@@ -1,8 +1,8 @@
 """`expert` at Gin. docs/agents.md has its strategy in words.
 
 A move's score is a weighted sum of TERMS, in about the unit of a point of deadwood. Each weight has
-a base, and a slope by the turn. Everything is a few operations on masks: `search` plays this policy
-in its play-outs.
+a base, and a slope by the turn. Everything is a few operations on masks: `search-v0` plays this
+policy in its play-outs.
 """
 
 import numpy as np

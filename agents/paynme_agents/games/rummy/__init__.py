@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from paynme_agents._profile import Profile, Protocol, Temper, register
+from paynme_agents._profile import Guide, Profile, Protocol, Temper, register
 from paynme_agents.games.rummy import _expert, _greedy, _inference, _luck, _position
 from paynme_env import RummyRules
 
@@ -15,6 +15,7 @@ register(
         champions=range(2),
         inference=_inference.INFERENCE,
         temper=Temper(4000, noise=45.0, doubt=3.0, trust=0.5, haste=0.0, victory=60.0),
+        guide=Guide(240, turns=2, trust=0.5),
         look=_luck.look_at_rummy,
         position_fields=("table", "mine", "sizes", "took", "melded"),
         fill_position=_position.fill_position,

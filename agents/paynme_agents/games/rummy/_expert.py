@@ -1,6 +1,6 @@
 """`expert` at Rummy. docs/agents.md has its strategy in words.
 
-Everything here is a few operations on masks: `search` plays this policy in its play-outs.
+Everything here is a few operations on masks: `search-v0` plays this policy in its play-outs.
 """
 
 import numpy as np
@@ -29,7 +29,7 @@ _STOCK = 6.0  # an unseen card
 _HOLD_ABOVE = 3  # only while every other hand is larger
 _HOLD_RIVALLED = 0.6  # the share of the turns that it holds while another player does too
 _HOLD_LOOSE = 1.5  # the loose cards that it hopes to be rid of in each turn left
-_OTHER_PLAN = -4.0  # the score of a move that breaks with the plan, for `search` to try
+_OTHER_PLAN = -4.0  # the score of a move that breaks with the plan, for `search-v0` to try
 
 
 @kernel
