@@ -84,11 +84,17 @@ def _position(arguments: argparse.Namespace) -> Position:
     )
 
 
-def _table(moves: Sequence[Move]) -> str:
+def _behind(move: Move, by_chance: bool) -> str:
+    if advice._is_placed_by_chance(move, by_chance):
+        return "{:.1%} to {:.1%}".format(*move.win_behind)
+    return "{:.1f} to {:.1f}".format(*move.behind)
+
+
+def _table(moves: Sequence[Move], by_chance: bool) -> str:
     rows = [("Move", "Points", "95% interval", "Behind the first", "Own points", "Wins the match")]
     for move in moves:
         interval = "{:+.1f} to {:+.1f}".format(*move.interval)
-        behind = "" if move is moves[0] else "{:.1f} to {:.1f}".format(*move.behind)
+        behind = "" if move is moves[0] else _behind(move, by_chance)
         points, own = f"{move.points:+.1f}", f"{move.own_points:+.1f}"
         rows.append((move.name, points, interval, behind, own, chance_of(move)))
     return "\n".join(table_lines(rows, "<>>>>>"))
@@ -112,9 +118,10 @@ def run(arguments: argparse.Namespace) -> None:
         print(json.dumps(head | {"moves": [dataclasses.asdict(move) for move in moves]}))
         return
     print(f"{rules.title}, round {number}, {'after' if drawn else 'before'} the draw.")
-    wins = "Your chance in the match sets the order." if seen.total.any() else "More is better."
+    by_chance = advice._order_is_by_chance(rules, observation)
+    wins = "Your chance in the match sets the order." if by_chance else "More is better."
     print(f"Points are this round's, yours less the others' mean. {wins}")
-    print(_table(moves))
+    print(_table(moves, by_chance))
     print(f"About {moves[0].name}:")
     for reason in Coach(rules, observation).reasons(moves[0].name):
         print(f"  {reason}")

@@ -144,7 +144,9 @@ class Rules(abc.ABC):
             raise ValueError(f"totals must list a number for each seat, not {shown(totals)}")
         listed = tuple(itertools.islice(totals, self.players + 1))
         if len(listed) != self.players:
-            raise ValueError(f"totals must be {self.players} in number, not {shown(listed)}")
+            raise ValueError(
+                f"totals must be {self.players} numbers, one for each seat, not {shown([*listed])}"
+            )
         limits, target = self._own_limits(), self._own_options().get("target")
         low, high = limits["lowest_total"], limits["highest_total"]
         high = min(high, INT16_MAX - high) if target is None else target - 1  # room to play on

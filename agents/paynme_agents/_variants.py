@@ -11,10 +11,22 @@ from paynme_agents import _asking
 from paynme_agents.base import Factory
 from paynme_agents.registry import AgentSpec, make_agent, resolve
 from paynme_env import Rules
+from paynme_env._kit.checks import shown
 from paynme_env._kit.rulebook import Decoded
 
 Never = Callable[[Decoded, NDArray[np.int8]], ArrayLike]
 Instead = Callable[[Decoded, NDArray[np.int8], NDArray[np.int64]], ArrayLike]
+
+
+def _checked_marks(given: ArrayLike, shape: tuple[int, ...]) -> NDArray[np.bool_]:
+    marks = np.asarray(given)
+    if marks.dtype.kind not in "biu" or marks.shape not in (shape, shape[1:]):
+        what = f"{marks.dtype} of shape {marks.shape}" if marks.ndim else shown(given)
+        raise ValueError(
+            f"never must give true or false for each action, of shape {shape[1:]} or {shape}, "
+            f"not {what}"
+        )
+    return marks != 0
 
 
 @dataclass(frozen=True)
@@ -38,7 +50,7 @@ class _VariantAgent:
         seen, legal = self._rules.decode(observation), np.asarray(action_mask)
         allowed = legal
         if self._variant.never is not None:
-            allowed = legal * ~np.asarray(self._variant.never(seen, legal), bool)
+            allowed = legal * ~_checked_marks(self._variant.never(seen, legal), legal.shape)
             allowed = np.where(allowed.any(axis=1, keepdims=True), allowed, legal)
         actions = np.asarray(self._usual.act(observation, allowed))
         if self._variant.instead is None:
@@ -53,7 +65,8 @@ def except_that(
 
     Args:
         never: `never(seen, action_mask)` marks the actions to avoid, as (N, actions) or (actions,).
-            The agent picks among the others, if there are any. A scripted one cannot, and says so.
+            The agent picks among the others, if there are any. A scripted one raises where it has
+            no next choice.
         instead: `instead(seen, action_mask, actions)` turns the agent's moves into those to play.
     """
     if not any(map(callable, (never, instead))) or not all(

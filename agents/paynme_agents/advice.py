@@ -38,16 +38,25 @@ class Move:
     """Of the match, from 0 to 1. A shared win counts as its share."""
     win_interval: tuple[float, float] = (math.nan, math.nan)
     win_behind: tuple[float, float] = (math.nan, math.nan)
+    """By how much its chance trails the first move's."""
 
 
-def _interval(means: NDArray[np.float64]) -> tuple[float, float]:
-    mean, half = means.mean(), _T_95 * means.std(ddof=1) / np.sqrt(len(means))
+def _interval(means: NDArray[np.float64], spread: float = 0) -> tuple[float, float]:
+    """It allows for one more run that is `spread` away from the mean."""
+    variance = means.var(ddof=1) + spread**2 / (len(means) - 1)
+    mean, half = means.mean(), _T_95 * np.sqrt(variance / len(means))
     return float(mean - half), float(mean + half)
+
+
+def _chance_interval(chances: NDArray[np.float64], run: int) -> tuple[float, float]:
+    """One deal that ends the other way is allowed for, so that a few alike do not look certain."""
+    low, high = _interval(chances, spread=1 / run)
+    return max(0.0, low), min(1.0, high)
 
 
 def advise(
     rules: Rules,
-    observation: ArrayLike,
+    observation: ArrayLike | Position,
     seed: int | None = 0,
     *,
     deals: int = DEALS,
@@ -61,6 +70,8 @@ def advise(
     Args:
         player: the agent that plays every seat of the play-outs; by default a fast script.
     """
+    if isinstance(observation, Position):
+        observation = observation.observation(rules)
     deals = whole_number("deals", deals, FEWEST_DEALS, MOST_DEALS)
     run = min(_LONGEST_RUN, 1 << (deals // _RUNS).bit_length() - 1)
     played = _play_outs(rules, observation, deals - deals % run, seed, None, True, run, player)
@@ -68,7 +79,7 @@ def advise(
         each.reshape(-1, run, len(played.actions)).mean(axis=1).T
         for each in (played.margins, played.win_chances, played.points[..., 0])
     )
-    return _ranked(rules, observation, played.actions, margins, chances, own)
+    return _ranked(rules, observation, played.actions, margins, chances, own, run)
 
 
 def _order_is_by_chance(rules: Rules, observation: ArrayLike) -> bool:
@@ -82,8 +93,9 @@ def _ranked(
     margins: NDArray[np.float64],
     chances: NDArray[np.float64],
     own: NDArray[np.float64],
+    run: int,
 ) -> list[Move]:
-    """Each array is (actions, independent runs of deals)."""
+    """Each array is (actions, independent runs of `run` deals)."""
     by_chance = chances.mean(axis=1) * _order_is_by_chance(rules, observation)
     order = np.lexsort((-margins.mean(axis=1), -by_chance))
     return [
@@ -95,12 +107,13 @@ def _ranked(
             own_points=float(own[i].mean()),
             behind=_interval(margins[order[0]] - margins[i]),
             win_chance=float(chances[i].mean()),
-            win_interval=_within_0_and_1(_interval(chances[i])),
+            win_interval=_chance_interval(chances[i], run),
             win_behind=_interval(chances[order[0]] - chances[i]),
         )
         for i in order
     ]
 
 
-def _within_0_and_1(interval: tuple[float, float]) -> tuple[float, float]:
-    return max(0.0, interval[0]), min(1.0, interval[1])
+def _is_placed_by_chance(move: Move, order_is_by_chance: bool) -> bool:
+    """Points part a move from the first if their chances were alike on every deal."""
+    return order_is_by_chance and any(move.win_behind)

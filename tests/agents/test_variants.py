@@ -30,6 +30,13 @@ def test_a_variant_needs_a_function_and_keeps_a_forced_move():
     assert not studies.compare("greedy", nothing, "greedy", RULES, 20).forked.any()
 
 
+@pytest.mark.parametrize("marks", [1, "draw discard", None, [0, 1], TAKE[:, None], TAKE * 0.5])
+def test_never_must_mark_each_action(marks):
+    variant = studies.except_that("greedy", never=lambda seen, mask: marks)
+    with pytest.raises(ValueError, match="never must give true or false for each action"):
+        studies.play([variant, "greedy"], RULES, 2)
+
+
 def test_positions_know_how_their_round_and_their_match_ended():
     played = studies.play(["greedy", "random"], RULES, 30, seed=4)
     found = studies.positions(

@@ -66,7 +66,8 @@ def refusal(rules: Rules, row: int, found: int) -> ValueError:
     causes = {
         NO_POSITION: f"row {row} is not the observation of a player who is to act",
         EMPTY_MASK: f"the mask in row {row} allows no action",
-        TOO_NARROW: f"the mask in row {row} forbids the legal move that this agent would make",
+        TOO_NARROW: f"the mask in row {row} forbids the legal move that this agent would make, "
+        "and its script has no next choice",
     }
     if found in causes:
         return ValueError(causes[found])

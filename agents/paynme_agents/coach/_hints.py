@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from paynme_agents.advice import FEWEST_DEALS, Move, _order_is_by_chance
+from paynme_agents.advice import FEWEST_DEALS, Move, _is_placed_by_chance, _order_is_by_chance
 from paynme_agents.coach._reasons import Reasons
 from paynme_agents.coach._sample import Sample
 from paynme_env import Rules
@@ -88,4 +88,4 @@ class Coach:
 
     def _behind(self, move: Move) -> tuple[float, float]:
         """In the measure that sets its place."""
-        return move.win_behind if self._by_chance and any(move.win_behind) else move.behind
+        return move.win_behind if _is_placed_by_chance(move, self._by_chance) else move.behind

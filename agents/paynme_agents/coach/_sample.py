@@ -38,4 +38,4 @@ class Sample:
         return np.concatenate(self._blocks, axis=-1)
 
     def ranked(self) -> list[Move]:
-        return _ranked(self._rules, self._observation, self.actions, *self.outcomes())
+        return _ranked(self._rules, self._observation, self.actions, *self.outcomes(), run=1)

@@ -1,9 +1,11 @@
 import json
+import re
 import shlex
+from pathlib import Path
 
 import pytest
 
-from paynme_agents.advice import Position
+from paynme_agents.advice import Position, advise
 from paynme_cli.main import main
 from paynme_env import Game, PayMeRules, RummyRules
 from support.positions import every_table, named, positions
@@ -45,6 +47,23 @@ def test_json_holds_the_figures_and_repeats(capsys):
     assert set(best) == {"action", "name", "points", "interval", "own_points", "behind"} | wins
     assert best["name"] == "pay me 10D"
     assert json.loads(hint(capsys, line)[1]) == answer
+
+
+def test_the_manual_shows_what_it_prints(capsys):
+    manual = (Path(__file__).parents[3] / "docs" / "agents.md").read_text(encoding="utf-8")
+    line, sample = re.search(
+        r"^paynme (hint .*?)$.*?```text\n(.*?)```", manual, re.M | re.S
+    ).groups()
+    main(line.split())
+    assert capsys.readouterr().out.startswith(sample)
+
+
+def test_moves_that_chance_ranks_trail_in_chance_and_none_looks_certain(capsys):
+    line = "9h 9s kd 4c 5c 6c --face-up 9d --round 3 --rule rounds=3 --totals 0 12"
+    assert re.search(r"discard 5C .* \d+\.\d% to \d+\.\d% ", hint(capsys, line)[1])
+    position = Position(hand="9H 9S KD 4C 5C 6C", face_up="9D", round=3, totals=(0, 12))
+    best = advise(PayMeRules(rounds=(3,)), position, deals=64)[0]
+    assert best.win_chance == 1 and best.win_interval[0] < 0.98
 
 
 def test_a_last_turn_draws_from_the_stock(capsys):
