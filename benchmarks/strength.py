@@ -24,6 +24,7 @@ from paynme_env import GAMES, BatchEnv
 from paynme_env._kit.files import write_atomically
 
 HOLDING = "paynme_agents.holding:HoldingAgent"
+UNSHIPPED = "unshipped:search"  # it has no target
 SECOND_SEED = SEED + 1  # for a sample whose size was chosen after a look at the deals of SEED
 THIRD_SEED = SEED + 2  # likewise, after a look at those of SECOND_SEED
 
@@ -56,7 +57,7 @@ TABLES = [
     Table("gin", "search-v0", "expert-v0", 2, 150),
     Table("pay-me", "search-v1", "champion-v1", 2, 2000, THIRD_SEED),
     Table("rummy", "search-v1", "champion-v1", 2, 250, SECOND_SEED),
-    Table("gin", "search-v1", "champion-v1", 2, 800, SECOND_SEED),
+    Table("gin", UNSHIPPED, "champion-v1", 2, 800, SECOND_SEED),
 ]
 # The share of the matches to win. Any table that is not here must win more than its share.
 TARGETS = {
@@ -144,7 +145,7 @@ def intervals(entry):
             names = (entry["agents"][pair[side]]["name"] for side in ("agent", "opponent"))
             if (key := (entry["rules"]["game"], *names, 2)) in TARGETS:
                 yield key, pair["ahead_rate_ci"]
-    elif "opponent" in entry:
+    elif "opponent" in entry and entry["agent"] != UNSHIPPED:
         yield tuple(entry[name] for name in Table._fields[:4]), entry["win_rate_ci"]
 
 

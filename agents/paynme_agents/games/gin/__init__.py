@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from paynme_agents._profile import Guide, Profile, Protocol, Temper, register
+from paynme_agents._profile import Profile, Protocol, Temper, register
 from paynme_agents.games.gin import _expert, _greedy, _inference, _luck, _position
 from paynme_env import GinRules
 
@@ -15,7 +15,6 @@ register(
         champions=range(1, 2),
         inference=_inference.INFERENCE,
         temper=Temper(1200, noise=20.0, doubt=1.0, trust=0.7, haste=0.0, victory=30.0),
-        guide=Guide(240, turns=3, trust=0.8),
         look=_luck.look_at_gin,
         position_fields=("took",),
         fill_position=_position.fill_position,

@@ -1,0 +1,13 @@
+"""`search-v1` for the games that have none, since it does not clearly beat the champion there."""
+
+from paynme_agents._planning.guided import GuidedSearch
+from paynme_agents._profile import Guide
+from paynme_agents.trained import champion
+
+GUIDES = {"gin": Guide(240, turns=3, trust=0.8)}
+
+
+def search(rules, seed):
+    """For two players."""
+    guide = GUIDES[rules.game]
+    return GuidedSearch(champion(rules, version=1), guide, guide.play_outs, infer=True, seed=seed)
