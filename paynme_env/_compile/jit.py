@@ -42,6 +42,15 @@ class _Dispatcher(CPUDispatcher):
                 self._add(call, unit)
             return self.overloads[call.argument_types].entry_point
 
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        """Offer a caller only the code for its own argument types.
+
+        Numba would weigh all earlier code too, and warn when one record type extends another.
+        """
+        template, signature, args, kws = super().get_call_template(args, kws)
+        template.cases = [self.overloads[tuple(args)].signature]
+        return template, signature, args, kws
+
     def _add(self, call: Call, unit: Unit) -> None:
         """Tell Numba how a call with these argument types is typed and made."""
         description = ExternalFunctionDescriptor(unit.symbol, unit.return_type, call.argument_types)

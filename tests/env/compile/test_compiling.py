@@ -77,6 +77,16 @@ def test_kernels_take_keywords_defaults_and_named_tuples():
     assert entry(lambda x: spread(Pair(x, x), times=3).high)(2) == 6
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("decorate", [kernel, standalone, entry])
+def test_a_record_that_extends_an_earlier_one_compiles_without_a_warning(decorate):
+    first_of = decorate(lambda record: record.first)
+    outer = entry(lambda records: first_of(records[0]))
+    narrow = np.array([(1,)], [("first", "i8")])
+    wide = np.array([(2, 3)], [("first", "i8"), ("second", "i8")])
+    assert (outer(narrow), outer(wide)) == (1, 2)
+
+
 def test_a_mistake_in_a_callee_is_reported_by_name():
     @kernel
     def mistaken(x):
