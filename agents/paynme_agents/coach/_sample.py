@@ -38,4 +38,5 @@ class Sample:
         return np.concatenate(self._blocks, axis=-1)
 
     def ranked(self) -> list[Move]:
-        return _ranked(self._rules, self._observation, self.actions, *self.outcomes(), run=1)
+        margins, chances, points = self.outcomes()
+        return _ranked(self._rules, self._observation, self.actions, margins, chances, points, 1)
