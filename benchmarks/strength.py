@@ -55,7 +55,7 @@ TABLES = [
     Table("rummy", "search-v0", "expert-v0", 2, 20),
     Table("rummy", "champion-v1", "champion-v0", 4, 100),
     Table("gin", "search-v0", "expert-v0", 2, 150),
-    Table("pay-me", "search-v1", "champion-v1", 2, 2000, THIRD_SEED),
+    Table("pay-me", UNSHIPPED, "champion-v1", 2, 2000, THIRD_SEED),
     Table("rummy", "search-v1", "champion-v1", 2, 250, SECOND_SEED),
     Table("gin", UNSHIPPED, "champion-v1", 2, 800, SECOND_SEED),
 ]

@@ -5,12 +5,13 @@ import functools
 import numpy as np
 import pytest
 
+import unshipped
 from paynme_agents import make_agent
 from paynme_agents._planning import guided, prospects
 from paynme_agents._profile import profile_of
 from paynme_agents.registry import identify
 from paynme_agents.search import SearchAgent
-from paynme_env import Game, PayMeRules
+from paynme_env import Game, PayMeRules, RummyRules
 from paynme_env._kit.engine import DRAW_DISCARD, batch_of
 from support.positions import TABLES, after, name_of, pickled, play, positions
 from support.tables import move, play_matches
@@ -106,7 +107,7 @@ def test_play_outs_in_a_batch_are_worth_what_they_are_one_by_one(rules):
 
 
 def test_after_either_draw_the_next_player_gets_the_same_card():
-    rules = PayMeRules(rounds=(5,))
+    rules = RummyRules()
     dealt = search(rules)._search._deals(position(Game(rules, 0))[0][0], 4, 0)
     took, size = dealt.copy(), dealt["stock_size"][0]
     guided._bury_a_card(took, np.ones(len(took), bool), size)
@@ -120,17 +121,17 @@ def test_a_hand_that_would_have_kept_its_discard_counts_for_little():
     for hand in ("AS 2D 2C 3C 4C", "9S 9D 2C 3C 4C"):
         game = Game.from_deal(rules, ["2H 5C 7D 10S QH KS", f"{hand} 9H"], "AC", "3S AH")
         play(game, "draw stock", "discard 3S", "draw stock", "discard 9H")
-        weights += search(rules)._search._weights(game._states).tolist()
+        weights += unshipped.search(rules, 0)._weights(game._states).tolist()
     assert weights == [1, guided._DOUBT]
 
 
 def test_it_leaves_a_wild_card_that_no_meld_has_room_for():
     game = Game.from_deal(rules := PayMeRules(), ["JK 2S 8H", "4C 6D QS"], "3D")
-    assert {move(make_agent("search", rules, seed), game) for seed in range(3)} == {"draw stock"}
+    assert {move(unshipped.search(rules, seed), game) for seed in range(3)} == {"draw stock"}
 
 
 def test_a_large_budget_is_spent_in_small_batches(monkeypatch):
-    sizes, rules = [], PayMeRules(rounds=(1,))
+    sizes, rules = [], RummyRules()
 
     def no_move_is_better(self, dealt, moves):
         sizes.append(len(dealt) * len(moves))
@@ -143,6 +144,6 @@ def test_a_large_budget_is_spent_in_small_batches(monkeypatch):
 
 
 def test_results_name_the_weights_that_guide_it():
-    own, champion = (identify(name, PayMeRules()) for name in ("search", "champion-v1"))
+    own, champion = (identify(name, RummyRules()) for name in ("search", "champion-v1"))
     assert (own.full_name, own.weights_sha256) == ("search-v1", champion.weights_sha256)
-    assert identify("search-v0", PayMeRules()).weights_sha256 is None
+    assert identify("search-v0", RummyRules()).weights_sha256 is None

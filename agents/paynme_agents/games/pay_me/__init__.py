@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from paynme_agents._profile import Guide, Profile, Protocol, Temper, register
+from paynme_agents._profile import Profile, Protocol, Temper, register
 from paynme_agents.games.pay_me import _expert, _greedy, _inference, _luck, _position
 from paynme_env import PayMeRules
 
@@ -15,7 +15,6 @@ register(
         champions=range(2),
         inference=_inference.INFERENCE,
         temper=Temper(3000, noise=10.0, doubt=0.7, trust=1.0, haste=0.3, victory=15.0),
-        guide=Guide(120, turns=2, trust=0.2),
         look=_luck.look_at_pay_me,
         position_fields=("declarer",),
         fill_position=_position.fill_position,
