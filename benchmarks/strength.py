@@ -26,7 +26,7 @@ from paynme_env._kit.files import write_atomically
 HOLDING = "paynme_agents.holding:HoldingAgent"
 UNSHIPPED = "unshipped:search"  # it has no target
 SECOND_SEED = SEED + 1  # for a sample whose size was chosen after a look at the deals of SEED
-THIRD_SEED = SEED + 2  # likewise, after a look at those of SECOND_SEED
+FOURTH_SEED = SEED + 3  # likewise, after a look at those of the three seeds before it
 
 
 class Table(NamedTuple):
@@ -55,7 +55,7 @@ TABLES = [
     Table("rummy", "search-v0", "expert-v0", 2, 20),
     Table("rummy", "champion-v1", "champion-v0", 4, 100),
     Table("gin", "search-v0", "expert-v0", 2, 150),
-    Table("pay-me", UNSHIPPED, "champion-v1", 2, 2000, THIRD_SEED),
+    Table("pay-me", UNSHIPPED, "champion-v1", 2, 3000, FOURTH_SEED),
     Table("rummy", "search-v1", "champion-v1", 2, 250, SECOND_SEED),
     Table("gin", UNSHIPPED, "champion-v1", 2, 800, SECOND_SEED),
 ]

@@ -4,7 +4,7 @@ from paynme_agents._planning.guided import GuidedSearch
 from paynme_agents._profile import Guide
 from paynme_agents.trained import champion
 
-GUIDES = {"pay-me": Guide(120, turns=2, trust=0.2), "gin": Guide(240, turns=3, trust=0.8)}
+GUIDES = {"pay-me": Guide(360, turns=2, trust=0.2), "gin": Guide(240, turns=3, trust=0.8)}
 
 
 def search(rules, seed):
