@@ -85,7 +85,7 @@ def _position(arguments: argparse.Namespace) -> Position:
 
 
 def _behind(move: Move, by_chance: bool) -> str:
-    if advice._is_placed_by_chance(move, by_chance):
+    if advice.is_placed_by_chance(move, by_chance):
         return "{:.1%} to {:.1%}".format(*move.win_behind)
     return "{:.1f} to {:.1f}".format(*move.behind)
 
@@ -118,7 +118,7 @@ def run(arguments: argparse.Namespace) -> None:
         print(json.dumps(head | {"moves": [dataclasses.asdict(move) for move in moves]}))
         return
     print(f"{rules.title}, round {number}, {'after' if drawn else 'before'} the draw.")
-    by_chance = advice._order_is_by_chance(rules, observation)
+    by_chance = advice.ranks_by_chance(rules, observation)
     wins = "Your chance in the match sets the order." if by_chance else "More is better."
     print(f"Points are this round's, yours less the others' mean. {wins}")
     print(_table(moves, by_chance))

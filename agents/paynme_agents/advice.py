@@ -13,7 +13,7 @@ from paynme_agents.registry import AgentSpec
 from paynme_env import Rules
 from paynme_env._kit.checks import whole_number
 
-__all__ = ["Move", "Position", "advise"]
+__all__ = ["Move", "Position", "advise", "is_placed_by_chance", "ranks_by_chance"]
 
 DEALS, FEWEST_DEALS, MOST_DEALS = 4096, 64, 65_536
 _RUNS = 64  # about how many independent runs of deals an interval rests on, at the least
@@ -82,7 +82,8 @@ def advise(
     return _ranked(rules, observation, played.actions, margins, chances, own, run)
 
 
-def _order_is_by_chance(rules: Rules, observation: ArrayLike) -> bool:
+def ranks_by_chance(rules: Rules, observation: ArrayLike) -> bool:
+    """Whether `advise` orders this position's moves by the chance of winning, or by points."""
     return bool(rules.decode(observation).total.any())
 
 
@@ -96,7 +97,7 @@ def _ranked(
     run: int,
 ) -> list[Move]:
     """Each array is (actions, independent runs of `run` deals)."""
-    by_chance = chances.mean(axis=1) * _order_is_by_chance(rules, observation)
+    by_chance = chances.mean(axis=1) * ranks_by_chance(rules, observation)
     order = np.lexsort((-margins.mean(axis=1), -by_chance))
     return [
         Move(
@@ -114,6 +115,6 @@ def _ranked(
     ]
 
 
-def _is_placed_by_chance(move: Move, order_is_by_chance: bool) -> bool:
+def is_placed_by_chance(move: Move, ranked_by_chance: bool) -> bool:
     """Points part a move from the first if their chances were alike on every deal."""
-    return order_is_by_chance and any(move.win_behind)
+    return ranked_by_chance and any(move.win_behind)

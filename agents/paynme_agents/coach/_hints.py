@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from paynme_agents.advice import FEWEST_DEALS, Move, _is_placed_by_chance, _order_is_by_chance
+from paynme_agents.advice import FEWEST_DEALS, Move, is_placed_by_chance, ranks_by_chance
 from paynme_agents.coach._reasons import Reasons
 from paynme_agents.coach._sample import Sample
 from paynme_env import Rules
@@ -43,7 +43,7 @@ class Coach:
         rng = np.random.default_rng(seed_or_random(seed))
         reasons, self._rules = Reasons(rules, row), rules
         self._reasons = {action: reasons.of(action) for action in reasons.actions}
-        self._notes, self._by_chance = reasons.notes(), _order_is_by_chance(rules, row)
+        self._notes, self._by_chance = reasons.notes(), ranks_by_chance(rules, row)
         self._sample = Sample(rules, row, reasons.actions, rng)
         self._hint: Hint | None = None
 
@@ -88,4 +88,4 @@ class Coach:
 
     def _behind(self, move: Move) -> tuple[float, float]:
         """In the measure that sets its place."""
-        return move.win_behind if _is_placed_by_chance(move, self._by_chance) else move.behind
+        return move.win_behind if is_placed_by_chance(move, self._by_chance) else move.behind
