@@ -55,8 +55,20 @@ def serve(
                 timeout_graceful_shutdown=1,
             )
             logging.getLogger("uvicorn.error").addFilter(_is_worth_telling)
-            listening(f"http://{HOST}:{listener.getsockname()[1]}/")
-            uvicorn.Server(config).run([listener])
+            address = f"http://{HOST}:{listener.getsockname()[1]}/"
+            _AnnouncedServer(config, lambda: listening(address)).run([listener])
+
+
+class _AnnouncedServer(uvicorn.Server):
+    """It announces itself once it handles Ctrl-C, which Python may drop during an import."""
+
+    def __init__(self, config: uvicorn.Config, announce: Callable[[], object]) -> None:
+        super().__init__(config)
+        self._announce = announce
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        self._announce()
 
 
 def _is_worth_telling(entry: logging.LogRecord) -> bool:

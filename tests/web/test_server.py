@@ -4,6 +4,7 @@ import dataclasses
 import json
 import signal
 import socket
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -271,8 +272,25 @@ def test_the_command_refuses_a_folder_or_a_port_in_use_and_stops_quietly(tmp_pat
         assert address.startswith("http://127.0.0.1:")
         assert "another table keeps its matches" in refusal("--port", "0")
         process.send_signal(signal.SIGINT)
-        assert process.wait() == 0
+        assert process.wait(60) == 0
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "cannot listen on port" in refusal("--port", str(taken.getsockname()[1]))
     assert "unknown agent" in refusal("nobody", "--port", "0")
     assert "No such file" in refusal("--open", str(tmp_path / "none.jsonl"), "--port", "0")
+
+
+LOST_CTRL_C = """
+import pathlib, signal, sys
+from paynme_web import serve
+
+class Finaliser:
+    def __del__(self):  # Python drops what is raised here, as in the clean-up after an import
+        signal.raise_signal(signal.SIGINT)
+
+serve(pathlib.Path(sys.argv[1]), port=0, listening=lambda address: Finaliser())
+"""
+
+
+def test_ctrl_c_is_not_lost_once_the_address_is_out(tmp_path):
+    command = [sys.executable, "-c", LOST_CTRL_C, str(tmp_path)]
+    assert subprocess.run(command, timeout=60).returncode == -signal.SIGINT
