@@ -1,4 +1,4 @@
-"""`search-v1`, in each game that has one."""
+"""`search-v1`, in the games that ship it and in those where it is only measured."""
 
 import functools
 
@@ -8,7 +8,7 @@ import pytest
 import unshipped
 from paynme_agents import make_agent
 from paynme_agents._planning import guided, prospects
-from paynme_agents._profile import profile_of
+from paynme_agents._profile import PROFILES, profile_of
 from paynme_agents.registry import identify
 from paynme_agents.search import SearchAgent
 from paynme_env import Game, PayMeRules, RummyRules
@@ -16,7 +16,7 @@ from paynme_env._kit.engine import DRAW_DISCARD, batch_of
 from support.positions import TABLES, after, name_of, pickled, play, positions
 from support.tables import move, play_matches
 
-GUIDED = [rules for rules in TABLES if profile_of(rules).guide]
+GUIDED = [rules for rules in TABLES if profile_of(rules).guide or rules.game in unshipped.GUIDES]
 every_table = pytest.mark.parametrize("rules", GUIDED, ids=name_of)
 every_game = pytest.mark.parametrize("rules", [r for r in GUIDED if r.players == 2], ids=name_of)
 search = functools.partial(SearchAgent, version=1, play_outs=12)
@@ -28,6 +28,12 @@ def few_rounds_for_the_chance_of_winning():
         patch.setattr(prospects, "_AGENTS_ROUNDS", 32)
         yield
     prospects.model_from_play.cache_clear()
+
+
+@pytest.fixture(autouse=True)
+def unshipped_guides(monkeypatch):
+    for game, guide in unshipped.GUIDES.items():
+        monkeypatch.setitem(vars(PROFILES[game]), "guide", guide)  # kernels are cached by profile
 
 
 def position(game):
@@ -107,7 +113,7 @@ def test_play_outs_in_a_batch_are_worth_what_they_are_one_by_one(rules):
 
 
 def test_after_either_draw_the_next_player_gets_the_same_card():
-    rules = RummyRules()
+    rules = PayMeRules(rounds=(5,))
     dealt = search(rules)._search._deals(position(Game(rules, 0))[0][0], 4, 0)
     took, size = dealt.copy(), dealt["stock_size"][0]
     guided._bury_a_card(took, np.ones(len(took), bool), size)
@@ -121,17 +127,17 @@ def test_a_hand_that_would_have_kept_its_discard_counts_for_little():
     for hand in ("AS 2D 2C 3C 4C", "9S 9D 2C 3C 4C"):
         game = Game.from_deal(rules, ["2H 5C 7D 10S QH KS", f"{hand} 9H"], "AC", "3S AH")
         play(game, "draw stock", "discard 3S", "draw stock", "discard 9H")
-        weights += unshipped.search(rules, 0)._weights(game._states).tolist()
+        weights += search(rules)._search._weights(game._states).tolist()
     assert weights == [1, guided._DOUBT]
 
 
 def test_it_leaves_a_wild_card_that_no_meld_has_room_for():
     game = Game.from_deal(rules := PayMeRules(), ["JK 2S 8H", "4C 6D QS"], "3D")
-    assert {move(unshipped.search(rules, seed), game) for seed in range(3)} == {"draw stock"}
+    assert {move(make_agent("search", rules, seed), game) for seed in range(3)} == {"draw stock"}
 
 
 def test_a_large_budget_is_spent_in_small_batches(monkeypatch):
-    sizes, rules = [], RummyRules()
+    sizes, rules = [], PayMeRules(rounds=(1,))
 
     def no_move_is_better(self, dealt, moves):
         sizes.append(len(dealt) * len(moves))
