@@ -29,6 +29,8 @@ class Answer(str):
 
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    unfinished: str | None = None
+    """Why the text broke off, in words, if it did. No move is played from it."""
 
 
 def text_agent(ask: Ask, retries: int = 1, concurrency: int = 8) -> Factory:
@@ -148,6 +150,9 @@ class _TextAgent:
         if isinstance(answer, Answer):
             attempt["prompt_tokens"] = answer.prompt_tokens
             attempt["completion_tokens"] = answer.completion_tokens
+            if answer.unfinished:
+                attempt["problem"] = answer.unfinished
+                return None
         action = last_move(self.rules, answer)
         if action is not None and action in question.legal:
             return action
