@@ -239,8 +239,8 @@ def _shipped(file: Path) -> TrainedPolicy:
     return policy
 
 
-def champion(rules: Rules, seed: int | None = 0, *, version: int = 0) -> TrainedAgent:
-    """`champion-vN`, the trained agent that ships with the package. See docs/champion.md."""
+def champion(rules: Rules, seed: int | None = 0, *, version: int | None = None) -> TrainedAgent:
+    """`champion-vN`, by default the newest: the trained agent that ships. See docs/champion.md."""
     profile = profile_of(rules)
     name = f"champion-v{profile.checked_version('champion', version)}.safetensors"
     return _shipped(profile.folder / name)(rules, seed)
