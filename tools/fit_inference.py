@@ -91,7 +91,7 @@ def main():
     profile = profile_of(rules)
     opponents = ["greedy", "expert"]
     if "hold" in profile.experts[0].options:  # one that melds at once is a third kind of player
-        opponents.append(functools.partial(ExpertAgent, hold=0))
+        opponents.append(functools.partial(ExpertAgent, version=0, hold=0))
     describe = describer(compiled(rules).engine, profile.inference.find_traits)
     traits = np.concatenate([positions(rules, describe, agent) for agent in opponents])
     print('"""The weights of `_inference`, as tools/fit_inference.py prints them."""\n')

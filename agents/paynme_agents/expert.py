@@ -6,9 +6,9 @@ from paynme_env import Rules
 
 
 class ExpertAgent(CompiledAgent):
-    """Uses no chance, so the seed changes nothing. `version` is the N of `expert-vN`.
+    """Uses no chance, so the seed changes nothing.
 
-    The options are for experiments.
+    `version` is the N of `expert-vN`, by default the game's newest. The options are for experiments.
 
     Every game:
         watch: mind what the opponents take, discard and pass over (default True).
@@ -20,7 +20,12 @@ class ExpertAgent(CompiledAgent):
     """
 
     def __init__(
-        self, rules: Rules, seed: int | None = 0, *, version: int = 0, **options: bool | int
+        self,
+        rules: Rules,
+        seed: int | None = 0,
+        *,
+        version: int | None = None,
+        **options: bool | int,
     ) -> None:
         profile = profile_of(rules)
         script = profile.experts[profile.checked_version("expert", version)]

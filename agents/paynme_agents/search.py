@@ -30,7 +30,7 @@ class SearchAgent:
     Args:
         play_outs: the most that one move may take; by default about 20 ms' worth on average.
         infer: whether to weigh the opponents' hands by their moves, or to deal them uniformly.
-        version: the N of `search-vN`.
+        version: the N of `search-vN`; by default the game's newest.
     """
 
     def __init__(
@@ -40,7 +40,7 @@ class SearchAgent:
         *,
         play_outs: int | None = None,
         infer: bool = True,
-        version: int = 0,
+        version: int | None = None,
     ) -> None:
         self.rules, profile = rules, profile_of(rules)
         guide = profile.guide if profile.checked_version("search", version) else None

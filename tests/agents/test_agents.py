@@ -12,7 +12,7 @@ from paynme_env import Game, PayMeRules, RummyRules
 from support.positions import TABLES, after, every_game, name_of, pickled, positions
 from support.tables import move, play_matches
 
-QUICK_SEARCH = functools.partial(SearchAgent, play_outs=32)
+QUICK_SEARCH = functools.partial(SearchAgent, version=0, play_outs=32)
 both_agents = pytest.mark.parametrize(
     "factory", [ExpertAgent, QUICK_SEARCH], ids=["expert", "search"]
 )
@@ -80,7 +80,7 @@ def test_hidden_cards_change_no_move(rules, factory):
 
 @every_game
 def test_search_without_play_outs_is_expert(rules):
-    expert, search = ExpertAgent(rules), SearchAgent(rules, play_outs=0)
+    expert, search = ExpertAgent(rules, version=0), SearchAgent(rules, version=0, play_outs=0)
     for step in play_matches(rules, expert, matches=4):
         position = step.observation, step.action_mask
         assert search.act(*position).tolist() == expert.act(*position).tolist()
@@ -88,7 +88,8 @@ def test_search_without_play_outs_is_expert(rules):
 
 @every_game
 def test_search_thinks_for_itself(rules):
-    agents = ExpertAgent(rules), *(SearchAgent(rules, seed, play_outs=200) for seed in (0, 1))
+    searches = (SearchAgent(rules, seed, version=0, play_outs=200) for seed in (0, 1))
+    agents = ExpertAgent(rules, version=0), *searches
     moves = [[move(a, game) for a in agents] for game in positions(rules, 0) if not game.done]
     assert any(expert != first for expert, first, _ in moves)
     assert any(first != second for _, first, second in moves)

@@ -10,7 +10,13 @@ from paynme_agents.search import SearchAgent
 from paynme_env import Game, PayMeRules
 from support.positions import every_game, positions
 
-BUILT_IN = ["random", "greedy", "expert", functools.partial(SearchAgent, play_outs=32), "champion"]
+BUILT_IN = [
+    "random",
+    "greedy",
+    "expert",
+    functools.partial(SearchAgent, version=0, play_outs=32),
+    "champion",
+]
 every_agent = pytest.mark.parametrize(
     "agent", BUILT_IN, ids=lambda a: a if isinstance(a, str) else "search"
 )

@@ -50,7 +50,7 @@ def test_matches_are_those_of_single_games(rules):
 
 @every_table
 def test_a_comparison_forks_at_the_first_different_choice(rules):
-    variant, others = partial(ExpertAgent, wait=7), ["greedy"] * (rules.players - 1)
+    variant, others = partial(ExpertAgent, version=0, wait=7), ["greedy"] * (rules.players - 1)
     both = studies.compare("expert-v0", variant, "greedy", rules, 30, seed=2)
     for i in range(30):
         seed = both.usual.env.game(i).seed

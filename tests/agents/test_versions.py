@@ -15,13 +15,15 @@ from paynme_agents._luck import network
 from paynme_agents._profile import PROFILES
 from paynme_agents.expert import ExpertAgent
 from paynme_agents.registry import identify, resolve
+from paynme_agents.search import SearchAgent
 from paynme_agents.session import Session
 from paynme_agents.trained import TrainedPolicy, champion
 from paynme_env import Game, PayMeRules, records
 from paynme_env.records import Identity
 from paynme_training import Run, Settings, _start
 from support.paths import SAMPLES
-from support.positions import pickled
+from support.positions import every_game, pickled
+from support.tables import play_matches
 
 QUICK = PayMeRules(rounds=(1,))
 VERSION = importlib.metadata.version("paynme")
@@ -63,7 +65,7 @@ def unfinished(agents, rules, change=lambda stored: None):
 
 def test_results_and_records_say_exactly_who_played():
     result = arena.play(["champion-v0", "Greedy"], QUICK, 1, luck=False, record="all.jsonl")
-    weights = champion(QUICK).policy.weights_sha256
+    weights = champion(QUICK, version=0).policy.weights_sha256
     expected = {
         "champion-v0": Identity("champion-v0", VERSION, weights),
         "Greedy": Identity("greedy", VERSION),
@@ -79,7 +81,8 @@ def test_a_bare_name_is_the_newest_and_the_output_says_which(newer_expert):
     newest = newer_expert()
     result = arena.play(["expert", "greedy"], QUICK, 30, luck=False)
     assert not result.margins.any() and newest in str(result) and result.names[0] == "expert"
-    assert arena.play([ExpertAgent, "greedy"], QUICK, 30, luck=False).margins.any()
+    assert not arena.play([ExpertAgent, "greedy"], QUICK, 30, luck=False).margins.any()
+    assert arena.play(["expert-v0", "greedy"], QUICK, 30, luck=False).margins.any()
     with pytest.raises(ValueError, match="Pay Me has no expert-v7; it has expert-v0, expert-v1"):
         make_agent("expert-v7", QUICK)
 
@@ -168,9 +171,19 @@ def test_a_run_keeps_its_opponents_version(newer_expert):
     settings = Settings(rules=QUICK, opponent=("expert",), init="champion-v0")
     _start.create(settings, Path("mine"))
     before = Run("mine").agents
-    assert before["champion-v0"].weights_sha256 == champion(QUICK).policy.weights_sha256
+    assert before["champion-v0"].weights_sha256 == champion(QUICK, version=0).policy.weights_sha256
     newer_expert()
     assert identify(Run("mine")._factory("expert"), QUICK) == before["expert"]
+
+
+@every_game
+def test_the_classes_are_the_agents_of_their_names(rules):
+    for name, kind in (("champion", champion), ("search", SearchAgent)):
+        assert kind(rules).weights_sha256 == make_agent(name, rules).weights_sha256
+    own, named = ExpertAgent(rules), make_agent("expert", rules)
+    for step in play_matches(rules, named, matches=8):
+        position = step.observation, step.action_mask
+        assert own.act(*position).tolist() == named.act(*position).tolist()
 
 
 def test_a_name_is_always_the_same_factory():

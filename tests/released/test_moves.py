@@ -73,11 +73,12 @@ def luck(table):
     return " ".join(f"{margin:.1f}" for margin in result.adjusted_margins[:, 0])
 
 
+expert, search = (functools.partial(kind, version=0) for kind in (ExpertAgent, SearchAgent))
 PINS = {
-    "expert": moves(ExpertAgent),
-    "expert, unwatchful": moves(functools.partial(ExpertAgent, watch=False, wait=2), every=3),
-    "search": moves(SearchAgent, every=61),
-    "search, small": moves(functools.partial(SearchAgent, play_outs=200, infer=False), every=11),
+    "expert": moves(expert),
+    "expert, unwatchful": moves(functools.partial(expert, watch=False, wait=2), every=3),
+    "search": moves(search, every=61),
+    "search, small": moves(functools.partial(search, play_outs=200, infer=False), every=11),
     "features": features,
     "play-outs": played_out,
     "luck": luck,
@@ -94,7 +95,7 @@ def test_it_is_as_released(pin, table):
 def test_the_champion_is_as_released_but_for_ties(table):
     """Between cards that its features do not tell apart, the processor's rounding decides."""
     released = np.array(json.loads(SAMPLE.read_text())[table]["champion"].split(), int)
-    agent, rows = champion(TABLES[table]), np.arange(len(released))
+    agent, rows = champion(TABLES[table], version=0), np.arange(len(released))
     played, (chances, _) = agent.act(*positions(table)), agent.evaluate(*positions(table))
     assert chances[rows, released] == pytest.approx(chances[rows, played], rel=1e-5)
     assert np.mean(played != released) < 0.01

@@ -12,8 +12,8 @@ def move(agent, game):
     return game.rules.action_name(action)
 
 
-def expert_move(game, **options):
-    return move(ExpertAgent(game.rules, **options), game)
+def expert_move(game, version=0, **options):
+    return move(ExpertAgent(game.rules, version=version, **options), game)
 
 
 def play_matches(rules, agent, matches, noise=0.0, seed=0):

@@ -33,7 +33,7 @@ def test_an_action_meets_the_same_deals_whatever_the_others_are(rules):
 
 def test_play_outs_agree_with_games_played_one_by_one():
     rules = RummyRules()
-    game, expert, margins = after(rules, 15), ExpertAgent(rules), []
+    game, expert, margins = after(rules, 15), ExpertAgent(rules, version=0), []
     action = game.legal_actions()[0]
     for seed in range(300):
         twin = Game.from_observation(*view(game), seed)
