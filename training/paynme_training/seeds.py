@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
-import numpy as np
 
+from paynme_agents.estimates import Estimate, across_seeds
 from paynme_agents.registry import folder_and_network
 from paynme_env._kit.checks import MAX_SEED, whole_number
 from paynme_env._kit.files import Failures, OutputError, draft_of
@@ -42,7 +42,7 @@ _FORMAT = Format("a paynme file of seeds", _StoredSeeds, "paynme seeds")
 
 @dataclasses.dataclass(frozen=True)
 class SeedsResult:
-    """The runs' last evaluations: means, and Student's 95% intervals over seeds."""
+    """The runs' last evaluations: means, with 95% intervals for the luck of seeds and deals."""
 
     runs: tuple[Run, ...]
     win_rate: float
@@ -164,12 +164,13 @@ def _token(folder: Path, in_workers: bool) -> Iterator[Path]:
         remove()
 
 
-def _mean_and_interval(values: list[float]) -> tuple[float, tuple[float, float]]:
-    from scipy import stats
-
-    mean = float(np.mean(values))
-    half = float(stats.t.ppf(0.975, len(values) - 1) * stats.sem(values))
-    return mean, (mean - half, mean + half)
+def _result(runs: tuple[Run, ...]) -> SeedsResult:
+    last = [run.evaluations[-1] for run in runs]
+    wins = across_seeds([Estimate(own.win_rate, *own.win_rate_ci) for own in last], (0.0, 1.0))
+    margin = across_seeds([Estimate(own.margin, *own.margin_ci) for own in last])
+    return SeedsResult(
+        runs, wins.value, (wins.low, wins.high), margin.value, (margin.low, margin.high)
+    )
 
 
 def _run_all(
@@ -194,9 +195,7 @@ def _run_all(
             for _, failed in Bar(finished, "seeds", total=len(seeds), disable=not progress):
                 failures.update(failed)
     runs = tuple(Run(folder / f"seed-{seed}") for seed in seeds)
-    win_rate, (low, high) = _mean_and_interval([run.evaluations[-1].win_rate for run in runs])
-    margin = _mean_and_interval([run.evaluations[-1].margin for run in runs])
-    result = SeedsResult(runs, win_rate, (max(0.0, low), min(1.0, high)), *margin)
+    result = _result(runs)
     stored.result = result.to_dict()
     with failures.noting(folder / _FILE):
         write_json(folder / _FILE, _FORMAT, stored)

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from paynme_agents.arena._adjust import adjusted
 from paynme_agents.arena._block import Block
-from paynme_agents.arena._intervals import mean_interval, rate_interval
 from paynme_agents.arena._plan import Plan
 from paynme_agents.arena._ratings import ratings
+from paynme_agents.estimates import mean_interval, rate_interval
 
 
 class Sample(NamedTuple):
@@ -58,7 +58,7 @@ class Figures:
         self._blocks = blocks[: len(blocks) - len(blocks) % tables]
         self.deals = sum(len(block.scores) for block in self._blocks[::tables])
         low, high = (plan.rules.decode(bound).total[0] for bound in plan.rules.observation_bounds)
-        self._limit = float(high) - float(low)
+        self._limits = float(low) - float(high), float(high) - float(low)
 
         agents, pairs = defaultdict(list), defaultdict(list)
         for index, table in enumerate(plan.tables):
@@ -130,14 +130,15 @@ class Figures:
 
     def _row(self, sample: Sample, rate: str) -> dict[str, Any]:
         row: dict[str, Any] = {"matches": sample.matches}
+        rivals = self._plan.rules.players if rate == "win_rate" else 2
         named = {rate: sample.rate, "margin": sample.margin, "adjusted_margin": sample.adjusted}
         for name, values in named.items():
             row[name] = row[f"{name}_ci"] = None
             if values is not None and self.deals:
                 row[name] = float(values.mean()) + 0.0  # never -0.0
-                row[f"{name}_ci"] = (
-                    rate_interval(values)
+                row[f"{name}_ci"] = list(
+                    rate_interval(values, rivals)
                     if name == rate
-                    else mean_interval(values, sample.spread, self._limit)
+                    else mean_interval(values, sample.spread, self._limits)
                 )
         return row

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from paynme_agents.arena._intervals import Z
+from paynme_agents.estimates import Z
 
 _ELO = 400 / math.log(10)
 _ADDED = 0.5  # deals won outright, for each side of each pair: it keeps every rating finite

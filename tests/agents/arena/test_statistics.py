@@ -9,8 +9,8 @@ from scipy import special
 from paynme_agents import arena, make_agent
 from paynme_agents._luck.meter import DEALT, DRAWN, Meter
 from paynme_agents.arena._adjust import adjusted
-from paynme_agents.arena._intervals import Z, mean_interval, rate_interval
 from paynme_agents.arena._ratings import ratings
+from paynme_agents.estimates import Z, mean_interval, rate_interval
 from paynme_env import BatchEnv, PayMeRules, RummyRules
 from support.entrants import QUICK, Careless, every_game
 
@@ -35,7 +35,7 @@ def test_margin_intervals_hold_the_truth_even_if_few_deals_differ():
     rng = np.random.default_rng(0)
     for share, least, most in ((1, 0.935, 0.97), (0.02, 0.935, 1)):
         samples = rng.normal(10, 30, (1000, 100)) * (rng.random((1000, 100)) < share)
-        intervals = [mean_interval(sample, 50, 1000) for sample in samples]
+        intervals = [mean_interval(sample, 50) for sample in samples]
         assert least < np.mean([low <= 10 * share <= high for low, high in intervals]) <= most
 
 
