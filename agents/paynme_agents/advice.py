@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from paynme_agents._planning.position import Position
+from paynme_agents.estimates import mean_interval
 from paynme_agents.playouts import _play_outs
 from paynme_agents.registry import AgentSpec
 from paynme_env import Rules
@@ -18,7 +19,6 @@ __all__ = ["Move", "Position", "advise", "is_placed_by_chance", "ranks_by_chance
 DEALS, FEWEST_DEALS, MOST_DEALS = 4096, 64, 65_536
 _RUNS = 64  # about how many independent runs of deals an interval rests on, at the least
 _LONGEST_RUN = 32
-_T_95 = 2.0  # Student's t for 63 degrees of freedom
 
 
 @dataclass(frozen=True)
@@ -39,19 +39,6 @@ class Move:
     win_interval: tuple[float, float] = (math.nan, math.nan)
     win_behind: tuple[float, float] = (math.nan, math.nan)
     """By how much its chance trails the first move's."""
-
-
-def _interval(means: NDArray[np.float64], spread: float = 0) -> tuple[float, float]:
-    """It allows for one more run that is `spread` away from the mean."""
-    variance = means.var(ddof=1) + spread**2 / (len(means) - 1)
-    mean, half = means.mean(), _T_95 * np.sqrt(variance / len(means))
-    return float(mean - half), float(mean + half)
-
-
-def _chance_interval(chances: NDArray[np.float64], run: int) -> tuple[float, float]:
-    """One deal that ends the other way is allowed for, so that a few alike do not look certain."""
-    low, high = _interval(chances, spread=1 / run)
-    return max(0.0, low), min(1.0, high)
 
 
 def advise(
@@ -99,17 +86,18 @@ def _ranked(
     """Each array is (actions, independent runs of `run` deals)."""
     by_chance = chances.mean(axis=1) * ranks_by_chance(rules, observation)
     order = np.lexsort((-margins.mean(axis=1), -by_chance))
+    rivals = max(1, len(actions) - 1)  # any of them might have come first by luck
     return [
         Move(
             action=actions[i],
             name=rules.action_name(actions[i]),
             points=float(margins[i].mean()),
-            interval=_interval(margins[i]),
+            interval=mean_interval(margins[i]),
             own_points=float(own[i].mean()),
-            behind=_interval(margins[order[0]] - margins[i]),
+            behind=mean_interval(margins[order[0]] - margins[i], among=rivals),
             win_chance=float(chances[i].mean()),
-            win_interval=_chance_interval(chances[i], run),
-            win_behind=_interval(chances[order[0]] - chances[i]),
+            win_interval=mean_interval(chances[i], spread=1 / run, limits=(0.0, 1.0)),
+            win_behind=mean_interval(chances[order[0]] - chances[i], among=rivals),
         )
         for i in order
     ]

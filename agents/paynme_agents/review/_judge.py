@@ -9,13 +9,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from paynme_agents.advice import Move, _interval
+from paynme_agents.advice import Move
 from paynme_agents.coach._sample import Sample
+from paynme_agents.estimates import mean_interval
 from paynme_env import Rules
 
 _FIRST_DEALS, _SHORTLIST_DEALS, _SHORTLIST = 64, 256, 3
 _LOOKS = (512, 1536)  # fresh deals: the second lot only if the first shows promise
 _PROMISING, _SURE = 1.0, 3.5  # in standard errors
+_PICKED_FROM = 10  # about one decision in so many is reported, for how its deals came out
 _LEAST_COST, _LEAST_WIN_COST = 0.5, 0.01  # anything smaller is not worth a player's attention
 
 
@@ -45,7 +47,8 @@ def judge(
             return None
     lost_points = _shows(points, _LEAST_COST, _SURE) and chances.mean() >= 0
     if lost_points or _shows(chances, _LEAST_WIN_COST, _SURE):
-        return Verdict(rival, float(points.mean()), _interval(points), float(chances.mean()))
+        interval = mean_interval(points, among=_PICKED_FROM)
+        return Verdict(rival, float(points.mean()), interval, float(chances.mean()))
     return None
 
 
