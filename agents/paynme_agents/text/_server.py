@@ -1,30 +1,43 @@
 """Asks a model behind an OpenAI-compatible server."""
 
+import contextlib
 import functools
+import json
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from paynme_agents.base import UnusableAgentError
 from paynme_agents.text._agent import Answer
 from paynme_env._kit.checks import require
 
-_NO_SUCH_MODEL = re.compile(
-    r"model_not_found|(invalid|unknown|no such) model|model.{0,200}(not found|not exist)", re.I
-)
+# Finish reasons. Servers have many words for a natural end, so those are not listed.
+_AT_THE_LIMIT = re.compile(r"length|max_\w*tokens|context_window")
+_STOPPED_BY_SERVER = re.compile(r"error|abort|cancel|insufficient|filter|safety|sensitive|recit")
+
+_TRANSPORT = {"extra_headers", "extra_query", "timeout"}  # keywords that the model never sees
+_SECRET_NAME = re.compile(r"key$|secret|password|auth|cookie|(access|api|session).token", re.I)
 _SHORTEST_SECRET = 8  # a local server's key is a placeholder such as "x", which is in many words
+_MOST_QUOTED = 400  # characters of a failure
+
+
+class _NoAnswerError(Exception):
+    """The server replied, but not with an answer of the model's."""
 
 
 class ChatModel:
     """An `ask` for `text_agent`. `request` has more keywords for the call, such as `temperature`.
 
     The `openai` library reads `OPENAI_API_KEY` and `OPENAI_BASE_URL`, and retries time-outs and
-    rate limits by itself.
+    rate limits by itself. Whatever is no answer of the model's raises `UnusableAgentError`.
     """
 
     def __init__(self, model: str, **request: Any) -> None:
         if not isinstance(model, str) or not model:
             raise ValueError("name the model, as in llm=gpt-4o-mini")
-        self.model, self._request, self._has_answered = model, request, False
+        if request.get("stream"):
+            raise ValueError("a move is read from a whole answer: leave out stream")
+        self.model, self._request = model, request
         self._openai = require("openai", "llm")
         try:
             self._client = self._openai.OpenAI()
@@ -34,39 +47,126 @@ class ChatModel:
                 "none), and OPENAI_BASE_URL unless the server is OpenAI's"
             ) from None
 
+    @property
+    def identity(self) -> str:
+        """The model and the settings that shape its answers, as in `model-one(temperature=0)`."""
+        settings = ", ".join(
+            f"{name}={json.dumps(value, sort_keys=True, default=str)}"
+            for name, value in sorted(_public(self._request).items())
+            if name not in _TRANSPORT
+        )
+        return f"{self.model}({settings})" if settings else self.model
+
     def __call__(self, prompt: str) -> Answer:
         messages = [{"role": "user", "content": prompt}]
         try:
-            reply = self._client.chat.completions.create(
+            reply = self._client.chat.completions.with_raw_response.create(
                 model=self.model, messages=messages, **self._request
             )
-            answer = Answer(self._without_key(reply.choices[0].message.content or ""))
+            return self._answer(_decoded(reply.text))
+        except self._openai.APIStatusError as error:
+            said = _complaint(_decoded(error.response.text))
+            cause = f"the server replied with status {error.status_code}: {said}"
+        except self._openai.APIConnectionError as error:
+            cause = f"the server did not reply: {error} {error.__cause__ or ''}"
+        except _NoAnswerError as error:
+            cause = str(error)
         except Exception as error:
-            # A server may quote the key, so nothing of the original error is passed on.
-            kind = UnusableAgentError if self._is_hopeless(error) else ConnectionError
-            failure = kind(self._without_key(f"{type(error).__name__}: {error}"))
-        else:
-            self._has_answered = True
-            for name in ("prompt_tokens", "completion_tokens"):
-                count = getattr(reply.usage, name, None)
-                setattr(answer, name, count if isinstance(count, int) else None)
-            return answer
-        raise failure
+            cause = f"{type(error).__name__}: {error}"
+        # The original error may quote the key, so it is not chained to this one.
+        raise UnusableAgentError(" ".join(self._without_secrets(cause).split())[:_MOST_QUOTED])
 
-    def _is_hopeless(self, error: Exception) -> bool:
-        """A refused key, an unknown model, a spent quota, or a server that was never there."""
-        openai = self._openai
-        refusals = openai.AuthenticationError, openai.PermissionDeniedError, openai.NotFoundError
-        if isinstance(error, refusals) or getattr(error, "code", None) == "insufficient_quota":
-            return True
-        if isinstance(error, openai.BadRequestError):
-            return _NO_SUCH_MODEL.search(str(error)[:2000]) is not None
-        return type(error) is openai.APIConnectionError and not self._has_answered
+    def _answer(self, body: Any) -> Answer:
+        match body:
+            case {"choices": [dict(choice), *_]}:
+                message = choice["message"] if isinstance(choice.get("message"), dict) else {}
+            case _:
+                raise _NoAnswerError(f"the server's reply holds no answer: {_complaint(body)}")
+        if error := body.get("error") or choice.get("error"):
+            raise _NoAnswerError(f"the server replied with an error: {_complaint(error)}")
+        ending = str(choice.get("finish_reason") or "").lower()
+        if _STOPPED_BY_SERVER.search(ending):
+            raise _NoAnswerError(f"the server stopped the answer, with finish_reason {ending}")
+        text, thought, refusal = _parts(message)
+        if not (text or thought or refusal or (message and ending)):
+            raise _NoAnswerError(f"the server's reply holds no answer: {_complaint(body)}")
+        answer = Answer(self._without_secrets(text or refusal))
+        usage = body["usage"] if isinstance(body.get("usage"), dict) else {}
+        for name in ("prompt_tokens", "completion_tokens"):
+            setattr(answer, name, usage[name] if isinstance(usage.get(name), int) else None)
+        if _AT_THE_LIMIT.search(ending):
+            what = "the answer was cut off" if text.strip() else "all the tokens went on thinking"
+            answer.unfinished = f"{what}: the token limit was reached"
+        elif refusal:
+            answer.unfinished = "that is a refusal"
+        elif thought and not text.strip():
+            answer.unfinished = "all the tokens went on thinking, perhaps up to the token limit"
+        return answer
 
-    def _without_key(self, text: str) -> str:
-        key = self._client.api_key or ""
-        return text.replace(key, "[key]") if len(key) >= _SHORTEST_SECRET else text
+    def _without_secrets(self, text: str) -> str:
+        for secret in " ".join([self._client.api_key or "", *_secrets(self._request)]).split():
+            if len(secret) >= _SHORTEST_SECRET:
+                text = text.replace(secret, "[key]")
+        return text
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy reads the key from its own environment."""
         return functools.partial(ChatModel, self.model, **self._request), ()
+
+
+def _decoded(body: str) -> Any:
+    """A proxy's page, or any other text that is not JSON, stays text."""
+    with contextlib.suppress(ValueError):
+        return json.loads(body)
+    return body
+
+
+def _parts(message: dict[str, Any]) -> tuple[str, bool, str]:
+    """A message's text, whether it has thinking beside that, and its refusal."""
+    text, refusal = "", message.get("refusal") or ""
+    thought = any(map(message.get, ("reasoning", "reasoning_content", "reasoning_details")))
+    content = message.get("content")
+    for part in content if isinstance(content, list) else [content]:
+        match part:
+            case str(words) | {"type": "text" | "output_text", "text": str(words)}:
+                text += words
+            case {"type": "refusal", "refusal": str(words)}:
+                refusal += words
+            case {"type": "thinking" | "redacted_thinking" | "reasoning"}:
+                thought = True
+            case _ if part is not None:
+                raise _NoAnswerError(f"the server's answer is not text: {_complaint(part)}")
+    return text, thought, refusal
+
+
+def _complaint(body: Any) -> str:
+    """The server's own words, from wherever it puts them, or else all that it sent."""
+    match body:
+        case [dict(only)]:
+            return _complaint(only)
+        case {"error": str(kind), "message": str(words)}:
+            return f"{kind}: {words}"
+        case {"message": str(words), "metadata": {"raw": str(providers)}}:  # from a gateway
+            return f"{words}: {_complaint(_decoded(providers))}"
+        case {"error": inner} if inner:
+            return _complaint(inner)
+        case {"message": str(words)} | {"detail": str(words)} | str(words):
+            return words.strip() or "(nothing)"
+    return json.dumps(body, ensure_ascii=False)
+
+
+def _public(settings: Any) -> Any:
+    if not isinstance(settings, Mapping):
+        return settings
+    named = {str(name): value for name, value in settings.items()}
+    return {name: _public(v) for name, v in named.items() if not _SECRET_NAME.search(name)}
+
+
+def _secrets(settings: Mapping[str, Any]) -> list[str]:
+    found = []
+    for name, value in settings.items():
+        if isinstance(value, Mapping):
+            found += _secrets(value)
+        elif _SECRET_NAME.search(str(name)):
+            found.append(str(value))
+    return found
