@@ -131,8 +131,17 @@ def write_atomically(path: FilePath, data: bytes | str, durable: bool = True) ->
 
 
 def append_whole(file: BinaryIO, data: bytes) -> None:
-    """Add all of the data to an unbuffered file, or none of it."""
-    end, rest = file.tell(), memoryview(data)
+    """Add all of these lines to an unbuffered file, or none of them.
+
+    They begin on a line of their own, even if a killed process left the last one cut. For that,
+    a file that had lines before must be open for reading too, as with "a+b".
+    """
+    end = file.seek(0, os.SEEK_END)
+    if end and file.readable():
+        file.seek(end - 1)
+        if file.read(1) != b"\n":
+            data = b"\n" + data
+    rest = memoryview(data)
     try:
         while rest:
             rest = rest[file.write(rest) :]
