@@ -170,7 +170,9 @@ def test_seeds_give_a_mean_and_the_same_weights_in_any_process(tmp_path):
     result = train_seeds(tiny(seed=4, evaluations=1), tmp_path / "many", 2, jobs=2, progress=False)
     margins = [run.evaluations[-1].margin for run in result.runs]
     assert result.margin == pytest.approx(np.mean(margins))
-    assert result.margin_ci[1] - result.margin == pytest.approx(12.706 * np.ptp(margins) / 2, 1e-3)
+    deals = np.mean([np.ptp(run.evaluations[-1].margin_ci) / 2 for run in result.runs])
+    reach = np.hypot(12.706 * np.ptp(margins) / 2, deals)
+    assert np.ptp(result.margin_ci) / 2 == pytest.approx(reach, 1e-3)
     train(tiny(seed=5, evaluations=1), tmp_path / "one", progress=False)
     assert same_arrays(weights(tmp_path / "one"), weights(tmp_path / "many/seed-5"))
     longer = resume_seeds(tmp_path / "many", progress=False, steps=768)
