@@ -25,8 +25,17 @@ def add_rules(parser: argparse.ArgumentParser) -> None:
     )
 
 
+class _Once(argparse.Action):
+    """Others of the rules' flags add up, so a second file must not replace the first unsaid."""
+
+    def __call__(self, parser: Any, found: Any, value: Any, flag: str | None = None) -> None:
+        if getattr(found, self.dest) not in (None, value):
+            parser.error(f"{flag} takes one file, and was given two")
+        setattr(found, self.dest, value)
+
+
 def add_rules_file(parser: Any, use: str) -> None:
-    parser.add_argument("--rules", metavar="FILE", help=f"a TOML file of {use}")
+    parser.add_argument("--rules", action=_Once, metavar="FILE", help=f"a TOML file of {use}")
 
 
 def rules_check(arguments: argparse.Namespace) -> Callable[[Rules, int], None]:
@@ -54,7 +63,7 @@ def add_playing(parser: argparse.ArgumentParser) -> None:
         "--on-fault",
         type=str.lower,
         choices=("stop", "random"),
-        help="after an agent's error or illegal move: stop (the default), or play a random move",
+        help="after an agent's illegal move or other fault: stop (the default), or play a random move",
     )
     parser.add_argument(
         "--transcripts", metavar="FILE", help="add a language model's prompts and answers to a file"
@@ -72,9 +81,11 @@ def playing(arguments: argparse.Namespace) -> dict[str, Any]:
 def rule_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """Only what the user gave, as keys of `rules.to_dict()`."""
     options = {} if arguments.rules is None else read_rules(arguments.rules)
-    options |= option_values("--rule", arguments.rule)
-    given = {"game": arguments.game, "players": arguments.players}
-    return options | {name: value for name, value in given.items() if value is not None}
+    typed = option_values("--rule", arguments.rule)
+    for name, value in {"game": arguments.game, "players": arguments.players}.items():
+        if value is not None and typed.setdefault(name, value) != value:
+            raise ValueError(f"--{name} {value} and --rule {name}={typed[name]} disagree")
+    return options | typed
 
 
 def rules_from(arguments: argparse.Namespace, **defaults: Any) -> Rules:

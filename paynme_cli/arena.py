@@ -10,14 +10,16 @@ import time
 from collections.abc import Callable
 
 from paynme_agents import arena
+from paynme_agents._asking import concurrency_of
 from paynme_agents.base import AGENT_KINDS
+from paynme_agents.registry import resolve
 from paynme_cli import _flags
 from paynme_cli._terminal import printable
 from paynme_env import Rules
 from paynme_env._kit.files import Failures, check_writable, is_stream, write_atomically
 from paynme_env._kit.signals import stop_deferred
 
-_IN_THE_FILE = ("game", "players", "rule", "seed", "deals", "precision", "no_luck", "out")
+_IN_THE_FILE = ("game", "rules", "players", "rule", "seed", "deals", "precision", "no_luck", "out")
 _SCREEN = "standard output"
 
 
@@ -90,6 +92,10 @@ def _rules(arguments: argparse.Namespace) -> Rules:
         ) from error
 
 
+def _new_name() -> str:
+    return f"arena-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}.json"
+
+
 def _play(arguments: argparse.Namespace) -> arena.Result:
     how = _flags.playing(arguments) | {"record": arguments.record}
     if arguments.precision_of is not None and arguments.precision is None:
@@ -101,9 +107,13 @@ def _play(arguments: argparse.Namespace) -> arena.Result:
                 flag = name.replace("_", "-")
                 raise ValueError(f"--resume goes on as the run began, so it takes no --{flag}")
         return arena.resume(arguments.resume, arguments.agents, **how)
+    rules = _rules(arguments)
+    if arguments.out is None and any(concurrency_of(resolve(name)) for name in arguments.agents):
+        arguments.out = out = _new_name()  # its moves cost money
+        print(f"The matches are kept in {out}: --resume {out} goes on from there.", file=sys.stderr)
     return arena.tournament(
         arguments.agents,
-        _rules(arguments),
+        rules,
         arguments.deals,
         arguments.seed or 0,
         luck=not arguments.no_luck,
@@ -140,7 +150,7 @@ def _keep(result: arena.Result | None, arguments: argparse.Namespace, failures: 
     if result is None or not (path or result.started):
         return ""
     if path in failures or (path is None and not result.complete):
-        path = f"arena-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}.json"
+        path = _new_name()
         with stop_deferred(), failures.noting(path):
             result.save(path)
     if result.deals:

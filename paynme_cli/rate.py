@@ -2,11 +2,13 @@
 
 import argparse
 import contextlib
+import hashlib
 import json
 import sys
-import time
 
 from paynme_agents import rating
+from paynme_agents._asking import concurrency_of
+from paynme_agents._signature import signature_of
 from paynme_agents.base import AGENT_KINDS
 from paynme_agents.registry import resolve
 from paynme_cli import _flags
@@ -43,11 +45,12 @@ def _protocol_for(file: str | None) -> str:
 
 def run(arguments: argparse.Namespace) -> None:
     how, out = _flags.playing(arguments), arguments.out
-    if out is None and hasattr(resolve(arguments.agent), "concurrency"):  # its moves cost money
-        out = f"rating-{time.strftime('%Y%m%d-%H%M%S')}"
-        print(f"The matches are kept in {out}: --out {out} goes on from there.", file=sys.stderr)
     protocol = arguments.protocol or arguments.game or _protocol_for(arguments.rules)
     with contextlib.redirect_stdout(sys.stderr):  # whatever an agent prints is not a result
+        if out is None and concurrency_of(factory := resolve(arguments.agent)):  # it costs money
+            who = ascii([arguments.agent, signature_of(factory)])
+            out = f"rating-{hashlib.sha256(who.encode()).hexdigest()[:8]}"
+            print(f"The matches are kept in {out}: the same command goes on, as does --out {out}.")
         rated = rating.rate(
             arguments.agent, protocol, arguments.deals, name=arguments.name, out=out, **how
         )

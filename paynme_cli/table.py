@@ -50,12 +50,14 @@ def run(arguments: argparse.Namespace) -> None:
         if not arguments.no_browser:  # a browser in the terminal would not return
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
+    names = [path.name for path in arguments.rules]
+    titles = {path: path.name if names.count(path.name) == 1 else path for path in arguments.rules}
     try:
         serve(
             arguments.matches,
             port=arguments.port,
             agents=arguments.agents,
-            rules={printable(path.name): rules_from_file(path) for path in arguments.rules},
+            rules={printable(str(title)): rules_from_file(path) for path, title in titles.items()},
             records=arguments.open,
             listening=listening,
         )

@@ -38,7 +38,7 @@ class RowsFailedError(ValueError):
 
 
 class UnusableAgentError(ValueError):
-    """An agent can make no move at all, so a run stops whatever its `on_fault` is."""
+    """An agent failed for a cause that is not its play, so a run stops whatever `on_fault` is."""
 
 
 AGENT_KINDS = (

@@ -10,8 +10,10 @@ from typing import Any
 
 from paynme_agents import arena
 from paynme_agents._profile import PROFILES, Protocol
+from paynme_agents.arena._resuming import rest_of
+from paynme_agents.arena._run import Run, Running
 from paynme_agents.arena._text import interval_of_rate, labels, signed_interval
-from paynme_agents.registry import AgentSpec, identify, source_of
+from paynme_agents.registry import AgentSpec, identify, name_of, source_of
 from paynme_env._kit.checks import shown, whole_number
 from paynme_env._kit.text import table_lines
 from paynme_env.games import game_name
@@ -114,7 +116,8 @@ def rate(
     Args:
         deals: play only the first so many.
         name: what the result calls the agent.
-        out: a folder that keeps an arena result for each opponent. Given again, it is resumed.
+        out: a folder that keeps an arena result for each opponent. Given again, it is resumed,
+            also with more deals. An agent that plays differently is refused it.
         options: `jobs`, `ray`, `progress`, `on_fault` and `transcripts`, as in the arena.
     """
     chosen = _protocol(protocol)
@@ -122,16 +125,27 @@ def rate(
     if unknown := options.keys() - {"jobs", "ray", "progress", "on_fault", "transcripts"}:
         raise ValueError(f"a protocol is fixed, so rate takes no {', '.join(sorted(unknown))}")
     first = identify(agent, chosen.rules)
+    files = {
+        opponent: None if out is None else Path(out, f"{chosen.name}-{opponent}.json")
+        for opponent in chosen.opponents
+    }
+    begun = {  # every file is checked before any is changed
+        opponent: _rest_of(file, chosen, deals, agent, first, name, **options)
+        for opponent, file in files.items()
+        if file is not None and file.exists()
+    }
+    transcripts = options.get("transcripts")
+    is_finished = sum(isinstance(rest, arena.Result) for rest in begun.values()) == len(files)
+    if is_finished and transcripts is not None and not os.path.exists(transcripts):
+        raise ValueError(f"the rating in {out} is finished, so there is nothing to transcribe")
     if out is not None:
         Path(out).mkdir(parents=True, exist_ok=True)
     results = []
-    for opponent in chosen.opponents:
-        file = None if out is None else Path(out, f"{chosen.name}-{opponent}.json")
-        if file is not None and file.exists():
-            _check_is_the_same(file, chosen, deals, agent, first)
-            result = arena.resume(file, [agent], **options)
+    for opponent, file in files.items():
+        if (rest := begun.get(opponent)) is not None:
+            result = rest.finish() if isinstance(rest, Run) else rest
         else:
-            names = [source_of(agent) if name is None else name, opponent]
+            names = [name_of(agent) if name is None else name, opponent]
             settings = {"names": names, "luck": False, "out": file}
             result = arena.play(
                 [agent, opponent], chosen.rules, deals, chosen.seed, **settings, **options
@@ -142,16 +156,25 @@ def rate(
     return Rating(chosen, tuple(results))
 
 
-def _check_is_the_same(
-    file: Path, protocol: Protocol, deals: int, agent: AgentSpec, identity: Identity
-) -> None:
-    stored = arena.load(file).to_dict()
+def _rest_of(
+    file: Path,
+    protocol: Protocol,
+    deals: int,
+    agent: AgentSpec,
+    identity: Identity,
+    name: str | None,
+    on_fault: str | None = None,
+    **how: Any,
+) -> Run | arena.Result:
+    so_far = arena.load(file)
+    stored = so_far.to_dict()
     own = stored["agents"][0]
     for what, found, wanted in (
         ("agent", (stored["sources"][0], own["full_name"]), (source_of(agent), identity.full_name)),
         ("agent's weights", own["weights_sha256"], identity.weights_sha256),
-        ("number of deals", stored["planned_deals"], deals),
         ("protocol", (stored["rules"], stored["seed"]), (protocol.rules.to_dict(), protocol.seed)),
     ):
         if found != wanted:
             raise ValueError(f"{file} is a rating with another {what}: choose another folder")
+    names = so_far.names if name is None else (name, *so_far.names[1:])
+    return rest_of(so_far, [agent], Running(out=file, **how), on_fault, deals=deals, names=names)

@@ -142,6 +142,12 @@ def source_of(agent: AgentSpec) -> str:
     return f"{named.__module__}:{named.__qualname__}"
 
 
+def name_of(agent: AgentSpec) -> str:
+    """What a result calls an agent that was given no name."""
+    ask = getattr(agent, "func", None)
+    return f"llm={ask.model}" if isinstance(ask, ChatModel) else source_of(agent)
+
+
 def identify(agent: AgentSpec, rules: Rules, factory: Factory | None = None) -> Identity:
     """Exactly who an agent is under these rules. Give its `factory` if that is at hand.
 

@@ -104,14 +104,16 @@ class Entrant:
         try:
             answer = _asking.act(agent, observation, mask, context)
         except UnusableAgentError as error:
-            raise Fault(f"cannot play: {error}", None) from error
+            fault = Fault(f"cannot play: {error}", None)
+            fault.traceback = "".join(traceback.format_exception(error))
+            raise fault from error
         except RowsFailedError as error:
             if not self._forgiving:
                 row, cause = next(iter(error.causes.items()))
                 raise Fault(f"gave no move: {cause}", int(matches[row])) from error
             answer = error.actions
         except _FAILURES as error:
-            if not self._forgiving:
+            if not self._forgiving or self.is_slow:  # its server may be down, which is not play
                 among = f"was given {len(matches)} positions, this one first, and "
                 what = f"{among if len(matches) > 1 else ''}raised"
                 raise Fault(what, int(matches[0]), error) from error

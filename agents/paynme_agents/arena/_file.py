@@ -32,6 +32,7 @@ class _StoredAgent(msgspec.Struct):
     full_name: str | None = None
     paynme_version: str | None = None
     weights_sha256: str | None = None
+    signature: str | None = None
 
     def identity(self, source: str) -> Identity:
         full_name = self.full_name or as_stored(source, None)
@@ -139,6 +140,7 @@ def _plan(stored: _StoredResult) -> Plan:
         tuple(map(_StoredAgent.identity, stored.agents, stored.sources)),
         stored.on_fault,
         stored.block_deals,
+        signatures=tuple(agent.signature for agent in stored.agents),
     )
     if stored.tables != settings(plan)["tables"]:
         raise ValueError('"tables" are not those of its agents and rules')

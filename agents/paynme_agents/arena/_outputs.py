@@ -80,11 +80,13 @@ class ResultFile:
 class TranscriptFile:
     """A line for each move that a language model was asked for, written at once, by any thread.
 
-    An earlier run's transcripts are kept, and the new ones follow them.
+    An earlier run's transcripts are kept, and the new ones follow them. A call that the file has
+    already is left out, so a run that goes on from kept answers adds none twice.
     """
 
     def __init__(self, path: FilePath, failures: Failures) -> None:
         self._path, self._failures, self._lock = os.fspath(path), failures, threading.Lock()
+        self._calls: set[str] = set()
         check_writable(path)
 
     @contextlib.contextmanager
@@ -98,6 +100,7 @@ class TranscriptFile:
                 if self._file.read(len(start)) not in (b"", start):
                     raise ValueError(f"{self._path} holds something else than transcripts")
                 self._file.seek(0, os.SEEK_END)
+                self._calls = _calls_in(self._path)
                 try:
                     yield
                 finally:
@@ -108,9 +111,21 @@ class TranscriptFile:
         """Its lines came earlier."""
 
     def write(self, exchange: dict[str, Any]) -> None:
+        calls = [call for call in exchange["attempts"] if call["id"] not in self._calls]
+        line = json.dumps(_TRANSCRIPT | exchange | {"attempts": calls})
         with self._lock, self._failures.noting(self._path):
-            if not self._file.closed:  # an answer may still come in after Ctrl-C
-                append_whole(self._file, f"{json.dumps(_TRANSCRIPT | exchange)}\n".encode())
+            if calls and not self._file.closed:  # an answer may still come in after Ctrl-C
+                append_whole(self._file, f"{line}\n".encode())
+
+
+def _calls_in(path: str) -> set[str]:
+    """The ids of the calls on a transcript's whole lines."""
+    found: set[str] = set()
+    with open(path, "rb") as file:
+        for line in file:
+            with contextlib.suppress(ValueError, LookupError, TypeError, RecursionError):
+                found.update(call["id"] for call in json.loads(line)["attempts"])
+    return found
 
 
 class LinesFile:

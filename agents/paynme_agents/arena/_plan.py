@@ -33,6 +33,7 @@ class Plan:
     on_fault: str = "stop"
     block: int = BLOCK  # or 1, when a slow agent plays: the deals and the seats are the same
     pilot: bool = False  # a pilot's deals are none of the run's own
+    signatures: tuple[str | None, ...] = ()  # what tells an agent apart where its name cannot
 
     def __post_init__(self) -> None:
         players, agents = checked_rules(self.rules).players, len(self.sources)

@@ -74,10 +74,11 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The settings and the figures, ready for JSON. docs/benchmarking.md lists the keys."""
+        agents = zip(self._figures.agent_rows(), self._plan.signatures, strict=True)
         return _file.settings(self._plan) | {
             "deals": self.deals,
             "anchor": self._figures.anchor,
-            "agents": self._figures.agent_rows(),
+            "agents": [row | {"signature": signature} for row, signature in agents],
             "pairs": self._figures.pair_rows(),
         }
 

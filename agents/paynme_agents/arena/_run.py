@@ -5,6 +5,7 @@ import dataclasses
 import functools
 import math
 import os
+import threading
 from collections.abc import Generator, Iterator, Sequence
 from typing import Any
 
@@ -14,8 +15,9 @@ from paynme_agents.arena._errors import AgentError, Interrupted
 from paynme_agents.arena._outputs import FilePath, LinesFile, Output, ResultFile, TranscriptFile
 from paynme_agents.arena._plan import Plan
 from paynme_agents.arena._result import Result
-from paynme_agents.arena._table import Table, play_block
+from paynme_agents.arena._table import Table
 from paynme_agents.base import Factory
+from paynme_agents.text._answers import AnswerFile, BlockAnswers
 from paynme_env._kit.files import Failures
 from paynme_env._kit.signals import signal_of, stop_deferred, stoppable
 from paynme_env._kit.workers import (
@@ -49,6 +51,37 @@ class Running:
             if places.count(place) > 1:
                 raise ValueError(f"two of a run's files cannot both go to {place}")
 
+    def check_suits(self, is_slow: bool) -> None:
+        if is_slow and self.ray is not None:
+            raise ValueError("a slow agent's matches are played by threads here, not on Ray")
+        if is_slow and self.jobs != 1:
+            raise ValueError(
+                "a slow agent's matches are played by threads, as many as its concurrency needs: "
+                "leave out jobs"
+            )
+        if self.transcripts is not None and not is_slow:
+            raise ValueError("transcripts need a language model's agent, and this run has none")
+
+
+def answers_of(
+    plan: Plan, task: int, file: AnswerFile | None, may_ask: bool = True
+) -> BlockAnswers:
+    """A block keeps its name when the run is given more deals."""
+    table = "-".join(map(str, plan.table(task)))
+    name = f"seed {plan.seed}, table {table}, deal {plan.deals_of(task).start}"
+    return BlockAnswers(file, name, plan.on_fault == "random", may_ask)
+
+
+def play_block(
+    plan: Plan, factories: Sequence[Factory], record: bool, out: str | None, task: int
+) -> Block | AgentError | None:
+    """A failure is returned, so that a run meets it in its turn whichever worker is first."""
+    try:
+        with answers_of(plan, task, AnswerFile(out) if out else None).in_play():
+            return Table(plan, factories, task).play(record)
+    except AgentError as error:
+        return error
+
 
 class Run:
     """Blocks are kept in the plan's order, so a part of a run is not biased to quick matches.
@@ -68,16 +101,14 @@ class Run:
         self._blocks = list(so_far._blocks if so_far else ())
         self._ahead = dict(so_far._ahead if so_far else {})
         self._concurrency = max(concurrency_of(factory) or 0 for factory in factories)
-        if self._concurrency and how.ray is not None:
-            raise ValueError("a slow agent's matches are played by threads here, not on Ray")
-        if how.transcripts is not None and not self._concurrency:
-            raise ValueError("transcripts need a language model's agent, and this run has none")
+        how.check_suits(is_slow=bool(self._concurrency))
+        self._is_new = so_far is None
         self._failures = Failures()
         self._outputs: list[Output] = []
         if how.record is not None:
             self._outputs.append(LinesFile(how.record, self._failures, self._record_lines))
         if how.out is not None:
-            is_new, always = so_far is None, plan.block == 1
+            is_new, always = self._is_new, plan.block == 1
             self._outputs.append(ResultFile(how.out, self._failures, self._result, is_new, always))
         self._transcripts = None
         if how.transcripts is not None:
@@ -90,6 +121,8 @@ class Run:
             with stoppable(), contextlib.ExitStack() as files:
                 for output in self._outputs:
                     files.enter_context(output.opened())
+                if self._is_new and self._how.out is not None:
+                    AnswerFile(self._how.out).remove()  # those of a result that was deleted
                 stop = self._play_until_stopped()
                 with stop_deferred():
                     files.close()
@@ -129,17 +162,26 @@ class Run:
     def _outcomes(self, tasks: list[int]) -> Generator[tuple[int, Any], None, None]:
         plan, how, factories = self._plan, self._how, self._factories
         record = how.record is not None
-        write = self._transcripts.write if self._transcripts else None
+        out = None if how.out is None else os.path.abspath(how.out)
+        answers = AnswerFile(out) if out else None
         if not self._concurrency:
-            play = functools.partial(play_block, plan, factories, record)
+            play = functools.partial(play_block, plan, factories, record, out)
             return run_tasks(play, tasks, how.jobs, how.ray)
+
+        def play_deal(task: int, stop: threading.Event) -> Block | None:
+            write = functools.partial(self._transcribe, task) if self._transcripts else None
+            with answers_of(plan, task, answers).in_play():
+                return Table(plan, factories, task, write).play(record, stop)
+
         # A deal asks up to one question for each seat. A few more deals keep the queue full.
         threads = math.ceil(1.25 * self._concurrency / plan.rules.players)
-        return each_in_threads(
-            lambda task, stop: Table(plan, factories, task, write).play(record, stop),
-            tasks,
-            threads,
-        )
+        return each_in_threads(play_deal, tasks, threads)
+
+    def _transcribe(self, task: int, exchange: dict[str, Any]) -> None:
+        assert self._transcripts is not None
+        others = [self._plan.names[agent] for agent in self._plan.table(task)]
+        others.remove(exchange["agent"])
+        self._transcripts.write({"agent": exchange["agent"], "opponents": others} | exchange)
 
     def _play(self, tasks: list[int]) -> None:
         from tqdm import tqdm

@@ -22,16 +22,6 @@ from paynme_env._kit.engine import DRAW_DISCARD, WAIT, BatchEnv, batch_of, first
 Transcribe = Callable[[dict[str, Any]], None]
 
 
-def play_block(
-    plan: Plan, factories: Sequence[Factory], record: bool, task: int
-) -> Block | AgentError | None:
-    """A failure is returned, so that a run meets it in its turn whichever worker is first."""
-    try:
-        return Table(plan, factories, task).play(record)
-    except AgentError as error:
-        return error
-
-
 class Table:
     def __init__(
         self,

@@ -1,6 +1,7 @@
 """Turns a function from prompts to answers into an agent."""
 
 import contextlib
+import secrets
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -10,8 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from paynme_agents._asking import MAX_CONCURRENCY
 from paynme_agents._scripted.positions import check_masks
+from paynme_agents._signature import signature_of
 from paynme_agents.base import Factory, RowsFailedError, UnusableAgentError, checked_mask
 from paynme_agents.context import Context
+from paynme_agents.text._answers import IN_PLAY, Attempt, BlockAnswers, NotKept
 from paynme_agents.text._prompt import prompt
 from paynme_agents.text._reading import last_move
 from paynme_env import Event, Game, IllegalActionError
@@ -22,6 +25,7 @@ from paynme_env._kit.workers import each_in_threads
 
 MAX_RETRIES = 100
 Ask = Callable[[str], str]
+_TRANSCRIBED = ("answer", "problem", "prompt_tokens", "completion_tokens", "id")
 
 
 class Answer(str):
@@ -36,27 +40,31 @@ class Answer(str):
 def text_agent(ask: Ask, retries: int = 1, concurrency: int = 8) -> Factory:
     """A factory of agents that put each position to `ask(prompt) -> answer`.
 
+    Only an answer can be a fault. Whatever `ask` raises stops a run, as an `UnusableAgentError`.
+    Stored runs know `ask` by its `identity`, if it has that attribute, and else by its code.
+
     Args:
         retries: how often an unreadable or illegal answer is explained, and asked for again.
         concurrency: the most calls of `ask` at once, from threads, by all the factory's agents.
     """
-    return _TextFactory(ask, retries, concurrency)
+    return TextFactory(ask, retries, concurrency)
 
 
-class _TextFactory:
+class TextFactory:
     def __init__(self, ask: Ask, retries: int, concurrency: int) -> None:
         if not callable(ask):
             raise ValueError(f"ask must be a function from a prompt to text, not {shown(ask)}")
         self.func = ask  # under the name that a partial has, so that results name it
         self.retries = whole_number("retries", retries, 0, MAX_RETRIES)
         self.concurrency = whole_number("concurrency", concurrency, 1, MAX_CONCURRENCY)
+        self.identity = signature_of(ask) + (f", retries={retries}" if retries != 1 else "")
         self.turns = threading.Semaphore(self.concurrency)
 
     def __call__(self, rules: Rules, seed: int | None = 0) -> "_TextAgent":
         return _TextAgent(self, checked_rules(rules))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _TextFactory, (self.func, self.retries, self.concurrency)
+        return TextFactory, (self.func, self.retries, self.concurrency)
 
 
 class _Question(NamedTuple):
@@ -64,10 +72,12 @@ class _Question(NamedTuple):
     events: list[Event]
     observation: NDArray[Any]
     legal: list[int]
+    answers: BlockAnswers
+    key: str
 
 
 class _TextAgent:
-    def __init__(self, factory: _TextFactory, rules: Rules) -> None:
+    def __init__(self, factory: TextFactory, rules: Rules) -> None:
         self.rules, self._factory = rules, factory
         self.transcribe: Callable[[int, dict[str, Any]], None] | None = None
         """If set, it is given the slot and the exchange of each move that was asked for."""
@@ -84,13 +94,15 @@ class _TextAgent:
         events = {} if context is None else self._events
         actions, finished = allowed.argmax(axis=1), self.rules.decode(rows).phase == OVER
         asked = np.flatnonzero((np.count_nonzero(allowed, axis=1) > 1) & ~finished).tolist()
-        questions = [
-            _Question(slots[i], events.get(slots[i], []), rows[i], allowed[i].nonzero()[0].tolist())
-            for i in asked
-        ]
+        answers, questions = IN_PLAY.get(None) or BlockAnswers(None, "", forgiving=False), []
+        for i in asked:
+            slot, legal = slots[i], allowed[i].nonzero()[0].tolist()
+            seat = None if context is None else slot
+            key = answers.key(self._factory.identity, seat, rows[i].tolist(), legal)
+            questions.append(_Question(slot, events.get(slot, []), rows[i], legal, answers, key))
         threads, causes = min(len(asked), self._factory.concurrency), {}
-        with contextlib.closing(each_in_threads(self._move, questions, threads)) as answers:
-            for index, (action, cause) in answers:
+        with contextlib.closing(each_in_threads(self._move, questions, threads)) as moves:
+            for index, (action, cause) in moves:
                 actions[asked[index]] = action
                 if cause:
                     causes[asked[index]] = cause
@@ -109,55 +121,80 @@ class _TextAgent:
         return slots
 
     def _move(self, question: _Question, stop: threading.Event) -> tuple[int, str]:
-        """The action, or -1 and why there is none."""
-        attempts: list[dict[str, Any]] = []
-        action = None
+        """The action, or -1 and what was wrong with the last answer."""
         try:
-            while action is None and len(attempts) <= self._factory.retries and not stop.is_set():
-                action = self._attempt(question, attempts)
-                if attempts[-1]["answer"] is None:  # an error, which is not ours to retry
-                    break
-        finally:
-            if self.transcribe is not None and attempts:
-                name = None if action is None else self.rules.action_name(action)
-                exchange = {"action": name, "retries": len(attempts) - 1, "attempts": attempts}
-                self.transcribe(question.slot, exchange)
-        if action is not None or not attempts:
-            return -1 if action is None else action, ""
-        answer, problem = attempts[-1]["answer"], attempts[-1]["problem"]
-        return (
-            -1,
-            problem if answer is None else f"it answered {shown(answer[-60:])}, but {problem}",
-        )
+            attempts = self._attempts(question, stop)
+        except UnusableAgentError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise UnusableAgentError(_in_words(error)) from error
+        if not attempts:  # another question has failed
+            return -1, ""
+        last = attempts[-1]
+        if last.action is not None:
+            return last.action, ""
+        return -1, f"it answered {shown(str(last.answer)[-60:])}, but {last.problem}"
 
-    def _attempt(self, question: _Question, attempts: list[dict[str, Any]]) -> int | None:
+    def _attempts(self, question: _Question, stop: threading.Event) -> list[Attempt]:
+        """Those that were kept, and then new ones until one gives a move or none are left."""
+        answers, most = question.answers, self._factory.retries + 1
+        attempts = answers.kept(question.key)
+        if not answers.may_ask:
+            if not attempts:
+                raise NotKept(question.key)
+            return attempts
+        if not answers.forgiving:  # a run that stopped at this fault goes on with as many again
+            most *= len(attempts) // most + 1
+        try:
+            while len(attempts) < most and not stop.is_set():
+                if attempts and attempts[-1].action is not None:
+                    break
+                self._ask(question, attempts)
+                answers.keep(question.key, len(attempts) - 1, attempts[-1])
+        finally:
+            self._transcribe(question, attempts)
+        return attempts
+
+    def _prompt(self, question: _Question, earlier: list[Attempt]) -> str:
+        failed = [(str(attempt.answer), str(attempt.problem)) for attempt in earlier]
+        return prompt(self.rules, question.events, question.observation, question.legal, failed)
+
+    def _ask(self, question: _Question, attempts: list[Attempt]) -> None:
         """Ask once, and add what happened to the attempts."""
-        failed = [(attempt["answer"], attempt["problem"]) for attempt in attempts]
-        text = prompt(self.rules, question.events, question.observation, question.legal, failed)
-        attempt = dict.fromkeys(("answer", "problem", "prompt_tokens", "completion_tokens"))
-        attempts.append(attempt := {"prompt": text, **attempt})
+        text = self._prompt(question, attempts)
+        attempts.append(attempt := Attempt(id=secrets.token_hex(8)))
         try:
             with self._factory.turns:
                 answer = self._factory.func(text)
             if not isinstance(answer, str):
                 raise TypeError(f"ask must return text, not {shown(answer)}")
-        except Exception as error:
-            attempt["problem"] = f"{type(error).__name__}: {str(error)[:500]}"
-            if isinstance(error, UnusableAgentError):
-                raise
-            return None
-        attempt["answer"] = str(answer)
+        except BaseException as error:
+            attempt.problem = _in_words(error)
+            raise
+        attempt.answer = str(answer)
         if isinstance(answer, Answer):
-            attempt["prompt_tokens"] = answer.prompt_tokens
-            attempt["completion_tokens"] = answer.completion_tokens
-            if answer.unfinished:
-                attempt["problem"] = answer.unfinished
-                return None
-        action = last_move(self.rules, answer)
-        if action is not None and action in question.legal:
-            return action
-        attempt["problem"] = self._why_not(question.observation, action)
-        return None
+            attempt.prompt_tokens = _count(answer.prompt_tokens)
+            attempt.completion_tokens = _count(answer.completion_tokens)
+            attempt.problem = answer.unfinished or None
+        if attempt.problem is None:
+            action = last_move(self.rules, answer)
+            if action is not None and action in question.legal:
+                attempt.action = action
+            else:
+                attempt.problem = self._why_not(question.observation, action)
+
+    def _transcribe(self, question: _Question, attempts: list[Attempt]) -> None:
+        if self.transcribe is None or not attempts:
+            return
+        calls = [
+            {"prompt": self._prompt(question, attempts[:number])}
+            | {name: getattr(attempt, name) for name in _TRANSCRIBED}
+            for number, attempt in enumerate(attempts)
+        ]
+        action = attempts[-1].action
+        name = None if action is None else self.rules.action_name(action)
+        exchange = {"action": name, "retries": len(attempts) - 1, "attempts": calls}
+        self.transcribe(question.slot, exchange)
 
     def _why_not(self, observation: NDArray[Any], action: int | None) -> str:
         if action is None:
@@ -167,3 +204,11 @@ class _TextAgent:
         except IllegalActionError as refusal:
             return str(refusal)
         return f"`{self.rules.action_name(action)}` is not among the moves listed"
+
+
+def _in_words(error: BaseException) -> str:
+    return f"{type(error).__name__}: {str(error)[:500]}"
+
+
+def _count(tokens: int | None) -> int | None:
+    return None if tokens is None else int(tokens)

@@ -95,6 +95,9 @@ def test_a_run_that_stops_is_shown_and_saved_even_without_out(command, agent, ex
         ("--resume none.json", "No such file"),
         ("--resume .", "not an arena result"),
         ("--resume r.json --seed 0", "takes no --seed"),
+        ("--resume r.json --rules ours.toml", "takes no --rules"),
+        ("greedy greedy --rules a.toml --rules b.toml", "takes one file"),
+        ("greedy greedy --players 2 --rule players=3", "disagree"),
     ],
 )
 def test_a_mistake_gets_one_line(command, line, words, tmp_path):

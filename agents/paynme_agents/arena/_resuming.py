@@ -1,0 +1,193 @@
+"""Going on from a result file, and only with the agents that began it."""
+
+import dataclasses
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from paynme_agents._asking import concurrency_of
+from paynme_agents._signature import DIGEST, signature_of
+from paynme_agents.arena._errors import AgentError
+from paynme_agents.arena._outputs import FilePath, check_new_file
+from paynme_agents.arena._plan import Plan
+from paynme_agents.arena._result import Result
+from paynme_agents.arena._run import Run, Running, answers_of
+from paynme_agents.arena._table import Table
+from paynme_agents.base import Factory
+from paynme_agents.registry import (
+    AgentSpec,
+    as_stored,
+    folder_and_network,
+    identify,
+    is_built_in,
+    is_language_model,
+    resolve,
+    source_of,
+)
+from paynme_agents.text._agent import TextFactory
+from paynme_agents.text._answers import AnswerFile, NotKept
+
+_SINGLE_DEALS = 20  # played again in a check, where a block is one deal
+
+
+def signatures(sources: Sequence[str], factories: Sequence[Factory]) -> tuple[str | None, ...]:
+    """None for an agent that its name and its weights tell apart."""
+    return tuple(
+        signature_of(factory) if _is_code(source) or is_language_model(source) else None
+        for source, factory in zip(sources, factories, strict=True)
+    )
+
+
+def rest_of(
+    so_far: Result,
+    agents: Sequence[AgentSpec],
+    how: Running,
+    on_fault: str | None = None,
+    **changes: Any,
+) -> Run | Result:
+    """What is left of the run in `how.out`, or its result if nothing is. Nothing is written yet.
+
+    `changes` are other `names` or another number of `deals`.
+    """
+    path, began = str(how.out), so_far._plan
+    plan = dataclasses.replace(began, on_fault=on_fault or began.on_fault, **changes)
+    if plan.on_fault == "stop" != began.on_fault:
+        raise ValueError(
+            f"the run in {path} has replaced faults by random moves, and must go on so"
+        )
+    how.check_suits(is_slow=plan.block == 1)
+    if how.record is not None:
+        check_new_file(how.record)
+    given: dict[str, list[AgentSpec]] = {}
+    for agent in agents:
+        resolve(agent)
+        if source_of(agent) not in plan.sources:
+            raise ValueError(f"{path} has no agent {source_of(agent)!r}, only {list(plan.sources)}")
+        given.setdefault(source_of(agent), []).append(agent)
+    kept = _resized(so_far, plan, path)
+    if kept.complete and all(map(is_built_in, given)):
+        return kept
+
+    factories = [_as_it_began(plan, index, given, path) for index in range(len(plan.sources))]
+    now = signatures(plan.sources, factories)
+    for agent in range(len(factories)):
+        _check_plays_alike(so_far, agent, factories, now[agent], path)
+    if kept.complete:
+        return kept
+    return Run(dataclasses.replace(plan, signatures=now), factories, how, kept)
+
+
+def _resized(so_far: Result, plan: Plan, path: str) -> Result:
+    """The blocks that are the plan's too. With more deals, a last part of a block is not."""
+    began = so_far._plan
+    played = dict(enumerate(so_far._blocks)) | so_far._ahead
+    same = {t: block for t, block in played.items() if began.deals_of(t) == plan.deals_of(t)}
+    blocks = []
+    while len(blocks) in same:
+        blocks.append(same.pop(len(blocks)))
+    on_fault = began.on_fault if len(blocks) == plan.tasks else plan.on_fault
+    kept = Result(dataclasses.replace(plan, on_fault=on_fault), blocks, same)
+    if plan.deals < began.deals and not kept.complete and len(blocks) + len(same) < len(played):
+        raise ValueError(
+            f"{path} has a larger number of deals, which would be lost: "
+            f"give {began.deals} or more, or start a new run elsewhere"
+        )
+    return kept
+
+
+def _as_it_began(plan: Plan, index: int, given: dict[str, list[AgentSpec]], path: str) -> Factory:
+    source, identity = plan.sources[index], plan.identities[index]
+    agent: AgentSpec = as_stored(source, identity)
+    if source in given and not is_built_in(source):
+        agent = _in_turn(given[source], plan.sources, index)
+    elif _is_code(source):
+        raise ValueError(
+            f"the agent {source!r} in {path} is code, and a file never makes code run: "
+            "if you trust it, name it again when you resume"
+        )
+    factory = resolve(agent)
+    if identity.weights_sha256 not in (None, identify(agent, plan.rules, factory).weights_sha256):
+        raise ValueError(
+            f"the weights of {source!r} have changed since the run in {path} began, so resuming "
+            "would mix two agents in one row: start a new run, or put the old weights back"
+        )
+    return factory
+
+
+def _in_turn(given: list[AgentSpec], sources: tuple[str, ...], index: int) -> AgentSpec:
+    """Different factories can share a source, as lambdas do. They are matched in order."""
+    source = sources[index]
+    if not any(map(callable, given)):
+        return given[0]
+    if len(given) != sources.count(source):
+        raise ValueError(f"the run has {sources.count(source)} of {source!r}: name it that often")
+    return given[sources[:index].count(source)]
+
+
+def _is_code(source: str) -> bool:
+    """Whether it is a factory's, or `resolve` could take it for code."""
+    if ":" not in source or is_language_model(source):
+        return False
+    is_path = os.path.isabs(source) or os.path.isdir(source) or source.endswith(".safetensors")
+    return not is_path or folder_and_network(source)[1] is not None
+
+
+def _check_plays_alike(
+    so_far: Result, agent: int, factories: Sequence[Factory], now: str | None, path: str
+) -> None:
+    """Its matches decide where they can be played again for nothing, and else its signature."""
+    plan = so_far._plan
+    played = dict(enumerate(so_far._blocks)) | so_far._ahead
+    tasks = [task for task in played if agent in plan.table(task)]
+    source, then = plan.sources[agent], plan.signatures[agent]
+    is_digest = then is not None and then.startswith(DIGEST)
+    if now is None or (is_digest and not tasks):  # code may be mended until it has a result
+        return
+    free = [t for t in tasks if all(_is_free(factories[other]) for other in plan.table(t))]
+    if free and concurrency_of(factories[agent]) is None:
+        sample = free[: _SINGLE_DEALS if plan.block == 1 else 1]
+        again = _played_again(plan, factories, sample, path)
+        if again == [played[task].scores.tolist() for task in sample]:
+            return
+        # An agent that does not keep to its seed differs even from itself.
+        if None not in again and again == _played_again(plan, factories, sample, path):
+            failed = [f" ({outcome})" for outcome in again if isinstance(outcome, str)]
+            differs = f"its stored matches now end otherwise{''.join(failed[:1])}"
+            raise ValueError(_refusal(path, source, differs))
+    if then not in (None, now):
+        message = _refusal(path, source, f"it was {then!r}, and is {now!r}")
+        if is_digest:
+            stated = f"identity = {str(then).partition(',')[0]!r}"
+            message += f". If it plays as before, set {stated} on its function or class"
+        raise ValueError(message)
+
+
+def _refusal(path: str, source: str, cause: str) -> str:
+    return (
+        f"{path} was played by another agent than {source!r} is now: {cause}. "
+        "Start a new run elsewhere, or put the old agent back"
+    )
+
+
+def _is_free(factory: Factory) -> bool:
+    """A slow agent's moves may cost money, and only a text agent's are kept."""
+    return concurrency_of(factory) is None or isinstance(factory, TextFactory)
+
+
+def _played_again(
+    plan: Plan, factories: Sequence[Factory], tasks: list[int], path: FilePath
+) -> list[Any]:
+    """Of each task: the scores, or why they differ, or None if that cannot be found for free."""
+    plan, file = dataclasses.replace(plan, luck=False), AnswerFile(path)
+    outcomes: list[Any] = []
+    for task in tasks:
+        answers = answers_of(plan, task, file, may_ask=False)
+        try:
+            with answers.in_play():
+                block = Table(plan, factories, task).play(record=False)
+            outcomes.append(block and block.scores.tolist())
+        except AgentError as error:
+            outcomes.append(str(error))
+        except NotKept as key:
+            outcomes.append(f"a model is asked a new question, {key}" if answers.has_all else None)
+    return outcomes
