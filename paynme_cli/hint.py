@@ -24,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("hand", nargs="+", help="your cards; one more than the deal after the draw")
     cards("--face-up", "--up", help="the top card of the pile")
     parser.add_argument(
-        "--round", type=int, help="it sets the wild cards (default: the one that deals so many)"
+        "--round", type=int, help="default: the first that fits the hand and the totals"
     )
     cards("--gone", help="cards known to be in the pile, the oldest first")
     cards("--taken", help="what an opponent took and still holds; repeat for each, the next first")
@@ -36,12 +36,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
     cards("--table", help="Rummy: a meld on the table; repeat it, or part the melds with /")
     cards("--mine", help="Rummy: the cards on the table that you laid")
     parser.add_argument(
-        "--sizes", type=int, nargs="+", default=[], help="Rummy: the sizes of the opponents' hands"
+        "--sizes",
+        type=int,
+        nargs="+",
+        action="extend",
+        default=[],
+        help="Rummy: the sizes of the opponents' hands",
     )
     cards("--took", help="Rummy and Gin: the card that you have just taken from the pile")
     parser.add_argument("--melded", action="store_true", help="Rummy: this turn has had its meld")
     parser.add_argument(
-        "--totals", nargs="+", metavar="N", help="the match's totals: yours, then the next players'"
+        "--totals",
+        nargs="+",
+        action="extend",
+        metavar="N",
+        help="the match's totals: yours, then the next players'",
     )
     parser.add_argument(
         "--player", metavar="AGENT", help="who plays the play-outs (default: a fast script)"
@@ -107,9 +116,10 @@ def chance_of(move: Move) -> str:
 
 def run(arguments: argparse.Namespace) -> None:
     rules = _flags.rules_from(arguments)
-    observation = _position(arguments).observation(rules)
+    position = _position(arguments)
+    observation = position.observation(rules)
     moves = advice.advise(
-        rules, observation, arguments.seed, deals=arguments.deals, player=arguments.player
+        rules, position, arguments.seed, deals=arguments.deals, player=arguments.player
     )
     seen = rules.decode(observation)
     number, drawn = int(seen.round), bool(seen.phase == PLAY)

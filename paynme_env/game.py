@@ -46,7 +46,12 @@ def refusal(rules: Rules, state: Any, action: int) -> str:
     return f"`{rules.action_name(action)}` is not legal: {rules._words.why_not(state, action)}"
 
 
-def imagine(rules: Rules, observation: ArrayLike, seeds: NDArray[np.int64]) -> NDArray[Any]:
+def imagine(
+    rules: Rules,
+    observation: ArrayLike,
+    seeds: NDArray[np.int64],
+    pile: cards.CardsLike | None = None,
+) -> NDArray[Any]:
     """One state for each seed, which the observer cannot tell from the real one."""
     engine, options, layout = rules._compiled
     row, states = layout.checked_one(observation), np.zeros(len(seeds), engine.state)
@@ -57,7 +62,19 @@ def imagine(rules: Rules, observation: ArrayLike, seeds: NDArray[np.int64]) -> N
         fits = goes_on and np.array_equal(first.observe(0), row)
     if not fits:
         raise ValueError("no deal fits this observation: its cards or its turn do not add up")
+    told = None if pile is None else _checked_pile(first, pile)
+    if likely := rules._likely_pile(layout.decode(row)):
+        states["pile"][:, : len(likely)] = (told or likely)[::-1]
     return states
+
+
+def _checked_pile(imagined: "Game", pile: cards.CardsLike) -> list[int]:
+    told, other = cards.ids(pile), imagined.copy()
+    if sorted(told) == sorted(imagined.snapshot().pile):
+        other._states["pile"][0, : len(told)] = told[::-1]
+        if np.array_equal(other.observe(0), imagined.observe(0)):
+            return told
+    raise ValueError(f"the observation's pile, top first, cannot be {cards.text(told) or 'empty'}")
 
 
 class Game:
@@ -129,15 +146,23 @@ class Game:
 
     @classmethod
     def from_observation(
-        cls, rules: Rules, observation: ArrayLike, seed: int | None = None
+        cls,
+        rules: Rules,
+        observation: ArrayLike,
+        seed: int | None = None,
+        *,
+        pile: cards.CardsLike | None = None,
     ) -> Self:
         """A game that the observer, now seat 0, cannot tell from the real one.
 
         What it knows is kept. The rest is dealt at random, among the deals in which every hand
         that was declared has no deadwood. Later rounds are dealt from the seed.
+
+        `pile` is the whole pile, top first, as `snapshot().pile` has it. It counts where open last
+        turns can dig below the two cards whose order Pay Me's observation holds.
         """
         seeds = np.array([seed_or_random(seed)], np.int64)
-        return cls._from_states(rules, imagine(checked_rules(rules), observation, seeds))
+        return cls._from_states(rules, imagine(checked_rules(rules), observation, seeds, pile))
 
     @property
     def rules(self) -> Rules:

@@ -181,6 +181,10 @@ class Rules(abc.ABC):
     def _table(self, states: NDArray[Any]) -> tuple[Meld, ...]:
         return ()
 
+    def _likely_pile(self, seen: Decoded) -> list[int] | None:
+        """The pile, top first, if cards may come up whose order the observation does not hold."""
+        return None
+
     def _check(self, name: str, low: int, high: int) -> None:
         object.__setattr__(self, name, whole_number(name, getattr(self, name), low, high))
 

@@ -134,7 +134,7 @@ class Api:
             game, seat, may_ask = session.game, session.seat, session.persons_turn
         if not may_ask:
             raise ValueError("a hint is for your own turn")
-        return _coaching.hint(game.rules, game.observe(seat))
+        return _coaching.hint(game.rules, game.observe(seat), game.snapshot().pile)
 
     def review(self, asked: _asked.Review) -> Answer:
         return _coaching.reviewed(self._record(asked.source, asked.seat), asked.seat, asked.place)
@@ -144,7 +144,8 @@ class Api:
         for name in asked.position.keys() - Position.fields_in(rules):
             raise ValueError(f"a position of {rules.title} has no {shown(name)}")
         given: dict[str, Any] = {"hand": ()} | asked.position
-        observation = Position(**given).observation(rules)
+        position = Position(**given)
+        observation, pile = position.observation(rules), position.pile(rules)
         seen = rules.decode(observation)
         hand = _scenes.arranged(rules, int(seen.round), cards.from_counts(seen.hand))
-        return _coaching.hint(rules, observation) | {"hand": hand, "round": seen.round}
+        return _coaching.hint(rules, observation, pile) | {"hand": hand, "round": seen.round}

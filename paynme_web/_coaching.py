@@ -21,17 +21,17 @@ _WAIT_SECONDS = 0.4
 _one_hint_at_a_time = threading.Lock()
 
 
-def hint(rules: Rules, observation: NDArray[np.int16]) -> dict[str, Any]:
-    """It is made from the observation alone, so it cannot tell of a hidden card."""
+def hint(rules: Rules, observation: NDArray[np.int16], pile: tuple[int, ...]) -> dict[str, Any]:
+    """It is made from the observation and the pile alone, so it cannot tell of a hidden card."""
     with _one_hint_at_a_time:
-        found = _coach(rules, observation.tobytes()).sharpen(_SHARPEN_SECONDS)
+        found = _coach(rules, observation.tobytes(), pile).sharpen(_SHARPEN_SECONDS)
     moves = [dataclasses.asdict(m) | _scenes.action(rules, m.action) for m in found.moves]
     return {"deals": found.deals, "done": found.done, "notes": found.notes, "moves": moves}
 
 
 @functools.lru_cache(maxsize=8)
-def _coach(rules: Rules, observation: bytes) -> Coach:
-    return Coach(rules, np.frombuffer(observation, np.int16).copy())
+def _coach(rules: Rules, observation: bytes, pile: tuple[int, ...]) -> Coach:
+    return Coach(rules, np.frombuffer(observation, np.int16).copy(), pile=pile)
 
 
 class _Reviewing(threading.Thread):

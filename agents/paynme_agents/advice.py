@@ -7,12 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from paynme_agents._planning.position import Position
+from paynme_agents._planning.position import Position, observed
 from paynme_agents.estimates import mean_interval
 from paynme_agents.playouts import _play_outs
 from paynme_agents.registry import AgentSpec
 from paynme_env import Rules
 from paynme_env._kit.checks import whole_number
+from paynme_env.cards import CardsLike
 
 __all__ = ["Move", "Position", "advise", "is_placed_by_chance", "ranks_by_chance"]
 
@@ -48,6 +49,7 @@ def advise(
     *,
     deals: int = DEALS,
     player: AgentSpec | None = None,
+    pile: CardsLike | None = None,
 ) -> list[Move]:
     """Every legal move of the observer, best first, from play-outs on the same deals.
 
@@ -56,12 +58,13 @@ def advise(
 
     Args:
         player: the agent that plays every seat of the play-outs; by default a fast script.
+        pile: its order, top first, as for `Game.from_observation`. A `Position` has its own.
     """
-    if isinstance(observation, Position):
-        observation = observation.observation(rules)
+    observation, pile = observed(rules, observation, pile)
     deals = whole_number("deals", deals, FEWEST_DEALS, MOST_DEALS)
     run = min(_LONGEST_RUN, 1 << (deals // _RUNS).bit_length() - 1)
-    played = _play_outs(rules, observation, deals - deals % run, seed, None, True, run, player)
+    deals -= deals % run
+    played = _play_outs(rules, observation, deals, seed, None, True, run, player, pile)
     margins, chances, own = (
         each.reshape(-1, run, len(played.actions)).mean(axis=1).T
         for each in (played.margins, played.win_chances, played.points[..., 0])

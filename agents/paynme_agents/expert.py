@@ -8,7 +8,7 @@ from paynme_env import Rules
 class ExpertAgent(CompiledAgent):
     """Uses no chance, so the seed changes nothing.
 
-    `version` is the N of `expert-vN`, by default the game's newest. The options are for experiments.
+    `version` is the N of `expert-vN`, by default the game's newest. The options are for studies.
 
     Every game:
         watch: mind what the opponents take, discard and pass over (default True).

@@ -15,6 +15,7 @@ from paynme_agents.registry import AgentSpec, make_agent
 from paynme_env import Game, Rules
 from paynme_env._kit.checks import flag, seed_or_random, shown, whole_number
 from paynme_env._kit.engine import compiled
+from paynme_env.cards import CardsLike
 
 MOST_PLAY_OUTS = 10_000_000  # deals times actions
 _BLOCK = 64  # deals in one call of the kernel, between which Ctrl-C is heard
@@ -52,6 +53,7 @@ def play_outs(
     actions: Iterable[int | str] | None = None,
     infer: bool = False,
     player: AgentSpec | None = None,
+    pile: CardsLike | None = None,
 ) -> PlayOuts:
     """Deal the hidden cards many times, and in each deal play each action to the end of the round.
 
@@ -61,12 +63,14 @@ def play_outs(
         actions: ids or text; by default all the legal ones.
         infer: whether to weigh the opponents' hands by their moves, as `search-v0` does.
         player: the agent that plays every seat; by default a fast script.
+        pile: its order, top first, as for `Game.from_observation`.
     """
-    return _play_outs(rules, observation, deals, seed, actions, flag("infer", infer), 1, player)
+    infer = flag("infer", infer)
+    return _play_outs(rules, observation, deals, seed, actions, infer, 1, player, pile)
 
 
-def _legal(rules: Rules, observation: ArrayLike, actions: Iterable[int | str] | None) -> list[int]:
-    game = Game.from_observation(rules, observation, seed=0)
+def _legal(game: Game, actions: Iterable[int | str] | None = None) -> list[int]:
+    """In a game made from an observation."""
     if game.done or game.player != 0:
         raise ValueError("the match is over" if game.done else "it is not the observer's turn")
     if actions is None:
@@ -76,7 +80,7 @@ def _legal(rules: Rules, observation: ArrayLike, actions: Iterable[int | str] | 
     chosen = []
     for action in actions:
         game.copy().step(action)  # an illegal one raises, and says why
-        chosen.append(rules.action_id(action) if isinstance(action, str) else int(action))
+        chosen.append(game.rules.action_id(action) if isinstance(action, str) else int(action))
     if not chosen:
         raise ValueError("actions must list at least one action")
     return chosen
@@ -91,10 +95,13 @@ def _play_outs(
     infer: bool,
     chain: int,
     player: AgentSpec | None,
+    pile: CardsLike | None,
 ) -> PlayOuts:
     """Each run of `chain` deals is independent of the others. `chain` divides the block."""
     row, seed = compiled(rules).layout.checked_one(observation), seed_or_random(seed)
-    ids = np.array(_legal(rules, row, actions), np.int64)
+    game = Game.from_observation(rules, row, seed=0, pile=pile)
+    ids = np.array(_legal(game, actions), np.int64)
+    order = np.array(game.snapshot().pile[::-1], np.int8)
     deals = whole_number("deals", deals, 1, MOST_PLAY_OUTS // len(ids))
     points = np.empty((deals, len(ids), rules.players), np.int16)
     simulator, own = simulator_of(rules), compiled(rules)
@@ -104,10 +111,11 @@ def _play_outs(
     for first in range(0, deals, size):
         block, how = points[first : first + size], (infer, chain, (seed, first))
         if agent is None:
-            found = simulator.play_all(games, own.options, settings, row, ids, *how, block)
+            found = simulator.play_all(games, own.options, settings, row, order, ids, *how, block)
         elif found := simulator.deal_all(
             games, own.options, row, *how, True, dealt := own.new_states(len(block))
         ):
+            dealt["pile"][:, : len(order)] = order
             block[:] = play_with(agent, rules, dealt, ids)
         if not found:
             raise ValueError("no deal was found in which the hands that were declared are melded")

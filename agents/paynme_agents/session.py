@@ -139,8 +139,8 @@ class Session:
     def hints(self) -> list[advice.Move]:
         """The person's moves, best first, from what the person can see."""
         self._check_turn()
-        game = self._game
-        return advice.advise(game.rules, game.observe(self.seat), seed=self._seed(self.seat))
+        game, seed = self._game, self._seed(self.seat)
+        return advice.advise(game.rules, game.observe(self.seat), seed, pile=game.snapshot().pile)
 
     def undo(self) -> str:
         """Go back to before the person's last move, mark that, and return the move's text."""

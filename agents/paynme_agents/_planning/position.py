@@ -1,17 +1,18 @@
 """From what a player sees at a real table to an observation."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from paynme_agents._profile import PROFILES, profile_of
 from paynme_env import Game, Rules, cards
 from paynme_env._kit.checks import shown, whole_number
-from paynme_env._kit.rulebook import Decoded
+from paynme_env._kit.rulebook import Decoded, counted
 from paynme_env.cards import CardsLike
 from paynme_env.rules import checked_rules
 
@@ -27,7 +28,7 @@ class Position:
     hand: CardsLike
     face_up: CardsLike | int = ()
     round: int | None = None
-    """In Pay Me it sets the wild cards; by default it is the round that deals this hand."""
+    """In Pay Me it sets the wild cards. By default it is the first that fits hand and totals."""
     gone: CardsLike = ()
     """Cards under the face-up card, the oldest first."""
     taken: Sequence[CardsLike] = ()
@@ -72,6 +73,21 @@ class Position:
         Game.from_observation(rules, observation, seed=0)
         return observation
 
+    def pile(self, rules: Rules) -> tuple[int, ...]:
+        """The pile, top first. Pay Me's observation holds the order of two cards only."""
+        return tuple(reversed(Places(self, checked_rules(rules)).pile))
+
+
+def observed(
+    rules: Rules, given: ArrayLike | Position, pile: CardsLike | None
+) -> tuple[ArrayLike, Sequence[int] | None]:
+    """The observation and the pile's order, of a position or of those two."""
+    if not isinstance(given, Position):
+        return given, None if pile is None else cards.ids(pile)
+    if pile is not None:
+        raise ValueError("a Position takes its pile as `face_up` and `gone`")
+    return given.observation(rules), given.pile(rules)
+
 
 def _is_given(value: Any) -> bool:
     return len(value) > 0 if hasattr(value, "__len__") else value is not None and value is not False
@@ -94,10 +110,12 @@ def at_most_one(name: str, named: Any) -> list[int]:
 
 
 class Places:
-    """The cards of a position as ids, checked against the deck."""
+    """The cards of a position as ids, checked against the deck, and its totals."""
 
     def __init__(self, position: Position, rules: Rules) -> None:
         others = rules.players - 1
+        totals = [0] * rules.players if position.totals is None else position.totals
+        self.totals = rules.checked_totals(totals)
         self.hand = cards.ids(position.hand)
         self.face_up = at_most_one("the face-up card", position.face_up)
         self.took = at_most_one("took", position.took)
@@ -129,6 +147,26 @@ class Places:
         if not self.face_up:
             raise ValueError("the position needs its face-up card")
 
+    def cannot_have_totals(self, round: int, why: str) -> ValueError:
+        totals = " ".join(map(str, self.totals))
+        return ValueError(f"the totals cannot be {totals} in round {round}: {why}")
+
+    def round_by_totals(
+        self, given: int | None, rules: Any, gain: int, loss: int | None = None
+    ) -> int:
+        """For a game whose rounds are alike: the round given, or the first that the totals allow.
+
+        A round adds at most `gain` to a total, or takes `loss`. With no `loss`, one seat scores.
+        """
+        each = [math.ceil(max(total / gain, -total / (loss or 1))) for total in self.totals]
+        fewest = sum(each) if loss is None else max(each)
+        number = min(fewest + 1, rules.max_rounds) if given is None else given
+        number = whole_number("the round", number, 1, rules.max_rounds)
+        if number <= fewest:
+            why = f"it takes at least {counted(fewest, 'finished round')} to make them"
+            raise self.cannot_have_totals(number, why)
+        return number
+
     def count_stock(self, rules: Rules, seen: Decoded, least: int) -> None:
         """The stock has the cards that are nowhere else. Call once the hands' sizes are set."""
         stock = len(rules.deck) - seen.hand_size.sum() - len(self.pile) - len(self.on_table)
@@ -148,8 +186,7 @@ def set_fields(rules: Rules, observation: NDArray[np.int16], **values: Any) -> D
 
 def _shared(position: Position, places: Places, rules: Rules, seen: Decoded) -> None:
     seen.hand[...], seen.top[places.pile[-1:]] = cards.counts(places.hand), 1
-    if position.totals is not None:
-        seen.total[...] = rules.checked_totals(position.totals)
+    seen.total[...] = places.totals
     for seat, held in enumerate(places.taken, 1):
         if len(held) > seen.hand_size[seat]:
             raise ValueError(f"a hand of {seen.hand_size[seat]} cannot hold {cards.text(held)}")
@@ -158,5 +195,12 @@ def _shared(position: Position, places: Places, rules: Rules, seen: Decoded) -> 
         seen.discarded[seat, held] = 1
     own = whole_number("turns", position.turns, 0, rules.max_turns - 1)
     shown_turns = len(places.pile) - 1 + sum(map(len, places.taken))  # each ended with a discard
-    turns = min(max(own * rules.players, shown_turns), rules.players * rules.max_turns - 1)
+    most = rules.players * rules.max_turns - 1
+    uncounted = rules.players - (position.declarer or rules.players)  # the declaration, last turns
+    if shown_turns - uncounted > most:
+        raise ValueError(
+            f"the pile and the cards taken show {shown_turns} turns, and a round ends after "
+            f"{rules.max_turns} each"
+        )
+    turns = min(max(own * rules.players, shown_turns), most)
     seen.turns[...], seen.dealer[...] = turns, (-turns - 1) % rules.players

@@ -155,6 +155,7 @@ class Simulator:
     def play_all(self) -> Callable[..., bool]:
         """Fill `points` (deals, actions, players). Each run of `chain` deals begins afresh.
 
+        `pile` has the pile's cards in their order, the top last.
         Returns whether the observation is that of a player to act, with a deal that fits it.
         """
         read, prepare, deal, play_out = self.engine.read, self.prepare, self.deal, self.play_out
@@ -167,6 +168,7 @@ class Simulator:
             options: Array,
             settings: Array,
             row: Array,
+            pile: Array,
             actions: Array,
             infers: bool,
             chain: int,
@@ -176,6 +178,8 @@ class Simulator:
             game, end, world = games[0], games[1], scratch(world_dtype)
             if not (read(game, options[0], row) and prepare(game, options[0], infers, world)):
                 return False
+            for place in range(len(pile)):
+                game.pile[place] = pile[place]
             game.rng = derive(seeds[0], seeds[1])
             for i in range(len(points)):
                 if not deal(game, world, i % chain == 0):

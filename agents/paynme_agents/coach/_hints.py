@@ -7,12 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from paynme_agents._planning.position import Position, observed
 from paynme_agents.advice import FEWEST_DEALS, Move, is_placed_by_chance, ranks_by_chance
 from paynme_agents.coach._reasons import Reasons
 from paynme_agents.coach._sample import Sample
 from paynme_env import Rules
 from paynme_env._kit.checks import seed_or_random, shown
 from paynme_env._kit.engine import compiled
+from paynme_env.cards import CardsLike
 
 _ENOUGH_DEALS, _MOST_DEALS = 2048, 16_384  # if the best move is clear, and if it is not
 
@@ -36,15 +38,26 @@ class Hint:
 
 
 class Coach:
-    """Advises the observer, who must be the player to act. It sees only the observation."""
+    """Advises the observer, who must be the player to act. It sees only what that player sees.
 
-    def __init__(self, rules: Rules, observation: ArrayLike, seed: int | None = 0) -> None:
+    `pile` is the pile's order, top first, as for `Game.from_observation`. A `Position` has its own.
+    """
+
+    def __init__(
+        self,
+        rules: Rules,
+        observation: ArrayLike | Position,
+        seed: int | None = 0,
+        *,
+        pile: CardsLike | None = None,
+    ) -> None:
+        observation, pile = observed(rules, observation, pile)
         row = compiled(rules).layout.checked_one(observation).copy()
         rng = np.random.default_rng(seed_or_random(seed))
-        reasons, self._rules = Reasons(rules, row), rules
+        reasons, self._rules = Reasons(rules, row, pile), rules
         self._reasons = {action: reasons.of(action) for action in reasons.actions}
         self._notes, self._by_chance = reasons.notes(), ranks_by_chance(rules, row)
-        self._sample = Sample(rules, row, reasons.actions, rng)
+        self._sample = Sample(rules, row, reasons.actions, rng, pile)
         self._hint: Hint | None = None
 
     def reasons(self, move: str) -> tuple[str, ...]:

@@ -3,16 +3,18 @@
 It works on an imagined game, and reads only those parts of it that the observation fixes.
 """
 
+import functools
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from paynme_agents.playouts import _legal
 from paynme_env import Game, Rules, cards, melds
 from paynme_env._kit.engine import DRAW_DISCARD, DRAW_STOCK
 from paynme_env._kit.rulebook import counted, words_of
-from paynme_env.melds import Meld
+from paynme_env.cards import CardsLike
+from paynme_env.melds import Meld, MeldRules
 
 _SINGLES = np.eye(cards.NUM_CARDS, dtype=np.int64)
 _MOST_NAMED = 10  # live cards in one sentence
@@ -26,21 +28,57 @@ def _less(hand: Sequence[int], named: Iterable[int]) -> list[int]:
     return list(cards.from_counts(cards.counts(hand) - cards.counts(list(named))))
 
 
+@functools.lru_cache(maxsize=16)
+def _shapes(rules: MeldRules) -> list[tuple[frozenset[int], int, bool]]:
+    """Each kind of meld: the cards that are natural in it, its size, and whether they may repeat.
+
+    A card of a larger set is in a set of three too. That is not so of a run with wild cards.
+    """
+    ranks = [*range(13), 0] if rules.ace_high else [*range(13)]
+    shapes = [([*range(rank, cards.JOKER, 13)], 3, rules.free_sets) for rank in range(13)]
+    shapes += [
+        ([ace + rank for rank in ranks[low : low + size]], size, False)
+        for ace in range(0, cards.JOKER, 13)
+        for size in range(3, 14 if rules.wild_cards else 4)
+        for low in range(len(ranks) - size + 1)
+    ]
+    never_natural = () if rules.wild_as_natural else rules.wild_cards
+    return [(frozenset(places).difference(never_natural), *rest) for places, *rest in shapes]
+
+
+def _melding(hand: Sequence[int], rules: MeldRules) -> set[int]:
+    """The cards that would make a meld with some of the hand, whatever that did to the rest."""
+    wild, found = set(rules.wild_cards), set[int]()
+    held_wild = sum(card in wild for card in hand)
+    for places, size, repeats in _shapes(rules):
+        own = [card for card in hand if card in places] if repeats else places.intersection(hand)
+        gaps, most_wild = size - len(own), size // 2 if rules.wild_limit else size
+        if gaps - 1 > min(held_wild, most_wild):
+            continue
+        spare = held_wild - sum(card in wild for card in own)
+        if gaps - 1 <= min(spare, most_wild):
+            is_whole = gaps <= min(spare, most_wild)
+            found |= places if repeats or is_whole else places.difference(own)
+        if gaps <= min(spare + 1, most_wild):
+            found |= wild
+    return found
+
+
 class Reasons:
     """For the observer, who must be the player to act."""
 
-    def __init__(self, rules: Rules, observation: ArrayLike) -> None:
-        self.actions = _legal(rules, observation, None)
-        self._game = Game.from_observation(rules, observation, seed=0)
+    def __init__(self, rules: Rules, observation: ArrayLike, pile: CardsLike | None = None) -> None:
+        self._game = Game.from_observation(rules, observation, seed=0, pile=pile)
+        self.actions = _legal(self._game)
         self._seen = seen = rules.decode(self._game.observe(0))
         self._now = now = self._game.snapshot()
         self._hand, self._words = now.hands[0], words_of(rules)
         self._meld_rules = rules.meld_rules(now.round)
         self._wild = self._meld_rules.wild_cards
         self._last_turn = self._words.is_last_turn(seen)
-        self._taken = [c for c in cards.from_counts(seen.known[1]) if c not in self._wild]
+        self._next_holds = cards.from_counts(seen.known[1])
 
-        on_table = [card for meld in now.table for card in meld.cards]
+        self._on_table = on_table = [card for meld in now.table for card in meld.cards]
         placed = cards.counts([*self._hand, *now.pile, *on_table]) + seen.known[1:].sum(axis=0)
         self._live = cards.counts(rules.deck) - placed  # copies that could be drawn
         if seen.stock.any():  # the stock was made from the pile
@@ -50,8 +88,8 @@ class Reasons:
     def notes(self) -> tuple[str, ...]:
         if self._last_turn:
             return ("This is your last turn of the round. Deadwood is given before any lay-offs.",)
-        if held := cards.from_counts(self._seen.known[1]):
-            return (f"The next player is seen to hold {_by_rank(held)}.",)
+        if self._next_holds:
+            return (f"The next player is seen to hold {_by_rank(self._next_holds)}.",)
         return ()
 
     def of(self, action: int) -> tuple[str, ...]:
@@ -112,10 +150,11 @@ class Reasons:
             yield "Breaks up a meld."
         if after.round_done:
             return
-        if self._now.stock and not self._last_turn:
+        at_the_wall = DRAW_STOCK not in after.legal_actions()  # then a hidden hand sets the rest
+        if self._now.stock and not (self._last_turn or at_the_wall):
             yield self._live_cards(kept, table)
             yield from self._outlook(kept)
-        if DRAW_DISCARD in after.legal_actions() and card not in self._wild:
+        if (at_the_wall or DRAW_DISCARD in after.legal_actions()) and card not in self._wild:
             yield from self._for_the_next_player(card)
 
     # The sentences that they share:
@@ -127,7 +166,7 @@ class Reasons:
         return f"Leaves deadwood {layout.cost}: {_by_rank(layout.loose)}."
 
     def _live_cards(self, hand: Sequence[int], table: tuple[Meld, ...]) -> str:
-        fitting = self._fitting(hand, np.flatnonzero(self._live).tolist(), table)
+        fitting = [card for card in self._fitting(hand, table) if self._live[card]]
         count, total = int(self._live[fitting].sum()), int(self._live.sum())
         if not count:
             return "No live card would fit a meld."
@@ -153,22 +192,25 @@ class Reasons:
     def _worth(self, card: int) -> str:
         if card in self._wild:
             return f"{cards.NAMES[card]}, which is wild"
-        fits = self._fitting(self._hand, [card], self._now.table)
+        fits = card in self._fitting(self._hand, self._now.table)
         return f"{cards.NAMES[card]}, which fits {'a meld' if fits else 'no meld yet'}"
 
     def _for_the_next_player(self, card: int) -> Iterator[str]:
         name, seen = cards.NAMES[card], self._seen
-        partners = [other for other in self._taken if self._are_partners(card, other)]
+        taken = [other for other in self._next_holds if other not in self._wild]
+        partners = [other for other in taken if _melding([card, other], self._meld_rules)]
         refused = np.flatnonzero(seen.discarded[1] | seen.passed[1]).tolist()
         if card in self._laid_off_on(self._now.table):
             yield f"The next player could lay {name} off."
-        elif partners and self._fitting(self._taken, [card], ()):
+        elif card in _melding(partners, self._meld_rules):
             yield f"The next player holds {_by_rank(partners)}, and could meld {name}."
+        elif card in self._fitting(self._next_holds, self._now.table):
+            yield f"The next player holds {_by_rank(self._next_holds)}, and could meld {name}."
         elif partners:
             yield f"The next player holds {_by_rank(partners)}, and may be collecting {name}."
         elif alike := [c for c in refused if c % 13 == card % 13 and c not in self._wild]:
             yield f"The next player did not want {_by_rank(alike)}."
-        elif self._taken:
+        elif taken:
             yield f"The next player is not seen to collect {name}."
 
     # What the solver and the engine say:
@@ -176,14 +218,18 @@ class Reasons:
     def _layout(self, hand: Sequence[int], table: tuple[Meld, ...]) -> melds.Layout:
         return melds.arrange(hand, self._meld_rules, table)
 
-    def _deadwood_with_each(self, hand: Sequence[int], more: list[int]) -> NDArray[np.int16]:
-        return melds.deadwood(cards.counts(hand) + _SINGLES[more], self._meld_rules)
-
-    def _fitting(self, hand: Sequence[int], among: list[int], table: tuple[Meld, ...]) -> list[int]:
-        """The cards that the hand could take with no more deadwood, or lay off."""
-        now = melds.deadwood(cards.counts(hand), self._meld_rules)
-        pairs = zip(among, self._deadwood_with_each(hand, among), strict=True)
-        return [card for card, cost in pairs if cost <= now or card in self._laid_off_on(table)]
+    def _fitting(self, hand: Sequence[int], table: tuple[Meld, ...]) -> set[int]:
+        """The cards that the hand could meld, or lay off: at once, or after one of its own."""
+        at_once = self._laid_off_on(table)
+        later = {
+            card
+            for own in at_once.intersection(hand)
+            for card in (own - 1, own + 1)
+            if card // 13 == own // 13
+            and card not in self._on_table
+            and not self._layout([own, card], table).cost
+        }
+        return _melding(hand, self._meld_rules) | at_once | later
 
     def _laid_off_on(self, table: tuple[Meld, ...]) -> set[int]:
         if table not in self._table_takes:
@@ -191,11 +237,6 @@ class Reasons:
             others = set(self._game.rules.deck) - laid if table else ()
             self._table_takes[table] = {c for c in others if self._layout([c], table).laid_off}
         return self._table_takes[table]
-
-    def _are_partners(self, card: int, other: int) -> bool:
-        """Whether some third card, not a wild one, makes a meld of the two."""
-        thirds = [third for third in range(cards.JOKER) if third not in self._wild]
-        return not self._deadwood_with_each([card, other], thirds).all()
 
     def _can_go_out(self, game: Game) -> bool:
         now = game.snapshot()

@@ -21,14 +21,15 @@ class Sample:
         observation: NDArray[np.int16],
         actions: Sequence[int],
         rng: np.random.Generator,
+        pile: Sequence[int] | None = None,
     ) -> None:
-        self._rules, self._observation, self._rng = rules, observation, rng
+        self._rules, self._observation, self._rng, self._pile = rules, observation, rng, pile
         self.actions, self.deals = tuple(actions), 0
         self._blocks: list[NDArray[np.float64]] = []
 
     def add(self, deals: int) -> None:
         rules, row, seed = self._rules, self._observation, int(self._rng.integers(MAX_SEED))
-        played = _play_outs(rules, row, deals, seed, self.actions, True, 1, None)
+        played = _play_outs(rules, row, deals, seed, self.actions, True, 1, None, self._pile)
         chances = win_chances(rules, row, played.points, self.deals)
         self._blocks.append(np.stack([played.margins.T, chances.T, played.points[..., 0].T]))
         self.deals += deals

@@ -1,9 +1,11 @@
-"""Whether one decision was a mistake, from the observation alone.
+"""Whether one decision was a mistake, from what the player could see.
 
 The best of many noisy moves looks better than it is. So some deals choose one rival to the move
 that was played, and only fresh deals measure the two.
 """
 
+import functools
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -34,12 +36,14 @@ def judge(
     legal: list[int],
     played: int,
     rng: np.random.Generator,
+    pile: Sequence[int] | None = None,
 ) -> Verdict | None:
     """None if no move is clearly better than the one played."""
-    rival = _rival(rules, observation, legal, played, rng)
+    sample_of = functools.partial(Sample, rules, observation, rng=rng, pile=pile)
+    rival = _rival(sample_of, legal, played)
     if rival is None:
         return None
-    fresh = Sample(rules, observation, [rival, played], rng)
+    fresh = sample_of([rival, played])
     for deals in _LOOKS:
         fresh.add(deals)
         points, chances, _ = (of[0] - of[1] for of in fresh.outcomes())
@@ -57,17 +61,11 @@ def _shows(gains: NDArray[np.float64], least: float, errors: float) -> bool:
     return bool(gains.mean() > max(least, errors * gains.std(ddof=1) / np.sqrt(len(gains))))
 
 
-def _rival(
-    rules: Rules,
-    observation: NDArray[np.int16],
-    legal: list[int],
-    played: int,
-    rng: np.random.Generator,
-) -> int | None:
+def _rival(sample_of: Callable[[list[int]], Sample], legal: list[int], played: int) -> int | None:
     """The move that seems best, if it seems better than the one played."""
 
     def ranked(actions: list[int], deals: int) -> list[Move]:
-        sample = Sample(rules, observation, actions, rng)
+        sample = sample_of(actions)
         sample.add(deals)
         return sample.ranked()
 

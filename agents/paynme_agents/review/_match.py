@@ -110,7 +110,8 @@ def _mistake(record: Record, step: _Step, seed: int) -> Mistake | None:
     """Each decision has its own deals, so a round is judged alike alone and in its match."""
     rules, game = record.rules, step.before
     observation, rng = game.observe(game.player), np.random.default_rng([seed, step.move])
-    verdict = judge(rules, observation, game.legal_actions(), step.action, rng)
+    pile = game.snapshot().pile
+    verdict = judge(rules, observation, game.legal_actions(), step.action, rng, pile)
     if verdict is None:
         return None
     said = Reasons(rules, observation)

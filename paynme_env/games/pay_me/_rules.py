@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from paynme_env import cards
 from paynme_env._kit.checks import shown, whole_number
 from paynme_env._kit.engine import Engine
+from paynme_env._kit.rulebook import Decoded
 from paynme_env._kit.solver import (
     BY_FIVES,
     LAYOUT,
@@ -179,6 +180,22 @@ class PayMeRules(Rules):
             "highest_total": self._highest_total(),
             "reshuffles": max(1, self.reshuffles),
         }
+
+    def _likely_pile(self, seen: Decoded) -> list[int] | None:
+        """Each player can dig one card, by taking it and saying `pay me` with no discard.
+
+        A discard most often covers a card that its thrower passed over. The first card is lowest.
+        """
+        if not self.open_last_turn or self.must_discard or self.players == 2 or seen.pile_size < 3:
+            return None
+        order, rest = [int(seen.top.argmax()), int(seen.under_top)], [*cards.from_counts(seen.pile)]
+        for card in order:
+            rest.remove(card)
+        thrown = seen.discarded.any(axis=0)
+        while rest:
+            passed = seen.passed[seen.discarded[:, order[-1]] > 0].any(axis=0)
+            order.append(rest.pop(np.argmax(2 * thrown[rest] + passed[rest])))
+        return order
 
     def _round_result(self, states: NDArray[Any], **shared: Any) -> PayMeRound:
         stored = np.zeros(self.players, LAYOUT)

@@ -6,14 +6,15 @@ import pytest
 
 from paynme_agents.advice import Move, Position, advise
 from paynme_agents.coach import Coach
-from paynme_env import Game, GinRules, PayMeRules, RummyRules, cards, melds
-from support.positions import after, every_game, every_table, idle, positions, seen
+from paynme_env import Game, GinRules, PayMeRules, RummyRules, cards
+from support.positions import after, every_game, every_table, idle, positions
 
 PAY_ME = PayMeRules()
+TABLE = {"table": ["7H 8H 9H", "QS QD QC"], "mine": "7H 8H 9H QS QD QC"}
 
 
 def coach_at(rules=PAY_ME, **told):
-    return Coach(rules, Position(**told).observation(rules))
+    return Coach(rules, Position(**told))
 
 
 def sharpened(coach, deals):
@@ -83,27 +84,16 @@ def test_it_counts_the_live_cards_that_fit():
     )
 
 
-@every_game
-def test_the_live_cards_are_those_that_a_plain_count_finds(rules):
-    game = after(rules, 4 if rules.phases[-1] == "take or pass" else 2, seed=3)
-    while "draw stock" not in map(rules.action_name, game.legal_actions()):
-        game.step(game.legal_actions()[0])
-    now, player = game.snapshot(), game.player
-    hand, meld_rules = now.hands[player], rules.meld_rules(now.round)
-    live = [*now.stock, *now.hands[1 - player]]
-    for card in cards.from_counts(seen(game, player).known[1]):
-        live.remove(card)
-    cost = melds.arrange(hand, meld_rules, now.table).cost
-    fit = sum(melds.arrange([*hand, card], meld_rules, now.table).cost <= cost for card in live)
-    said = Coach(rules, game.observe(player)).reasons("draw stock")
-    assert said[0].startswith(f"{fit} of the {len(live)} live cards")
-    least = [
-        min(
-            melds.arrange(kept, meld_rules).cost for kept in itertools.combinations(held, len(hand))
-        )
-        for held in ([*hand, card] for card in live)
-    ]
-    assert said[1].endswith(f"deadwood {sum(least) / len(least):.1f} on average.")
+@pytest.mark.parametrize(
+    ("rules", "told"),
+    [
+        (PAY_ME, {"hand": "2S 2C 6D AD 5H 8S", "round": 4, "face_up": "8H"}),
+        (GinRules(), {"hand": "AS 4S 6H 10H 8D 9D 10D QD 9C QC", "face_up": "9S"}),
+        (RummyRules(), {"hand": "10H 2S KC 5D", "face_up": "JH"} | TABLE),
+    ],
+)
+def test_a_card_fits_a_meld_though_the_deadwood_would_not_fall(rules, told):
+    assert coach_at(rules, **told).reasons("draw discard")[0].endswith("which fits a meld.")
 
 
 @pytest.mark.parametrize(
@@ -131,8 +121,7 @@ def test_house_rules_decide_what_is_collected():
 
 
 def test_it_knows_rummys_table():
-    table = {"table": ["7H 8H 9H", "QS QD QC"], "mine": "7H 8H 9H QS QD QC"}
-    coach = coach_at(RummyRules(), hand="10H 5S 5D 6D KC", face_up="2C", **table)
+    coach = coach_at(RummyRules(), hand="10H 5S 5D 6D KC", face_up="2C", **TABLE)
     assert coach.reasons("lay off 10H run") == (
         "Puts 10 points on the table, and your turn goes on.",
         "Leaves deadwood 26: 5S 5D 6D KC.",

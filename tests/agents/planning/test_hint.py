@@ -10,7 +10,7 @@ from paynme_cli.main import main
 from paynme_env import Game, PayMeRules, RummyRules
 from support.positions import every_table, named, positions
 
-RUMMY = "--game rummy"
+RUMMY, TEN = "--game rummy", "as 3s 5s 7s 9s 2d 4d 6d 8d qd"
 
 
 def hint(capsys, line):
@@ -59,10 +59,10 @@ def test_the_manual_shows_what_it_prints(capsys):
 
 
 def test_moves_that_chance_ranks_trail_in_chance_and_none_looks_certain(capsys):
-    line = "9h 9s kd 4c 5c 6c --face-up 9d --round 3 --rule rounds=3 --totals 0 12"
+    line = "9h 9s kd 4c 5c 6c --face-up 9d --round 3 --rule rounds=1,3 --totals 0 15"
     assert re.search(r"discard 5C .* \d+\.\d% to \d+\.\d% ", hint(capsys, line)[1])
-    position = Position(hand="9H 9S KD 4C 5C 6C", face_up="9D", round=3, totals=(0, 12))
-    best = advise(PayMeRules(rounds=(3,)), position, deals=64)[0]
+    position = Position(hand="9H 9S KD 4C 5C 6C", face_up="9D", round=3, totals=(0, 15))
+    best = advise(PayMeRules(rounds=(1, 3)), position, deals=64)[0]
     assert best.win_chance == 1 and best.win_interval[0] < 0.98
 
 
@@ -106,6 +106,20 @@ def test_rummy_knows_the_table_and_the_card_just_taken(capsys):
         ("9h 9s kd --declarer 0", "declarer must be from 1 to 1"),
         ("9h 9s kd --declarer 1 --taken as 6d qc", "no deal fits"),
         ("9h 9s kd --up 4c --table 2c 3c 4c", "table has no meaning in Pay Me"),
+        (
+            "9h 9s kd --up 4c --round 1 --totals 900 3",
+            "cannot be 900 3 in round 1: it is the first",
+        ),
+        ("9h 9s kd 4d --up 4c --totals 50 0", "the rounds before it cost at most 45"),
+        ("9h 9s kd 4d --up 4c --totals 12 0", "a multiple of 5"),
+        ("9h 9s kd 4d --up 4c --totals 5 0 --totals 0 5", "totals must be 2 numbers"),
+        ("9h 9s kd --up 4c --gone 5c 6c --rule max_turns=1", "show 2 turns"),
+        ("9h 9s kd --gone 4c --declarer 1 --rule open_last_turn=true", "needs its face-up card"),
+        (f"--game gin {TEN} --up kc --round 2 --totals 5 5", "at least 2 finished rounds"),
+        (f"{RUMMY} {TEN} --up kc --round 1 --totals 0 -5", "at least 1 finished round"),
+        (f"{RUMMY} {TEN} --up kc --round 3 --totals 300 0", "at least 3 finished rounds"),
+        (f"{RUMMY} {TEN} --up kc --rule max_rounds=1 --totals 5 0", "in round 1"),
+        (f"{RUMMY} {TEN[3:]} --up kc --table 7h 8h 9h --mine 7h", "one player began [7H 8H 9H]"),
         (f"{RUMMY} 9h --up 4c --declarer 1", "declarer has no meaning in Rummy"),
         (f"{RUMMY} 9h jk --up 4c", "none of JK"),
         (f"{RUMMY} 9h 9s --up 4c", "you hold 2 cards and have laid 0"),
@@ -139,7 +153,8 @@ def as_told(game):
     """The position as the player to act would type it."""
     seen, shown = game.rules.decode(game.observe(game.player)), game.snapshot()
     told = {"hand": named(seen.hand), "face_up": shown.pile[:1], "gone": shown.pile[:0:-1]}
-    told |= {"round": shown.round, "taken": [named(held) for held in seen.known[1:]]}
+    told |= {"totals": seen.total, "round": shown.round}
+    told |= {"taken": [named(held) for held in seen.known[1:]]}
     if "declarer" in seen:
         return Position(**told, declarer=int(seen.declarer) if seen.declarer > 0 else None)
     if "knock_limit" in seen:

@@ -63,7 +63,7 @@ def test_it_accuses_neither_of_two_equal_moves():
 
 def test_a_move_that_gains_points_and_loses_the_match_is_a_mistake():
     """Only gin can make up 70 points in the last round."""
-    rules, hand = GinRules(max_rounds=1), "AS 2S 3S 7H 7D 7C 9C 10C JC 9D KD"
+    rules, hand = GinRules(max_rounds=2), "AS 2S 3S 7H 7D 7C 9C 10C JC 9D KD"
     observation = Position(hand=hand, face_up="QH", turns=1, totals=(0, 70)).observation(rules)
     legal = Game.from_observation(rules, observation).legal_actions()
     verdict = judge(

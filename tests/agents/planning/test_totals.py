@@ -10,7 +10,7 @@ from paynme_agents.advice import Position, advise
 from paynme_agents.playouts import play_outs
 from paynme_agents.winning import WinModel
 from paynme_cli.main import main
-from paynme_env import Game, GinRules, PayMeRules
+from paynme_env import Game, GinRules, PayMeRules, RummyRules
 from paynme_env.records import Record
 from support.positions import after, every_game, greedy_move, play
 
@@ -36,8 +36,8 @@ def test_the_model_gives_the_chance_that_its_rounds_imply():
 
 
 def test_it_does_not_advise_the_move_that_ends_the_match_as_a_loss():
-    knock = Position(hand="AS 2S 3S 7H 7D 7C 9C 10C JC 9D KD", face_up="QH", turns=1)
-    gin = GinRules(max_rounds=1)
+    knock = Position(hand="AS 2S 3S 7H 7D 7C 9C 10C JC 9D KD", face_up="QH", turns=1, round=2)
+    gin = GinRules(max_rounds=2)
     level = advise(gin, knock.observation(gin), deals=512)
     behind = advise(gin, Position(**vars(knock) | {"totals": (0, 70)}).observation(gin), deals=512)
     chances = [move.win_chance for move in behind]
@@ -83,9 +83,25 @@ def test_wrong_totals_are_named(totals):
         position.observation(GinRules())
 
 
+@pytest.mark.parametrize(
+    ("rules", "hand", "totals", "played"),
+    [
+        (GinRules(), range(10), (30, 45), 2),
+        (RummyRules(), range(10), (-300, 120), 2),
+        (RummyRules(winner_collects=True), range(10), (200, 0), 1),
+        (PayMeRules(rounds=(1, 2, 1)), range(3), (0, 0), 0),
+        (PayMeRules(rounds=(1, 2, 1)), range(3), (105, 0), 2),
+        (PayMeRules(rounds=(1, 2), joker_cost=7), range(4), (12, 0), 1),
+    ],
+)
+def test_the_round_is_the_first_that_the_totals_allow(rules, hand, totals, played):
+    observation = Position(hand=hand, face_up="QH", totals=totals).observation(rules)
+    assert rules.decode(observation).rounds_played == played
+
+
 @pytest.mark.parametrize("typed", [["40", "10"], ["40,10"], ["40,", "10"]])
 def test_the_command_takes_totals_and_a_player(typed, capsys):
-    hint = ["hint", "9h", "9s", "kd", "--face-up", "9d", "--deals", "64", "--player", "greedy"]
+    hint = ["hint", "9h", "9s", "kd", "4c", "--up", "9d", "--deals", "64", "--player", "greedy"]
     assert main([*hint, "--json", "--totals", *typed]) == 0
     best = json.loads(capsys.readouterr().out)["moves"][0]
     assert best["name"] == "draw discard" and 0.2 < best["win_chance"] < 0.5

@@ -6,14 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paynme_agents._planning.position import Places, Position, set_fields
-from paynme_env._kit.checks import whole_number
 from paynme_env._kit.engine import DRAW, NO_CARD, PLAY
-from paynme_env.games.gin.kit import HAND_SIZE, OFFER, WALL
+from paynme_env.games.gin.kit import DEAREST, HAND_SIZE, OFFER, WALL
 
 
 def fill_position(position: Position, places: Places, rules: Any, row: NDArray[np.int16]) -> None:
-    number = 1 if position.round is None else position.round
-    number = whole_number("the round", number, 1, rules.max_rounds)
+    most = max(HAND_SIZE * DEAREST + rules.gin_bonus, DEAREST + rules.undercut_bonus)
+    number = places.round_by_totals(position.round, rules, gain=most)
     held, took = len(places.hand), places.took
     if held - HAND_SIZE not in (0, 1):
         raise ValueError(

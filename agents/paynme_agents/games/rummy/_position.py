@@ -1,5 +1,6 @@
 """Rummy's part of the way from a real table to an observation."""
 
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from paynme_env import Rules, cards
 from paynme_env._kit.checks import flag, shown, whole_number
 from paynme_env._kit.engine import DRAW, NO_CARD, PLAY
 from paynme_env.games.rummy.kit import MELD_CARDS
+from paynme_env.melds import card_costs
 
 
 def _others_sizes(position: Position, rules: Rules, laid: int) -> list[int]:
@@ -28,9 +30,21 @@ def _others_sizes(position: Position, rules: Rules, laid: int) -> list[int]:
     return given or [(held + seat) // others for seat in range(others)]
 
 
+def _round(position: Position, places: Places, rules: Any) -> int:
+    dealt, dearest = rules.hand_size(), int(card_costs(rules.meld_rules()).max())
+    loss = 2 * dearest * dealt  # to a rummy
+    if rules.winner_collects:
+        return places.round_by_totals(position.round, rules, gain=loss * (rules.players - 1))
+    return places.round_by_totals(position.round, rules, gain=dearest * (dealt + 1), loss=loss)
+
+
+def _could_begin(meld: list[int], laid: list[int]) -> bool:
+    """Whether whoever laid those cards could have begun the meld."""
+    return any(three in MELD_CARDS for three in combinations([c for c in meld if c in laid], 3))
+
+
 def fill_position(position: Position, places: Places, rules: Any, row: NDArray[np.int16]) -> None:
-    number = 1 if position.round is None else position.round
-    number = whole_number("the round", number, 1, rules.max_rounds)
+    number = _round(position, places, rules)
     seen = set_fields(rules, row, round=number, rounds_played=number - 1, taken=NO_CARD)
     for meld in places.table:
         if tuple(meld) not in MELD_CARDS:
@@ -51,9 +65,15 @@ def fill_position(position: Position, places: Places, rules: Any, row: NDArray[n
         )
     if (flag("melded", position.melded) or took) and not drawn:
         raise ValueError("took and melded come after the draw, which leaves you one card more")
-    if position.melded and len(mine) < 3:
+    if position.melded and not any(_could_begin(meld, mine) for meld in places.table):
         raise ValueError("you have melded, so `mine` must name the cards that you laid")
     theirs = [card for card in places.on_table if card not in mine]
+    for meld in places.table:
+        if not (_could_begin(meld, mine) or _could_begin(meld, theirs)):
+            raise ValueError(
+                f"one player began [{cards.text(meld)}] with three cards, but `mine` leaves "
+                "nobody such three"
+            )
     sizes = [held, *_others_sizes(position, rules, len(theirs))]
     seen.laid[0, mine] = 1
     for seat, size in enumerate(sizes[1:], 1):  # who laid which changes no margin
