@@ -63,7 +63,7 @@ def add_playing(parser: argparse.ArgumentParser) -> None:
         "--on-fault",
         type=str.lower,
         choices=("stop", "random"),
-        help="after an agent's illegal move or other fault: stop (the default), or play a random move",
+        help="after an agent's fault: stop (the default), or play a random move",
     )
     parser.add_argument(
         "--transcripts", metavar="FILE", help="add a language model's prompts and answers to a file"
