@@ -164,11 +164,8 @@ class TableEnv(AECEnv):
         return game.action_mask() if seat == game.player else np.zeros(self._num_actions, np.int8)
 
     def _show_masks(self, game: Game) -> None:
-        """In new dicts: a caller may have kept the last ones."""
-        self.infos = {
-            agent: info | {"action_mask": self._mask(game, self._seats[agent])}
-            for agent, info in self.infos.items()
-        }
+        for agent, info in self.infos.items():
+            info["action_mask"] = self._mask(game, self._seats[agent])
 
     def state(self) -> NDArray[np.int16]:
         """Every seat's observation, joined in the order of the seats."""
@@ -184,14 +181,17 @@ class TableEnv(AECEnv):
         if self.terminations[agent] or self.truncations[agent]:
             if action is not None:
                 raise IllegalActionError(f"the match is over: {agent} must step with None")
-            self._was_dead_step(None)
+            self._leave()
             return
         illegal = False
         if self._replaces:
             illegal = self._play_or_replace(game, action)
-            self.infos = self.infos | {agent: self.infos[agent] | {"illegal": illegal}}
         else:
             game.step(action)  # type: ignore[arg-type]
+        # The caller may have kept the last infos, and PettingZoo's wrappers write into these.
+        self.infos = {name: info.copy() for name, info in self.infos.items()}
+        if self._replaces:
+            self.infos[agent]["illegal"] = illegal
         self._cumulative_rewards[agent] = 0.0
         self.agent_selection = self._names[game.player]
         if self._paid or game.round_done:
@@ -202,6 +202,12 @@ class TableEnv(AECEnv):
             self._show_masks(game)
         if self.render_mode == "human":
             self.render()
+
+    def _leave(self) -> None:
+        """PettingZoo strikes a finished agent out in place, so it is given copies to change."""
+        for name in ("agents", "rewards", "terminations", "truncations", "infos"):
+            setattr(self, name, getattr(self, name).copy())
+        self._was_dead_step(None)
 
     def _play_or_replace(self, game: Game, action: Any) -> bool:
         """Whether it was replaced. What is no action of this game at all is still refused."""
