@@ -7,13 +7,13 @@ import json
 import random
 import typing
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pyspiel
 
 from paynme_env import cards
-from paynme_env._engine.rewards import MARGIN, POINTS, REWARDS, reward_kind
+from paynme_env._engine.rewards import MARGIN, POINTS, REWARDS, WIN, reward_kind
 from paynme_env._registry import GAMES
 from paynme_env._support.checks import shown, whole_number
 from paynme_env.adapters._open_spiel.match import (
@@ -31,11 +31,18 @@ _CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL
 _DEALING = "The cards are being dealt."
 
 
+def _no_tensor(*_: Any, **__: Any) -> NoReturn:
+    """Refuses as OpenSpiel's own games do. For a Python game it would give an empty tensor."""
+    raise pyspiel.SpielError(
+        "this game has no information state tensor: use the observation tensor, "
+        "or information_state_string for perfect recall"
+    )
+
+
 class SpielGame(pyspiel.Game):
     def __init__(self, rules: Rules, reward: str) -> None:
         kind = reward_kind(reward)
         low, high = _utility_bounds(rules, kind)
-        rounds = int(rules._compiled.options["max_rounds"][0])
         turns = rules.players * (rules.max_turns + 1)  # one more each, for last turns
         info = pyspiel.GameInfo(
             num_distinct_actions=rules.num_actions,
@@ -46,23 +53,29 @@ class SpielGame(pyspiel.Game):
             utility_sum=None if kind == POINTS else 0.0,
             # A turn has two moves, and each further one lays a card. Chance's nodes are fewer:
             # one a turn, and the deal. OpenSpiel takes this for their bound too.
-            max_game_length=rounds * (2 * turns + len(rules.deck)),
+            max_game_length=_most_rounds(rules) * (2 * turns + len(rules.deck)),
         )
-        super().__init__(_game_type(type(rules), kind), info, _parameters(rules, reward))
+        super().__init__(_game_type(rules, kind), info, _parameters(rules, reward))
         self.rules, self.reward, self._start = rules, reward, Match.start(rules, kind)
 
     def new_initial_state(self) -> "SpielState":
         return SpielState(self)
 
-    def make_py_observer(self, kind: Any = None, params: Any = None) -> "Observer":
+    def make_py_observer(self, kind: Any = None, params: Any = None) -> "Observer | None":
+        """A seat's view: what is public, and its own cards. OpenSpiel expects None for another."""
         if isinstance(kind, Mapping):  # OpenSpiel's C++ passes only the parameters, if no kind
             kind, params = None, kind
         if params:
             raise ValueError(f"the observer takes no parameters, and got {shown(params)}")
         own_cards = pyspiel.PrivateInfoType.SINGLE_PLAYER
         if kind is not None and not (kind.public_info and kind.private_info == own_cards):
-            raise ValueError("the only observers are a seat's: what is public, and its cards")
+            return None
         return Observer(self.rules, perfect_recall=kind is not None and kind.perfect_recall)
+
+    def action_to_string(self, player: int, action: int) -> str:
+        return outcome_name(action) if player == _CHANCE else self.rules.action_name(action)
+
+    information_state_tensor_shape = information_state_tensor_size = _no_tensor
 
     def _state_after(self, actions: Iterable[int]) -> "SpielState":
         state = self.new_initial_state()
@@ -98,13 +111,15 @@ class SpielState(pyspiel.State):
         self._match = self._match.after(action)
 
     def _action_to_string(self, player: int, action: int) -> str:
-        return outcome_name(action) if player == _CHANCE else self._match.rules.action_name(action)
+        return self.get_game().action_to_string(player, action)
 
     def rewards(self) -> list[float]:
         return list(self._match.paid)
 
     def returns(self) -> list[float]:
         return list(self._match.returns)
+
+    information_state_tensor = _no_tensor
 
     def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "SpielState":
         """A state with a history of its own, which the player cannot tell from this one."""
@@ -201,8 +216,13 @@ def _player_counts(kind: type[Rules]) -> list[int]:
     return counts
 
 
-def _game_type(kind: type[Rules], reward: int) -> Any:
-    spiel = pyspiel.GameType
+def _most_rounds(rules: Rules) -> int:
+    return int(rules._compiled.options["max_rounds"][0])
+
+
+def _game_type(rules: Rules, reward: int) -> Any:
+    spiel, kind = pyspiel.GameType, type(rules)
+    pays_at_the_end = reward == WIN or _most_rounds(rules) == 1
     return spiel(
         short_name=f"paynme_{kind._engine.name}",
         long_name=f"{kind.title} (paynme)",
@@ -210,7 +230,7 @@ def _game_type(kind: type[Rules], reward: int) -> Any:
         chance_mode=spiel.ChanceMode.EXPLICIT_STOCHASTIC,
         information=spiel.Information.IMPERFECT_INFORMATION,
         utility=spiel.Utility.GENERAL_SUM if reward == POINTS else spiel.Utility.ZERO_SUM,
-        reward_model=spiel.RewardModel.REWARDS,
+        reward_model=spiel.RewardModel.TERMINAL if pays_at_the_end else spiel.RewardModel.REWARDS,
         max_num_players=max(_player_counts(kind)),
         min_num_players=min(_player_counts(kind)),
         provides_information_state_string=True,
@@ -225,7 +245,7 @@ def _register(kind: type[Rules]) -> None:
     make = functools.partial(_from_parameters, kind)
     # OpenSpiel lets go of this after Python has shut down, and freeing it then aborts the process.
     vars(make)["never_freed"] = make
-    pyspiel.register_game(_game_type(kind, MARGIN), make)
+    pyspiel.register_game(_game_type(kind(), MARGIN), make)
 
 
 for _kind in GAMES.values():

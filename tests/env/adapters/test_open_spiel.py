@@ -11,7 +11,15 @@ import numpy as np
 import pyspiel
 import pytest
 from open_spiel.python import observation as observers
-from open_spiel.python.algorithms import ismcts, mcts, outcome_sampling_mccfr
+from open_spiel.python import rl_environment
+from open_spiel.python.algorithms import (
+    evaluate_bots,
+    generate_playthrough,
+    ismcts,
+    mcts,
+    outcome_sampling_mccfr,
+    tabular_qlearner,
+)
 from open_spiel.python.bots.policy import PolicyBot
 from open_spiel.python.policy import UniformRandomPolicy
 
@@ -322,14 +330,11 @@ def test_a_refused_action_says_why_and_changes_nothing():
 
 def test_bad_arguments_are_named():
     game = open_spiel.load(ONE_ROUND)
-    public = pyspiel.IIGObservationType(
-        perfect_recall=False, private_info=pyspiel.PrivateInfoType.NONE
-    )
     for call, message in [
         (lambda: open_spiel.load("gin"), "rules must be"),
         (lambda: open_spiel.load(ONE_ROUND, "fame"), "reward must be"),
         (lambda: pyspiel.load_game("paynme_pay_me(rounds=all)"), "rounds must be a list"),
-        (lambda: observers.make_observation(game, public), "only observers are a seat's"),
+        (lambda: observers.make_observation(game, None, {"x": 1}), "takes no parameters"),
         (lambda: game.new_initial_state().resample_from_infostate(2, random.random), "the player"),
         (lambda: open_spiel_agent("ismcts"), "make_bot must be"),
         (lambda: open_spiel_agent(lambda game, seed: None)(ONE_ROUND, 0), "a bot with `step`"),
@@ -415,6 +420,63 @@ def test_outcome_sampling_runs_as_it_is(rules):
     regrets = np.concatenate([regret for regret, _ in solver._infostates.values()])
     assert len(regrets) > 12
     assert np.isfinite(regrets).all()
+
+
+@pytest.mark.parametrize(
+    ("rules", "reward"),
+    [(ONE_ROUND, "points"), (RummyRules(3, max_rounds=2, max_turns=2), "win")],
+    ids=["one round", "paid for the win"],
+)
+def test_mcts_plays_a_game_that_pays_only_at_its_end(rules, reward):
+    game, rng = open_spiel.load(rules, reward), np.random.RandomState(0)
+    evaluator = mcts.RandomRolloutEvaluator(1, rng)
+    bots = [mcts.MCTSBot(game, 2, 2, evaluator, random_state=rng)] * rules.players
+    state = game.new_initial_state()
+    returns = evaluate_bots.evaluate_bots(state, bots, rng)
+    assert state.is_terminal() and returns == state.rewards()
+    assert pyspiel.load_game(str(game)).get_type().reward_model == game.get_type().reward_model
+    pyspiel.random_sim_test(game, num_sims=1, serialize=False, verbose=False)
+
+
+def test_mcts_refuses_a_game_that_pays_after_each_round():
+    with pytest.raises(ValueError, match="terminal rewards"):
+        mcts.MCTSBot(open_spiel.load(PayMeRules(rounds=(1, 2))), 2, 2, None)
+
+
+def test_what_a_game_lacks_is_refused_as_open_spiel_expects():
+    state = dealt(ONE_ROUND, "4C 6D QS 9H 9S KD 9D")
+    game = state.get_game()
+    for call in (
+        state.information_state_tensor,
+        lambda: state.information_state_tensor(1),
+        game.information_state_tensor_shape,
+        game.information_state_tensor_size,
+    ):
+        with pytest.raises(pyspiel.SpielError, match="no information state tensor"):
+            call()
+    public = pyspiel.IIGObservationType(
+        perfect_recall=False, private_info=pyspiel.PrivateInfoType.NONE
+    )
+    assert observers.make_observation(game, public) is None
+
+
+def test_a_playthrough_is_written():
+    game = open_spiel.load(ONE_ROUND)
+    text = generate_playthrough.playthrough(str(game), None, seed=0)
+    assert "IsTerminal() = True" in text and f'"{game.action_to_string(0, 0)}"' in text
+
+
+def test_learners_in_an_rl_environment_are_paid_every_round():
+    rules = PayMeRules(3, rounds=(1, 2), max_turns=2)
+    env = rl_environment.Environment(open_spiel.load(rules, "points"))
+    env.seed(0)
+    learners = [tabular_qlearner.QLearner(seat, rules.num_actions) for seat in range(3)]
+    step, paid = env.reset(), np.zeros(3)
+    while not step.last():
+        step = env.step([learners[step.current_player()].step(step).action])
+        paid += step.rewards
+    assert paid.any() and paid.tolist() == env.get_state.returns()
+    assert env.observation_spec()["info_state"] == (rules.observation_size,)
 
 
 def test_a_bot_in_the_arena_is_given_its_seats_position():
