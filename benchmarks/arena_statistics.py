@@ -1,6 +1,6 @@
-"""Checks the arena's statistics on full matches.
+"""Checks the arena's statistics on real matches, and every kind of interval by simulation.
 
-    python benchmarks/arena_statistics.py [coverage] [luck] [level] [--games GAME ...]
+    python benchmarks/arena_statistics.py [coverage] [luck] [level] [seven] [simulated] [--games GAME ...]
 
 The figures go to results/arena.json.
 
@@ -14,11 +14,13 @@ import time
 
 import numpy as np
 
+import simulated_intervals
 from common import SEED, save
 from paynme_agents import arena, make_agent
-from paynme_env import GAMES
+from paynme_env import GAMES, PayMeRules
 
 REPEATS, DEALS_IN_A_REPEAT, DEALS = 400, 30, 2000
+SIMULATED_REPEATS = 4000
 
 
 class Careless:
@@ -36,21 +38,37 @@ class Careless:
 TWINS = {"gin": Careless}  # `random` hardly ever knocks, so its matches are ties
 
 
-def coverage(kind):
-    """Two copies of an agent win half each, by a margin of 0. How often do the intervals say so?"""
-    truths = {"win_rate": 0.5, "margin": 0, "adjusted_margin": 0, "rating": 0}
-    held, rules = dict.fromkeys(truths, 0), kind()
+def coverage_of_copies(agent, rules):
+    """Copies of an agent win the fair share, by a margin of 0. How often do intervals say so?"""
+    truths = {"win_rate": 1 / rules.players, "margin": 0, "adjusted_margin": 0, "rating": 0}
+    held = dict.fromkeys(truths, 0)
     for repeat in range(REPEATS):
-        result = arena.play(
-            [TWINS.get(kind.game, "random")] * 2, rules, DEALS_IN_A_REPEAT, SEED + repeat
-        )
-        agent = result.to_dict()["agents"][1]
+        result = arena.play([agent] * rules.players, rules, DEALS_IN_A_REPEAT, SEED + repeat)
+        second = result.to_dict()["agents"][1]
         for name, truth in truths.items():
-            low, high = agent[f"{name}_ci"]
+            low, high = second[f"{name}_ci"]
             held[name] += low <= truth <= high
     shares = {name: count / REPEATS for name, count in held.items()}
     figures = {"repeats": REPEATS, "deals": DEALS_IN_A_REPEAT, "held": shares}
-    return figures, all(0.92 <= share <= 0.98 for share in shares.values())
+    most = 0.98 if rules.players == 2 else 1  # the deals that a win rate adds weigh more there
+    return figures, all(0.92 <= share <= most for share in shares.values())
+
+
+def coverage(kind):
+    return coverage_of_copies(TWINS.get(kind.game, "random"), kind())
+
+
+def seven():
+    """Short matches at a large table."""
+    return coverage_of_copies("random", PayMeRules(7, rounds=(3,), max_turns=3))
+
+
+def simulated():
+    shares = {
+        name: simulated_intervals.held(trial, SIMULATED_REPEATS, SEED)
+        for name, trial in simulated_intervals.TRIALS.items()
+    }
+    return {"repeats": SIMULATED_REPEATS, "held": shares}, min(shares.values()) >= 0.93
 
 
 def luck(kind):
@@ -86,7 +104,19 @@ def seats_four(kind):
         return False
 
 
-CHECKS = {"coverage": coverage, "luck": luck, "level": level}
+IN_EACH_GAME = {"coverage": coverage, "luck": luck, "level": level}
+CHECKS = IN_EACH_GAME | {"seven": seven, "simulated": simulated}
+
+
+def measured(checks, games):
+    """Each entry's name, its figures, and whether they met their target."""
+    for check in checks:
+        if check not in IN_EACH_GAME:
+            yield check, *CHECKS[check]()
+            continue
+        for game in games:
+            if check != "level" or seats_four(GAMES[game]):
+                yield f"{game} {check}", *CHECKS[check](GAMES[game])
 
 
 def main():
@@ -97,12 +127,9 @@ def main():
     if unknown := set(arguments.checks) - CHECKS.keys():
         parser.error(f"no such check: {', '.join(unknown)}")
     missed = False
-    for check, game in itertools.product(arguments.checks, arguments.games):
-        if check == "level" and not seats_four(GAMES[game]):
-            continue
-        figures, met = CHECKS[check](GAMES[game])
-        save("arena", f"{game} {check}", figures)
-        print(f"{'met' if met else 'MISSED'}: {game} {check}: {figures}", flush=True)
+    for name, figures, met in measured(arguments.checks, arguments.games):
+        save("arena", name, figures)
+        print(f"{'met' if met else 'MISSED'}: {name}: {figures}", flush=True)
         missed |= not met
     return missed
 

@@ -116,9 +116,9 @@ class Figures:
         ]
         if self.deals:
             ahead = {pair: sample.rate for pair, sample in self.pairs.items()}
-            rated, halves = ratings(ahead, len(rows), self.anchor)
-            for row, rating, half in zip(rows, rated.tolist(), halves.tolist(), strict=True):
-                row["rating"], row["rating_ci"] = rating, [rating - half, rating + half]
+            rated, intervals = ratings(ahead, len(rows), self.anchor)
+            for row, rating, interval in zip(rows, rated.tolist(), intervals.tolist(), strict=True):
+                row["rating"], row["rating_ci"] = rating, interval
         return rows
 
     def pair_rows(self) -> list[dict[str, Any]]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from paynme_agents.arena._ratings import NO_BOUND
 from paynme_agents.arena._text import Summary, cross_table_title, labels, title
 from paynme_env._kit.checks import require
 from paynme_env._kit.files import replacing
@@ -41,6 +42,10 @@ def _standings(panels: Any, summary: Summary, order: list[int]) -> None:
         panels[1].legend(fontsize="small")
     if len(panels) > 2:
         _intervals(panels[2], rows, "rating", color=_RAW)
+        marks = [mark for row in rows for mark in (row["rating"], *row["rating_ci"])]
+        bounded = [mark for mark in marks if abs(mark) != NO_BOUND]
+        room = 1 + np.ptp(bounded) / 10  # an open interval runs off the panel
+        panels[2].set_xlim(min(bounded) - room, max(bounded) + room)
     names = "Matches won (%)", "Margin (points a match)", "Rating (Elo scale)"
     for axes, name, level in zip(
         panels, names, (100 / summary["rules"]["players"], 0, 0), strict=False

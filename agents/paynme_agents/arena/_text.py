@@ -3,9 +3,11 @@
 import csv
 import dataclasses
 import io
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from paynme_agents.arena._ratings import NO_BOUND
 from paynme_agents.registry import is_built_in
 from paynme_env import Rules, rules_from_dict
 from paynme_env._kit.text import table_lines, text_width
@@ -78,6 +80,11 @@ def signed_interval(row: Summary, name: str, digits: int = 1) -> str:
     return f"{value} [{low}, {high}]"
 
 
+def _rating(row: Summary) -> str:
+    ends = [end * math.inf if abs(end) == NO_BOUND else end for end in row["rating_ci"]]
+    return signed_interval(row | {"rating_ci": ends}, "rating", 0)
+
+
 def _duration(seconds: float | None) -> str:
     if seconds is None:
         return "-"
@@ -105,9 +112,7 @@ def _standings(summary: Summary) -> list[str]:
         if adjusted:
             row.append(signed_interval(agent, "adjusted_margin"))
         if rated:
-            row.append(
-                "0 (fixed)" if index == summary["anchor"] else signed_interval(agent, "rating", 0)
-            )
+            row.append("0 (fixed)" if index == summary["anchor"] else _rating(agent))
         if forgiving:
             row.append(f"{agent['faults']:,}")
         rows.append([*row, _duration(agent["seconds_per_move"])])

@@ -4,12 +4,12 @@ import itertools
 
 import numpy as np
 import pytest
-from scipy import special
 
-from paynme_agents import arena, make_agent
+import simulated_intervals
+from paynme_agents import arena, estimates, make_agent
 from paynme_agents._luck.meter import DEALT, DRAWN, Meter
 from paynme_agents.arena._adjust import adjusted
-from paynme_agents.arena._ratings import ratings
+from paynme_agents.arena._ratings import NO_BOUND, ratings
 from paynme_agents.estimates import Z, mean_interval, rate_interval
 from paynme_env import BatchEnv, PayMeRules, RummyRules
 from support.entrants import QUICK, Careless, every_game
@@ -54,21 +54,44 @@ def test_no_interval_has_zero_width(deals, opponent):
     assert -np.inf < low < high < np.inf
 
 
-def test_rating_intervals_hold_the_truth_though_a_deals_matches_are_dependent():
-    rng, strength = np.random.default_rng(0), np.array([0, 0.4, -1])
-    held = []
-    for _ in range(200):
-        deal = rng.random(200)  # the same luck at every table, and half of it cancels in duplicate
-        ahead = {
-            (i, j): np.mean(
-                [draw < special.expit(strength[i] - strength[j]) for draw in (deal, 1 - deal)],
-                axis=0,
-            )
-            for i, j in itertools.combinations(range(3), 2)
-        }
-        rated, halves = ratings(ahead, 3, anchor=0)
-        held.append(abs(rated - 400 / np.log(10) * strength)[1:] <= halves[1:])
-    assert 0.92 < np.mean(held) < 0.99
+@pytest.mark.parametrize("name", simulated_intervals.TRIALS)
+def test_every_kind_of_interval_holds_the_truth(name):
+    assert simulated_intervals.held(simulated_intervals.TRIALS[name], 400, seed=0) > 0.92
+
+
+@pytest.mark.parametrize("players", range(2, 9))
+def test_a_win_rates_interval_holds_it_and_never_leans_away_from_the_fair_share(players):
+    rng = np.random.default_rng(players)
+    for deals, chance in itertools.product((1, 2, 5, 200), (0, 0.05, 1 / players, 0.4, 0.9, 1)):
+        found = estimates.rate(rng.binomial(players, chance, deals) / players, players)
+        assert found.low <= found.value <= found.high and found.low < found.high
+        if found.low > 0 and found.high < 1:
+            lean = (found.low + found.high) / 2 - found.value
+            assert lean * (1 / players - found.value) > -1e-12
+
+
+def test_equals_at_a_table_of_seven_are_centred_on_the_fair_share():
+    result = arena.play(["greedy"] * 7, PayMeRules(7, rounds=(1,)), 100, luck=False)
+    for row in result.to_dict()["agents"]:
+        assert np.mean(row["win_rate_ci"]) == pytest.approx(1 / 7)
+
+
+def test_seeds_that_play_alike_are_no_surer_than_one_of_them():
+    run = estimates.Estimate(0.77, 0.68, 0.84)
+    found = estimates.across_seeds([run] * 3)
+    assert (found.value, found.low, found.high) == pytest.approx((0.77, 0.68, 0.84))
+
+
+def test_a_rating_is_left_open_on_the_side_that_no_result_bounds():
+    """0 and 1 share their matches, as 1 and 2 do. 3 wins all of its own, and 4 loses all."""
+    ahead = {pair: np.ones(20) for pair in itertools.combinations(range(5), 2)}
+    ahead |= {(agent, 3): np.zeros(20) for agent in range(3)}
+    ahead[0, 1] = ahead[1, 2] = np.resize([0, 0.5, 1], 20)
+    _, intervals = ratings(ahead, 5, anchor=0)
+    assert np.argwhere(abs(intervals) == NO_BOUND).tolist() == [[3, 1], [4, 0]]
+    result = arena.play(["greedy", "greedy", "random"], PayMeRules(3, rounds=(3, 5, 7, 9)), 3)
+    assert "[-inf, " in str(result)
+    assert result.plot().axes[2].get_xlim()[0] > -NO_BOUND
 
 
 def test_a_deals_own_result_has_no_say_in_how_its_luck_is_weighed():
