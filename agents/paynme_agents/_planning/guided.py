@@ -100,13 +100,15 @@ class GuidedSearch:
         places, worth = np.arange(len(games)), np.full(len(games), np.nan)
         totals = np.zeros((len(games), rules.players), np.int64)
         last_turn = int(start["turns"]) + self.guide.turns * rules.players
+        if (critic := self.agent.policy.critic) is None:
+            raise ValueError("a search needs weights that state the unit of their values")
         while len(games):
             step = batch_of(rules, games).step(chosen)
             totals[places], going = step.scores, ~step.round_done
             games, places = games[going], places[going]
             chosen, values = self.agent._choose(step.observation[going], step.action_mask[going])
             cut = (games["player"] == 0) & (games["turns"] >= last_turn)
-            worth[places[cut]] = values[cut] / self.agent._value_scale()
+            worth[places[cut]] = values[cut] / critic.scale
             games, places, chosen = games[~cut], places[~cut], chosen[~cut]
         if (ended := np.isnan(worth)).any():
             worth[ended] = self._change(start, totals[ended])

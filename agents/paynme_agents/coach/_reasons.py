@@ -43,7 +43,7 @@ def _shapes(rules: MeldRules) -> list[tuple[frozenset[int], int, bool]]:
         for low in range(len(ranks) - size + 1)
     ]
     never_natural = () if rules.wild_as_natural else rules.wild_cards
-    return [(frozenset(places).difference(never_natural), *rest) for places, *rest in shapes]
+    return [(frozenset(own).difference(never_natural), size, again) for own, size, again in shapes]
 
 
 def _melding(hand: Sequence[int], rules: MeldRules) -> set[int]:

@@ -191,10 +191,10 @@ class PayMeRules(Rules):
         order, rest = [int(seen.top.argmax()), int(seen.under_top)], [*cards.from_counts(seen.pile)]
         for card in order:
             rest.remove(card)
-        thrown = seen.discarded.any(axis=0)
         while rest:
-            passed = seen.passed[seen.discarded[:, order[-1]] > 0].any(axis=0)
-            order.append(rest.pop(np.argmax(2 * thrown[rest] + passed[rest])))
+            passed = seen.discarded[:, order[-1]] @ seen.passed[:, rest] > 0
+            thrown = seen.discarded[:, rest].any(axis=0)
+            order.append(rest.pop(np.argmax(2 * thrown + passed)))
         return order
 
     def _round_result(self, states: NDArray[Any], **shared: Any) -> PayMeRound:
