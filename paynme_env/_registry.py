@@ -33,9 +33,9 @@ def rules_from_dict(options: Mapping[str, Any]) -> Rules:
     if not isinstance(options, Mapping):
         raise ValueError(f"rules must be a mapping of options, not {shown(options)}")
     game, games = options.get("game"), named_games()
-    if not isinstance(game, str) or game not in games:
+    if not isinstance(game, str) or game_name(game) not in games:
         raise ValueError(f"game must be one of {', '.join(games)}, not {shown(game)}")
-    kind, preset = games[game]
+    kind, preset = games[game_name(game)]
     known = [field.name for field in dataclasses.fields(kind)]
     for name in options:
         if name != "game" and name not in known:
@@ -45,19 +45,23 @@ def rules_from_dict(options: Mapping[str, Any]) -> Rules:
     return kind(**{**preset, **{name: value for name, value in options.items() if name != "game"}})
 
 
-def read_rules(path: str | os.PathLike[str]) -> dict[str, Any]:
-    """The options in a TOML file, as keys of `rules.to_dict()`. They may stand under `[rules]`."""
-    try:
-        options = plain_names(read_toml(path, "rules"))
-        if isinstance(options.get("rules"), dict):
-            options = plain_names(options, options["rules"])
-            del options["rules"]
-    except KeyError as twice:
-        raise ValueError(f"{path} gives {twice} twice") from None
-    for name, value in options.items():
-        if isinstance(value, str):
-            options[name] = game_name(value) if name == "game" else typed_value(name, value)
+def typed_rules(*tables: Mapping[str, Any]) -> dict[str, Any]:
+    """Options as people write them, in a file or a flag, as keys of `rules.to_dict()`."""
+    options = {name: typed_value(name, value) for name, value in plain_names(*tables).items()}
+    if isinstance(options.get("game"), str):
+        options["game"] = game_name(options["game"])
     return options
+
+
+def read_rules(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """The options in a TOML file. They may stand under `[rules]`."""
+    tables = read_toml(path, "rules")
+    try:
+        options = plain_names(tables)
+        nested = options.pop("rules") if isinstance(options.get("rules"), dict) else {}
+        return typed_rules(options, nested)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
 
 
 def rules_from_file(path: str | os.PathLike[str]) -> Rules:

@@ -14,16 +14,19 @@ def _plain(name: object) -> str:
 
 
 def plain_names(*tables: Mapping[str, Any]) -> dict[str, Any]:
-    """One table, in lower case with underscores. A name that comes twice is a `KeyError`."""
+    """One table, in lower case with underscores. A name that comes twice is a `ValueError`."""
     plain: dict[str, Any] = {}
     for name, value in (item for table in tables for item in table.items()):
         if _plain(name) in plain:
-            raise KeyError(_plain(name))
+            raise ValueError(f"it gives {_plain(name)!r} twice")
         plain[_plain(name)] = value
     return plain
 
 
-def typed_value(name: str, text: str) -> Any:
+def typed_value(name: str, text: Any) -> Any:
+    """Text is read as people type it. A value of another type stays, but one round is a list."""
+    if not isinstance(text, str):
+        return [text] if name == "rounds" and type(text) is int else text
     words = [word for word in re.split(r"[\s,()\[\]]+", text.lower()) if word]
     try:
         values = [json.loads(_WORDS.get(word, word)) for word in words]

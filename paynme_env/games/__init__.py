@@ -7,6 +7,15 @@ from paynme_env._registry import (
     read_rules,
     rules_from_dict,
     rules_from_file,
+    typed_rules,
 )
 
-__all__ = ["GAMES", "game_name", "named_games", "read_rules", "rules_from_dict", "rules_from_file"]
+__all__ = [
+    "GAMES",
+    "game_name",
+    "named_games",
+    "read_rules",
+    "rules_from_dict",
+    "rules_from_file",
+    "typed_rules",
+]

@@ -2,7 +2,8 @@ import dataclasses
 
 import pytest
 
-from paynme_env import RummyRules
+from paynme_env import PayMeRules, RummyRules, rules_from_dict, rules_from_file
+from paynme_env._kit.text import option_values
 from paynme_training import Settings
 from support.paths import DOCS
 from support.small import RUMMY
@@ -67,3 +68,29 @@ def test_the_manual_lists_every_setting():
     page = (DOCS / "training.md").read_text(encoding="utf-8")
     listed = " ".join(line.split("|")[1] for line in page.splitlines() if line.startswith("| `"))
     assert all(f"`{field.name}`" in listed for field in dataclasses.fields(Settings))
+
+
+@pytest.mark.parametrize(
+    ("line", "rules"),
+    [
+        ('wild_cost = "none"', PayMeRules(wild_cost=None)),
+        ('Ace-High = "Yes"', PayMeRules(ace_high=True)),
+        ('rounds = "9, 10, 11"', PayMeRules(rounds=(9, 10, 11))),
+        ("rounds = 9", PayMeRules(rounds=(9,))),
+        ('players = "3"', PayMeRules(players=3)),
+        ('game = "Rummy"', RummyRules()),
+    ],
+)
+def test_a_rule_means_the_same_wherever_it_is_written(line, rules, tmp_path):
+    file = tmp_path / "ours.toml"
+    file.write_text(f"[rules]\n{line}\n")
+    assert Settings.from_file(file).rules == rules_from_file(file) == rules
+    typed = option_values("--rule", [line.replace('"', "")])
+    assert rules_from_dict({"game": "pay-me"} | typed) == rules
+
+
+@pytest.mark.parametrize("read", [Settings.from_file, rules_from_file])
+def test_a_rule_that_a_file_gives_twice_is_refused(read, tmp_path):
+    (tmp_path / "ours.toml").write_text("players = 3\n[rules]\nplayers = 4\n")
+    with pytest.raises(ValueError, match=r"ours\.toml.*'players' twice"):
+        read(tmp_path / "ours.toml")

@@ -16,10 +16,11 @@ from paynme_env._kit import text as text_files
 from paynme_env._kit.checks import MAX_SEED, flag, shown, whole_number
 from paynme_env._kit.text import option_values
 from paynme_env.features import NEWEST
-from paynme_env.games import game_name
+from paynme_env.games import typed_rules
 from paynme_env.rules import checked_rules
 
 SELF, MATCH, WIN = "self", "match", "win"
+TABLE = ("game", "players")  # the options of the rules that may stand beside the settings
 DEFAULT_STEPS, MOST_STEPS = 2_000_000, 10**12
 _CHOICES = {"reward": ("margin", "points", WIN, MATCH), "precision": ("medium", "high", "highest")}
 _CHOICES |= {"optimiser": ("adam", "muon")}
@@ -145,19 +146,17 @@ class Settings:
     @classmethod
     def from_dict(cls, given: Mapping[str, Any]) -> "Settings":
         """`game` and `players` may stand beside the settings, or in `rules` with its options."""
-        values = _by_plain_names(given)
+        values = text_files.plain_names(given)
         options = values.pop("rules", {})
         if not isinstance(options, Mapping):
             raise ValueError(f"rules must be a table of options, not {shown(options)}")
-        table = {name: values.pop(name) for name in ("game", "players") if name in values}
+        table = {name: values.pop(name) for name in TABLE if name in values}
         known = [field.name for field in setting_fields()]
         for name in values.keys() - set(known):
             close = difflib.get_close_matches(name, [*known, "game", "players", "rules"], 1)
             hint = f"did you mean {close[0]}?" if close else "options of the game go in [rules]"
             raise ValueError(f"unknown setting {shown(name)}: {hint}")
-        options = {"game": "pay-me"} | _by_plain_names(options) | table
-        if isinstance(options["game"], str):
-            options["game"] = game_name(options["game"])
+        options = {"game": "pay-me"} | typed_rules(options) | typed_rules(table)
         return cls(rules=rules_from_dict(options), **values)
 
     @classmethod
@@ -170,18 +169,17 @@ def setting_fields() -> list[dataclasses.Field[Any]]:
 
 
 def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
-    given = text_files.read_toml(path, "settings")
+    """The settings. `game` and `players` stand beside them, and other options under `rules`."""
+    tables = text_files.read_toml(path, "settings")
     try:
-        return _by_plain_names(given)
+        given = text_files.plain_names(tables)
+        if isinstance(given.get("rules"), dict):
+            beside = {name: given[name] for name in TABLE if name in given}
+            options = given["rules"] = typed_rules(beside, given["rules"])
+            given |= {name: options.pop(name) for name in TABLE if name in options}
     except ValueError as error:
         raise ValueError(f"{path} is not a TOML file of settings: {error}") from None
-
-
-def _by_plain_names(given: Mapping[str, Any]) -> dict[str, Any]:
-    try:
-        return text_files.plain_names(given)
-    except KeyError:
-        raise ValueError("a setting is given twice, in different spellings") from None
+    return given
 
 
 def _checked(field: dataclasses.Field[Any], value: Any) -> Any:
