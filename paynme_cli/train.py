@@ -10,8 +10,9 @@ from typing import Any
 import paynme_training
 from paynme_cli import _flags
 from paynme_cli._terminal import command_line
+from paynme_training._start import check_heeded
 from paynme_training.seeds import holds_seeds
-from paynme_training.settings import Settings, read_toml, setting_fields
+from paynme_training.settings import TABLE, Settings, read_toml, setting_fields
 
 
 def _whole(text: str) -> int | float:
@@ -51,16 +52,24 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _given(arguments: argparse.Namespace) -> dict[str, Any]:
-    given = read_toml(arguments.config) if arguments.config else {}
+    given = read_toml(arguments.config) if arguments.config is not None else {}
     flags = {field.name: getattr(arguments, field.name) for field in setting_fields()}
     if flags["steps"] is not None or flags["minutes"] is not None:
         given = {name: value for name, value in given.items() if name not in ("steps", "minutes")}
     given |= {name: value for name, value in flags.items() if value is not None}
     options = _flags.rule_options(arguments)
-    given |= {name: options.pop(name) for name in ("game", "players") if name in options}
-    if options and isinstance(table := given.get("rules", {}), dict):
+    given |= {name: options.pop(name) for name in TABLE if name in options}
+    if (options or arguments.rules is not None) and isinstance(
+        table := given.get("rules", {}), dict
+    ):
         given["rules"] = table | options
     return given
+
+
+def _new_settings(given: dict[str, Any], arguments: argparse.Namespace) -> Settings:
+    settings = Settings.from_dict(given)
+    check_heeded(settings, [name for name in given if getattr(arguments, name, None) is not None])
+    return settings
 
 
 def _train(arguments: argparse.Namespace) -> Any:
@@ -71,13 +80,13 @@ def _train(arguments: argparse.Namespace) -> Any:
     if arguments.resume is not None and holds_seeds(arguments.resume):
         return paynme_training.resume_seeds(arguments.resume, **workers, **given)
     if arguments.seeds is not None:
-        settings = Settings.from_dict(given)
+        settings = _new_settings(given, arguments)
         return paynme_training.train_seeds(settings, arguments.out, arguments.seeds, **workers)
     if arguments.jobs != 1 or arguments.ray is not None:
         raise ValueError("--jobs and --ray share out the runs of --seeds; for one, see --threads")
     if arguments.resume is not None:
         return paynme_training.resume(arguments.resume, progress, **given)
-    return paynme_training.train(Settings.from_dict(given), arguments.out, progress)
+    return paynme_training.train(_new_settings(given, arguments), arguments.out, progress)
 
 
 def _against(opponent: str, figures: Any) -> str:

@@ -92,7 +92,12 @@ class SolverFeatures:
         )
         self.size = self._row.itemsize // 4
         self.name = features_name("solver", self.version, self.table_names + self.card_names)
-        """Files of weights keep this, so that they never meet other features than their own."""
+        """Of the columns. Files of weights keep this, so that they never meet other ones."""
+        self.identity = self.name + "+lookahead" * (self.lookahead and own.heeds_lookahead)
+        """Two with the same identity give the same numbers."""
+
+    def __repr__(self) -> str:
+        return f"SolverFeatures(rules, lookahead={self.lookahead}, version={self.version})"
 
     def __call__(self, observation: ArrayLike) -> NDArray[np.float32]:
         engine, options, layout = self.rules._compiled

@@ -60,5 +60,6 @@ def _opinions(judge: TrainedAgent, moves: Sequence[Move]) -> list[dict[str, Any]
             {"name": judge.rules.action_name(a), "probability": odds[a], "played": a == move.action}
             for a in shown
         ]
-        opinions.append({"value": value, "probability": odds[move.action], "choices": choices})
+        known = None if np.isnan(value) else value  # JSON has no NaN
+        opinions.append({"value": known, "probability": odds[move.action], "choices": choices})
     return opinions

@@ -5,8 +5,8 @@ An agent's file is safetensors: float32 weights, and JSON in its metadata. Nothi
 
 import dataclasses
 import functools
+import math
 import os
-import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
@@ -77,12 +77,15 @@ class TrainedPolicy:
     architecture: Architecture
     weights: Mapping[str, NDArray[np.float32]] = dataclasses.field(repr=False)
     critic: Critic | None = None  # None if nothing says how it was trained
+    features: str | None = None  # what it was fitted to; None if nothing says
 
     def __post_init__(self) -> None:
+        if self.architecture.is_code:  # it is imported only to play, and may hold a mask of -inf
+            if any(np.isnan(array).any() for array in self.weights.values()):
+                raise ValueError("its weights are not all numbers")
+            return
         if not all(np.isfinite(array).all() for array in self.weights.values()):
             raise ValueError("its weights are not all finite numbers")
-        if self.architecture.is_code:  # it is imported only to play
-            return
         if not self.architecture.build(self.rules).fits(self.weights):
             raise ValueError("its weights do not fit its network")
         if not all(array.dtype == np.float32 for array in self.weights.values()):
@@ -108,8 +111,8 @@ class TrainedPolicy:
             fields = msgspec.structs.asdict(stored.architecture)
             fields["policy"] = network or own
             architecture, rules = Architecture(**fields), rules_from_dict(stored.rules)
-            if stored.features in (None, architecture.features(rules)):
-                return cls(rules, int(stored.steps), architecture, weights, critic)
+            if architecture.is_code or stored.features in (None, architecture.features(rules)):
+                return cls(rules, int(stored.steps), architecture, weights, critic, stored.features)
         except (ValueError, OverflowError) as error:
             raise ValueError(f"{file} is damaged: {error}") from None
         raise other_features(file, stored.features, str(architecture.features(rules)))
@@ -123,7 +126,7 @@ class TrainedPolicy:
             rules=self.rules.to_dict(),
             steps=self.steps,
             architecture=_StoredArchitecture(**dataclasses.asdict(self.architecture)),
-            features=self.architecture.features(self.rules),
+            features=self.architecture.features(self.rules) or self.features,
             critic=self.critic,
         )
         write_tensors(Path(path), _FORMAT, stored, self.weights)
@@ -157,6 +160,11 @@ class TrainedAgent:
             raise ValueError(
                 f"this agent's network plays {trained.players} players only, not {rules.players}"
             )
+        if policy.architecture.is_code and policy.features not in (None, self._network.features):
+            raise ValueError(
+                f"these weights were fitted to the features {policy.features}, and "
+                f"{policy.architecture.policy} reads {self._network.features}"
+            )
         self._predict = self._network.predictor(policy.weights)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -175,14 +183,16 @@ class TrainedAgent:
     ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """(N, actions) probabilities, and (N,) values in the unit of the reward it learnt from.
 
-        They are float64, so that two logits which `act` tells apart never round to a tie.
+        The values are NaN if nothing states that unit.
+        Both are float64, so that two logits which `act` tells apart never round to a tie.
         """
         rows, allowed = self._checked(observation, action_mask)
         probabilities, values = np.zeros(allowed.shape), np.empty(len(allowed))
         for part, behind, value in self._forward(rows, allowed):
             odds = np.exp(-behind.astype(np.float64))
             probabilities[part], values[part] = odds / odds.sum(axis=1, keepdims=True), value
-        return probabilities, values / self._value_scale()
+        critic = self.policy.critic
+        return probabilities, values / (math.nan if critic is None else critic.scale)
 
     def _choose(
         self, rows: NDArray[np.int16], allowed: NDArray[Any]
@@ -192,17 +202,6 @@ class TrainedAgent:
         for part, behind, value in self._forward(rows, allowed):
             actions[part], values[part] = behind.argmin(axis=1), value
         return actions, values
-
-    def _value_scale(self) -> float:
-        if self.policy.critic is not None:
-            return self.policy.critic.scale
-        scale = profile_of(self.rules).training["reward_scale"]
-        warnings.warn(
-            f"these weights do not say how they were trained, and no {RUN_SETTINGS} beside them "
-            f"does: the values assume a reward in points, and the default reward_scale of {scale}",
-            stacklevel=3,
-        )
-        return scale
 
     def _checked(
         self, observation: ArrayLike, action_mask: ArrayLike

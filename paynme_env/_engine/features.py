@@ -113,6 +113,7 @@ class OwnFeatures:
     round_points: int  # about what one round changes a lead by
     survey_hand: Callable[[Record, Record, Record], None]
     write: Callable[[Record, Record, bool, Record], None]
+    heeds_lookahead: bool = False  # whether `write` reads its flag
 
 
 @inline

@@ -187,7 +187,7 @@ class Replay {
           sentence(scene, told),
           opinion && [
             h("span.figure", {}, percent(opinion.probability, 0)),
-            h("span.figure", {}, signed(opinion.value, digits)),
+            h("span.figure", {}, opinion.value === null ? "" : signed(opinion.value, digits)),
           ],
         ),
       );
@@ -225,7 +225,9 @@ class Replay {
       h(
         "p.quiet",
         {},
-        `Its value of the position for that player: ${signed(opinion.value, digits)} (${unit}).`,
+        opinion.value === null
+          ? "Its weights do not state the unit of its values."
+          : `Its value of the position for that player: ${signed(opinion.value, digits)} (${unit}).`,
       ),
     ];
   }

@@ -96,7 +96,7 @@ interface Review {
 }
 
 interface Opinion {
-  value: number;
+  value: number | null;
   probability: number;
   choices: { name: string; probability: number; played: boolean }[];
 }

@@ -1,5 +1,6 @@
 """Networks as users write them, and some that are wrong."""
 
+import numpy as np
 import torch
 
 from paynme_env.features import SolverFeatures
@@ -42,3 +43,59 @@ class ValuesInAColumn(Plain):
 
 class WrongSize(Plain):
     features = True
+
+
+class Assorted(torch.nn.Module):
+    """A little of all that torch offers. `laid_out` decides how its weights lie in memory."""
+
+    def __init__(self, rules):
+        super().__init__()
+        nn = torch.nn
+        self.body = nn.Sequential(nn.LazyLinear(32), nn.LazyBatchNorm1d(), nn.Dropout(0.1))
+        self.picture = nn.Conv2d(2, 2, 3, padding=1)
+        self.first, self.second = nn.Linear(32, 32), nn.Linear(32, 32)
+        self.second.weight = self.first.weight
+        self.frozen, self.unused = nn.Linear(32, 32).requires_grad_(False), nn.Linear(32, 32)
+        self.normed = nn.utils.parametrizations.weight_norm(nn.Linear(32, 32))
+        self.by_count = nn.Embedding(rules.num_actions + 1, 32, sparse=True)
+        self.moves = nn.Parameter(torch.randn(rules.num_actions, 32) / 10)
+        self.gain, self.value = nn.Parameter(torch.ones(32)), nn.Linear(32, 1).double()
+        self.register_buffer("floor", torch.full((32,), -torch.inf))
+        self.register_buffer("noise", torch.tensor(np.random.random(32)).float())
+        self.laid_out()
+
+    def laid_out(self):
+        pass
+
+    def forward(self, observation, action_mask):
+        hidden = self.body(observation).view(-1, 2, 4, 4)
+        hidden = self.picture(hidden).flatten(1) + self.by_count(action_mask.sum(1)) + self.noise
+        for layer in (self.first, self.second, self.frozen, self.normed):
+            hidden = (hidden + layer(hidden)).tanh().maximum(self.floor)
+        hidden = hidden * self.gain + torch.zeros(32)
+        return hidden @ self.moves.T, self.value(hidden.double())[:, 0]
+
+
+class Strided(Assorted):
+    def laid_out(self):
+        self.moves.data = self.moves.data.T.contiguous().T
+        self.gain.data = self.gain.data.repeat_interleave(2)[::2]
+        self.picture.to(memory_format=torch.channels_last)
+
+
+class NeverShaped(Plain):
+    def __init__(self, rules):
+        super().__init__(rules)
+        self.spare = torch.nn.LazyLinear(4)
+
+
+class WithBfloat16(Plain):
+    def __init__(self, rules):
+        super().__init__(rules)
+        self.register_buffer("half_as_long", torch.zeros(2, dtype=torch.bfloat16))
+
+
+class LookingAhead(WithFeatures):
+    def __init__(self, rules):
+        super().__init__(rules)
+        self.features = SolverFeatures(rules, lookahead=True)

@@ -22,7 +22,7 @@ def tiny(rules=PAY_ME, **changes):
 def flags(**changes):
     words = ["--rule", "rounds=1,4", "--rule", "max_turns=8"]
     for name, value in (TINY | changes).items():
-        words += [f"--{name.replace('_', '-')}", str(value)]
+        words += [] if value is None else [f"--{name.replace('_', '-')}", str(value)]
     return words
 
 

@@ -3,6 +3,7 @@
 import dataclasses
 import pickle
 
+import gymnasium
 import numpy as np
 import pytest
 import torch
@@ -12,6 +13,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from paynme_agents import arena, make_agent
 from paynme_agents.registry import resolve
+from paynme_env.features import SolverFeatures
 from paynme_training import as_agent, make_vec_env
 from paynme_training._tables import Opponent, Tables
 from support.small import PAY_ME, RUMMY, every_game, positions
@@ -106,3 +108,50 @@ def test_it_plays_alike_in_workers():
         for jobs in (1, 2)
     )
     assert here["margin"] == there["margin"] and there["weights_sha256"] == factory.weights_sha256
+
+
+def plays_as_on(features, factory, model):
+    observation, mask = positions(features.rules, games=8, steps=12)
+    best, _ = model.predict(features(observation), action_masks=mask, deterministic=True)
+    return (factory(features.rules).act(observation, mask) == best).all()
+
+
+@pytest.mark.parametrize("version", [0, 1])
+@pytest.mark.parametrize("lookahead", [False, True])
+def test_a_model_keeps_its_features_when_saved(lookahead, version, tmp_path):
+    own, other = (SolverFeatures(PAY_ME, on, version=version) for on in (lookahead, not lookahead))
+    model = trained(MaskablePPO, make_vec_env(PAY_ME, 2, features=own))
+    model.save(file := tmp_path / "model.zip")
+    for each in (model, MaskablePPO.load(file)):
+        assert plays_as_on(own, as_agent(each), model)
+        assert not plays_as_on(other, as_agent(each), model)
+    MaskablePPO.load(file, make_vec_env(PAY_ME, 2, features=own))
+    wrong = make_vec_env(PAY_ME, 2, features=other)
+    with pytest.raises(ValueError, match=r"spaces do not match.*\+lookahead"):
+        MaskablePPO.load(file, wrong)
+    for given in ({"features": other}, {"normalize": VecNormalize(wrong)}):
+        with pytest.raises(ValueError, match="different solver features"):
+            as_agent(model, **given)
+
+
+def test_features_that_a_model_does_not_state_are_never_guessed(tmp_path):
+    def saved_with_a_plain_box(features):
+        venv = make_vec_env(features.rules, 2, features=features)
+        venv.observation_space = gymnasium.spaces.Box(-np.inf, np.inf, (features.size,))
+        trained(MaskablePPO, venv).save(tmp_path / "model.zip")
+        return MaskablePPO.load(tmp_path / "model.zip")
+
+    ahead, plain = SolverFeatures(PAY_ME, lookahead=True), SolverFeatures(RUMMY)
+    model = saved_with_a_plain_box(ahead)
+    with pytest.raises(ValueError, match=r"features=SolverFeatures\(rules, lookahead=True"):
+        as_agent(model)(PAY_ME)
+    assert plays_as_on(ahead, as_agent(model, features=ahead), model)
+    model.set_env(make_vec_env(PAY_ME, 2, features=ahead))
+    assert plays_as_on(ahead, as_agent(model), model)
+    model = saved_with_a_plain_box(plain)  # Rummy has no look-ahead to mistake
+    assert plays_as_on(plain, as_agent(model), model)
+
+
+def test_saved_models_find_their_space_by_a_name_that_stays():
+    space = make_vec_env(PAY_ME, 1, features=True).observation_space
+    assert b"cpaynme_agents.gym_envs\nFeatureSpace" in pickle.dumps(space, 0)

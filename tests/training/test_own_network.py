@@ -6,6 +6,7 @@ import pytest
 from paynme_agents import arena, make_agent
 from paynme_cli.main import main
 from paynme_training import Run, resume, train
+from support import nets
 from support.small import PAY_ME, RUMMY, flags, positions, same_arrays, tiny
 
 
@@ -28,7 +29,7 @@ def test_it_trains_repeats_plays_and_resumes(name, rules, tmp_path):
 def test_a_folder_alone_imports_nothing(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "your_nets.py").write_text("from support.nets import Plain as Net\n")
-    assert main(["train", "--out", "mine", "--policy", "your_nets:Net", *flags()]) == 0
+    assert main(["train", "--out", "mine", "--policy", "your_nets:Net", *flags(width=None)]) == 0
     del sys.modules["your_nets"]
     assert Run("mine").steps == 512
     assert main(["arena", "mine", "greedy"]) == main(["train", "--resume", "mine"]) == 2
@@ -48,6 +49,8 @@ def test_a_folder_alone_imports_nothing(tmp_path, monkeypatch, capsys):
         ("support.small:tiny", "must be a torch.nn.Module class"),
         ("support.nets:ValuesInAColumn", r"\(3,\), not \(3, 109\) and \(3, 1\)"),
         ("support.nets:WrongSize", r"forward on \d+ inputs failed"),
+        ("support.nets:NeverShaped", r"spare\.weight is lazy"),
+        ("support.nets:WithBfloat16", "half_as_long is no tensor of a type that numpy has"),
         ("torch.nn:Linear", r"Linear\(rules\) failed: TypeError"),
     ],
 )
@@ -55,3 +58,30 @@ def test_a_wrong_network_is_refused_before_a_folder_is_made(network, cause, tmp_
     with pytest.raises(ValueError, match=cause):
         train(tiny(policy=network), tmp_path / "run")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("optimiser", ["adam", "muon"])
+def test_how_weights_lie_in_memory_changes_nothing_that_is_learnt(optimiser, tmp_path):
+    def learnt(name):
+        network = f"support.nets:{name}"
+        run = train(tiny(policy=network, optimiser=optimiser, steps=256), tmp_path / name, False)
+        resumed = resume(run.folder, False, steps=768, policy=network)
+        return run._checkpoint.weights, resumed._checkpoint.weights
+
+    (half_way, plain), (_, strided) = learnt("Assorted"), learnt("Strided")
+    for name in ("moves", "gain", "picture.weight", "body.0.weight", "by_count.weight"):
+        moved = np.abs(plain[name] - half_way[name]).max()
+        assert np.abs(plain[name] - strided[name]).max() < 0.02 * moved, name
+    assert np.array_equal(plain["first.weight"], plain["second.weight"])
+    assert all(np.array_equal(plain[n], half_way[n]) for n in ("frozen.weight", "unused.weight"))
+
+
+def test_weights_are_refused_to_a_class_that_now_reads_other_features(tmp_path, monkeypatch):
+    name = f"{tmp_path}@support.nets:LookingAhead"
+    train(tiny(policy="support.nets:LookingAhead"), tmp_path, False)
+    make_agent(name, PAY_ME)
+    monkeypatch.setattr(nets, "LookingAhead", nets.WithFeatures)
+    for use in (lambda: make_agent(name, PAY_ME), lambda: resume(name, False, steps=768)):
+        with pytest.raises(ValueError, match=r"fitted to the features solver\S+\+lookahead"):
+            use()
+    assert Run(tmp_path).settings.steps == 512

@@ -12,6 +12,7 @@ from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.vec_env import SubprocVecEnv, VecMonitor, VecNormalize
 
 from paynme_agents import make_agent
+from paynme_env import RummyRules
 from paynme_training import make_vec_env
 from support.gym import IDS, make
 from support.small import PAY_ME, every_game
@@ -34,7 +35,7 @@ def in_subprocesses(rules):
 
 
 def native(rules):
-    return make_vec_env(rules, num_envs=4, on_illegal="raise")
+    return make_vec_env(rules, num_envs=4, on_illegal="raise", seed=0)
 
 
 @every_game
@@ -64,7 +65,7 @@ def test_learners_that_ignore_masks_run(rules):
 
 @every_game
 def test_a_finished_match_restarts_within_the_step(rules):
-    venv, agent = make_vec_env(rules, 16, reward="points"), make_agent("greedy", rules)
+    venv, agent = make_vec_env(rules, 16, reward="points", seed=0), make_agent("greedy", rules)
     observation, earned, ended = venv.reset(), np.zeros(16), 0
     for _ in range(100):
         observation, rewards, dones, infos = venv.step(agent.act(observation, venv.action_masks()))
@@ -131,3 +132,11 @@ def test_a_finished_match_is_reported_as_monitor_does():
     assert ours["episode"].pop("t") >= 0 and theirs["episode"].pop("t") >= 0
     assert ours["episode"] == theirs["episode"]
     assert make_vec_env(PAY_ME, 2).env_is_wrapped(gymnasium.wrappers.TimeLimit) == [False] * 2
+
+
+def test_no_two_play_the_same_deals_unless_they_share_a_seed():
+    def first_turns(**seed):
+        return {row.tobytes() for row in make_vec_env(RummyRules(), 16, **seed).reset()}
+
+    assert first_turns().isdisjoint(first_turns())
+    assert first_turns(seed=0) == first_turns(seed=0)

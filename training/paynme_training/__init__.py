@@ -38,7 +38,7 @@ def make_vec_env(
     rules: Rules,
     num_envs: int = 256,
     opponent: Opponents = "greedy",
-    seed: int | None = 0,
+    seed: int | None = None,
     reward: str = "margin",
     on_illegal: str = "random",
     *,
@@ -48,7 +48,7 @@ def make_vec_env(
 ) -> "SeatVecEnv":
     """A Stable-Baselines3 `VecEnv` on one `BatchEnv`, with action masks.
 
-    Two with the same seed play the same deals: give the one that evaluates its own.
+    Without a `seed` it draws a fresh one, so no two play the same deals.
     """
     require("stable_baselines3", "train")
     from paynme_training.vec_env import SeatVecEnv
@@ -66,13 +66,20 @@ def make_vec_env(
     )
 
 
-def as_agent(model: Any, normalize: Any = None, episode: str = "match") -> "ModelFactory":
+def as_agent(
+    model: Any,
+    normalize: Any = None,
+    episode: str = "match",
+    *,
+    features: SolverFeatures | None = None,
+) -> "ModelFactory":
     """An agent's factory, from a copy of a Stable-Baselines3 model's policy as it is now.
 
     `normalize` is the `VecNormalize` that it learnt under: by default the model's own, if any.
     A recurrent model's memory is cleared at the start of each `episode`: "match" or "round".
+    `features` are those that it learnt from, for a model whose observation space does not say.
     """
     require("sb3_contrib", "train")
     from paynme_training._model_agents import ModelFactory
 
-    return ModelFactory(model, normalize, episode)
+    return ModelFactory(model, normalize, episode, features)

@@ -9,6 +9,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from paynme_agents import Factory
+from paynme_agents.gym_envs import Observer
 from paynme_training._tables import Opponent, Tables
 from paynme_training.settings import Settings
 from paynme_training.vec_env import SharedVecEnv
@@ -27,9 +28,8 @@ class LearnerEnv(SharedVecEnv):
         self._networks = [settings._architecture.build(rules) for rules, _ in counts]
         self._splits = np.cumsum([count for _, count in counts])[:-1]
         self._scale = np.float32(settings._critic.scale)
-        shape, actions = (self._networks[0].input_size,), settings.rules.num_actions
-        space = spaces.Box(-np.inf, np.inf, shape, np.float32)
-        super().__init__(settings.num_envs, space, spaces.Discrete(actions))
+        space = Observer(settings.rules, self._networks[0].solver or False).space()
+        super().__init__(settings.num_envs, space, spaces.Discrete(settings.rules.num_actions))
         self.paid = np.zeros((self.num_envs, max(r.players for r, _ in counts)), np.float32)
         """(N, seats), scaled."""
         self.seconds = 0.0

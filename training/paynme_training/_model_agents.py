@@ -1,6 +1,7 @@
 """Stable-Baselines3 models as agents. `as_agent` is the way in."""
 
 import functools
+import itertools
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,8 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from paynme_agents.base import checked_mask
 from paynme_agents.context import Context
-from paynme_agents.gym_envs import Observer
+from paynme_agents.gym_envs import FeatureSpace, Observer
+from paynme_agents.network import seeded, usual_torch
 from paynme_agents.seating import is_by_round
 from paynme_env import GAMES, Rules
 from paynme_env._kit.checks import shown
@@ -23,9 +25,10 @@ from paynme_env.features import NEWEST, SolverFeatures
 _KINDS = (MaskablePPO, PPO, A2C, DQN, RecurrentPPO)
 
 
+@usual_torch()
 def _copied_policy(model: Any) -> Any:
     """Built anew, on the processor: `deepcopy` refuses the tensors that training leaves behind."""
-    with torch.random.fork_rng(devices=[]):
+    with seeded(0):
         policy = model.policy_class(
             model.observation_space, model.action_space, lambda _: 0.0, **model.policy_kwargs
         )
@@ -48,10 +51,24 @@ def _statistics(normalize: Any, shape: Any) -> dict[str, NDArray[np.float64]]:
     return {"mean": seen.mean.copy(), "deviation": deviation, "clip": np.array(normalize.clip_obs)}
 
 
+def _features_of(model: Any, normalize: Any, given: Any) -> str | None:
+    """The identity of the solver features that it learnt from, if anything states one."""
+    if given is not None and not isinstance(given, SolverFeatures):
+        raise ValueError(f"features must be a SolverFeatures, not {shown(given)}")
+    holders = {"the model": model, "its environment": model.env, "normalize": normalize}
+    seen = {name: getattr(holder, "observation_space", None) for name, holder in holders.items()}
+    stated = {name: own.identity for name, own in seen.items() if isinstance(own, FeatureSpace)}
+    stated |= {} if given is None else {"features": given.identity}
+    if len(set(stated.values())) > 1:
+        listed = ", ".join(f"{name} has {identity}" for name, identity in stated.items())
+        raise ValueError(f"these are different solver features: {listed}")
+    return next(iter(stated.values()), None)
+
+
 class ModelFactory:
     """`factory(rules, seed)` gives an agent that plays the legal action that it rates highest."""
 
-    def __init__(self, model: Any, normalize: Any, episode: str) -> None:
+    def __init__(self, model: Any, normalize: Any, episode: str, features: Any = None) -> None:
         if not isinstance(model, _KINDS):
             kinds = ", ".join(kind.__name__ for kind in _KINDS)
             raise ValueError(f"as_agent takes a loaded model ({kinds}), not {shown(model)}")
@@ -63,6 +80,7 @@ class ModelFactory:
         self._actions, self.by_round = int(actions.n), is_by_round(episode)
         normalize = model.get_vec_normalize_env() if normalize is None else normalize
         self.statistics = _statistics(normalize, self.shape)
+        self._features = _features_of(model, normalize, features)
         self.policy, self.has_q_values = _copied_policy(model), isinstance(model, DQN)
         self._kind = RecurrentAgent if isinstance(model, RecurrentPPO) else ModelAgent
 
@@ -77,15 +95,30 @@ class ModelFactory:
             titles = [kind.title for kind in GAMES.values() if kind().num_actions == self._actions]
             trained = " or ".join(titles) or f"a game of {self._actions} actions"
             raise ValueError(f"this model was trained at {trained}, not {rules.title}")
-        raw, features = Observer(rules, features=False), Observer(rules, features=True)
-        for observer in (raw, features, Observer(rules, SolverFeatures(rules, version=NEWEST))):
-            if observer.space().shape == self.shape:
-                return self._kind(self, rules, observer)
-        raise ValueError(
-            f"this model takes {self.shape[0]} numbers, but {rules.title} for {rules.players} "
-            f"players shows {rules.observation_size}, or {features.space().shape[0]} solver "
-            "features: it was trained for another number of players, or under a wrapper"
-        )
+        return self._kind(self, rules, self._observer(rules))
+
+    def _observer(self, rules: Rules) -> Observer:
+        """The one that shows what the model learnt from."""
+        if self._features is None and self.shape == (rules.observation_size,):
+            return Observer(rules, features=False)
+        kinds = itertools.product(range(NEWEST + 1), (True, False))
+        every = [SolverFeatures(rules, ahead, version=version) for version, ahead in kinds]
+        fitting = {own.identity: own for own in every if self.shape == (own.size,)}
+        if not fitting:
+            raise ValueError(
+                f"this model takes {self.shape[0]} numbers, but {rules.title} for {rules.players} "
+                f"players shows {rules.observation_size}, or {every[0].size} solver "
+                "features: it was trained for another number of players, or under a wrapper"
+            )
+        possible = [own for name, own in fitting.items() if self._features in (None, name)]
+        if not possible:
+            raise ValueError(f"this model reads {self._features}, which {rules.title} lacks")
+        if len(possible) > 1:
+            raise ValueError(
+                "this model does not say which solver features it learnt from: give as_agent "
+                + " or ".join(f"features={own!r}" for own in possible)
+            )
+        return Observer(rules, possible[0])
 
 
 class _Player:
@@ -107,6 +140,7 @@ def _best(ratings: torch.Tensor, illegal: torch.Tensor) -> NDArray[np.int64]:
 
 
 class ModelAgent(_Player):
+    @usual_torch()
     @torch.no_grad()
     def act(self, observation: Any, action_mask: Any) -> NDArray[np.int64]:
         (inputs, illegal), policy = self._read(observation, action_mask), self._factory.policy
@@ -118,11 +152,13 @@ class ModelAgent(_Player):
 class RecurrentAgent(_Player):
     """Keeps the LSTM's state for each slot."""
 
+    @usual_torch()
     def __init__(self, factory: ModelFactory, rules: Rules, observer: Observer) -> None:
         super().__init__(factory, rules, observer)
         layers, _, width = factory.policy.lstm_hidden_state_shape
         self._memory = torch.zeros(2, layers, 0, width)  # hidden and cell; layer; slot
 
+    @usual_torch()
     @torch.no_grad()
     def act(self, observation: Any, action_mask: Any, context: Context) -> NDArray[np.int64]:
         inputs, illegal = self._read(observation, action_mask)

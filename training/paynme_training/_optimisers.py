@@ -37,7 +37,9 @@ class Muon(torch.optim.Optimizer):
 
 
 def _adam(weights: list[torch.Tensor]) -> torch.optim.Optimizer:
-    return torch.optim.Adam(weights, eps=1e-5, fused=True)
+    """The fused kernel reads each tensor's memory straight through, whatever its strides."""
+    plain = all(weight.is_contiguous() and not weight.is_complex() for weight in weights)
+    return torch.optim.Adam(weights, eps=1e-5, fused=plain)
 
 
 class _Together(torch.optim.Optimizer):

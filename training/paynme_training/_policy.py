@@ -17,6 +17,7 @@ _TORCH = Operations(
     torch.relu_,
     lambda parts: torch.cat(parts, -1),
     lambda values, columns: values.gather(-1, columns.long()),
+    lambda values: (1 + values.abs()).log2().copysign(values),
 )
 Arrays = dict[str, NDArray[Any]]
 
@@ -58,7 +59,7 @@ class NetworkPolicy(MaskableActorCriticPolicy):
 
     def rate(self, inputs: torch.Tensor, masks: torch.Tensor) -> tuple[Choices, torch.Tensor]:
         logits, values = self.net(inputs, masks)
-        return Choices(logits, masks), values
+        return Choices(logits.float(), masks), values.float()
 
     def forward(self, obs: Any, deterministic: bool = False, action_masks: Any = None) -> Any:
         choices, values = self.rate(obs, self.masks_for(obs, action_masks))

@@ -3,29 +3,28 @@
 import contextlib
 import dataclasses
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import torch
 from stable_baselines3.common.callbacks import BaseCallback, CallbackList, ConvertCallback
 from stable_baselines3.common.logger import Logger, configure
 from stable_baselines3.common.utils import ConstantSchedule
 
+from paynme_agents.network import seeded, threads_and_precision
 from paynme_env._kit.files import Failures
 from paynme_env._kit.kernels import compile_seconds
 from paynme_env._kit.signals import stop_deferred
 from paynme_training._algorithm import EverySeatPPO
 from paynme_training._bars import Bar
 from paynme_training._evaluations import Evaluator
-from paynme_training._generators import seeded
 from paynme_training._learner_env import LearnerEnv
 from paynme_training._policy import NetworkPolicy
 from paynme_training._rollouts import SeatRollouts
 from paynme_training._tables import Opponent
 from paynme_training.curves import plot_runs
 from paynme_training.runs import CURVE, SNAPSHOTS, Run
-from paynme_training.settings import MOST_STEPS, SELF, Settings
+from paynme_training.settings import MOST_STEPS, SELF
 
 _WARM_UP_MOVES = 4
 _TENSORBOARD = "tensorboard"
@@ -34,18 +33,6 @@ _TENSORBOARD = "tensorboard"
 def _clock() -> float:
     """It stands still while kernels are compiled or loaded."""
     return time.perf_counter() - compile_seconds()
-
-
-@contextlib.contextmanager
-def _torch_set_up(settings: Settings) -> Iterator[None]:
-    threads, precision = torch.get_num_threads(), torch.get_float32_matmul_precision()
-    torch.set_num_threads(settings.threads)
-    torch.set_float32_matmul_precision(settings.precision)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
-        torch.set_float32_matmul_precision(precision)
 
 
 class _BetweenRollouts(BaseCallback):
@@ -129,7 +116,7 @@ class Trainer:
         try:
             with (
                 self._bar,
-                _torch_set_up(settings),
+                threads_and_precision(settings.threads, settings.precision),
                 seeded(self._seed, settings.device),
                 stop_deferred() as stops,
             ):

@@ -16,7 +16,7 @@ import msgspec
 from numpy.typing import NDArray
 
 from paynme_agents import Factory
-from paynme_agents.registry import as_stored, resolve
+from paynme_agents.registry import as_stored, identify, resolve
 from paynme_agents.trained import BEST, LATEST, RUN_SETTINGS, TrainedPolicy
 from paynme_env._kit.stored import Format, other_features, read_tensors, write_tensors
 from paynme_env.records import Identity
@@ -55,6 +55,7 @@ class _Checkpoint:
     environment_seconds: float = 0.0
     pooled_at: int = 0
     evaluations: list[Evaluation] = dataclasses.field(default_factory=list)
+    features: str | None = None  # what the weights were fitted to, if that is known
 
 
 class _StoredRun(msgspec.Struct, kw_only=True):
@@ -89,7 +90,7 @@ class Run:
         self.versions: dict[str, str] = stored.versions
         self.agents: dict[str, Identity] = stored.agents
         """Who each agent that the settings name was, when the run began."""
-        self._checkpoint = self._read_checkpoint()
+        self._read_checkpoint()
 
     @property
     def steps(self) -> int:
@@ -147,6 +148,7 @@ class Run:
             run = cls.__new__(cls)
             run.folder, run.settings, run._checkpoint = draft, settings, _Checkpoint(weights)
             run.agents = agents
+            run._checkpoint.features = settings._architecture.build(settings.rules).features
             run._write_settings()
             run._save()
 
@@ -154,14 +156,24 @@ class Run:
         return cls(folder)
 
     def _policy(self, weights: Arrays, steps: int) -> TrainedPolicy:
-        settings = self.settings
+        settings, features = self.settings, self._checkpoint.features
         return TrainedPolicy(
-            settings.rules, steps, settings._architecture, weights, settings._critic
+            settings.rules, steps, settings._architecture, weights, settings._critic, features
         )
 
     def _factory(self, name: str) -> Factory:
         """Of an agent that the settings name. A built-in one keeps the version that began."""
         return resolve(as_stored(name, self.agents.get(name)))
+
+    def _check_unchanged(self, name: str) -> None:
+        """Figures against an agent are not joined with those against its later weights."""
+        if (then := self.agents.get(name)) is not None and then.weights_sha256 is not None:
+            now = identify(as_stored(name, then), self.settings.rules)
+            if now.weights_sha256 != then.weights_sha256:
+                raise ValueError(
+                    f"{name} has other weights than when {self.folder} began: "
+                    "put those back, or start a run in a new folder"
+                )
 
     @property
     def _features(self) -> str | None:
@@ -189,7 +201,7 @@ class Run:
             pooled_at=saved.pooled_at,
             pool=len(saved.pool),
             evaluations=saved.evaluations,
-            features=self._features,
+            features=saved.features or self._features,
         )
         write_tensors(self.folder / _CHECKPOINT, _CHECKPOINT_FORMAT, stored, arrays)
         latest.save(self.folder / LATEST)
@@ -200,10 +212,10 @@ class Run:
         file = self.folder / SNAPSHOTS / f"{self.steps:013}.safetensors"
         self._policy(self._checkpoint.weights, self.steps).save(file)
 
-    def _read_checkpoint(self) -> _Checkpoint:
+    def _read_checkpoint(self) -> None:
         path = self.folder / _CHECKPOINT
         stored, arrays = read_tensors(path, _CHECKPOINT_FORMAT)
-        if stored.features not in (None, self._features):
+        if self._features is not None and stored.features not in (None, self._features):
             raise other_features(path, stored.features, str(self._features))
         groups: dict[str, Arrays] = {"optimiser": {}, "best": {}}
         for key, array in arrays.items():
@@ -211,7 +223,7 @@ class Run:
             groups.setdefault(group, {})[name] = array
         try:
             pool = [groups[f"pool{index}"] for index in range(stored.pool)]
-            saved = _Checkpoint(
+            self._checkpoint = saved = _Checkpoint(
                 weights=groups["weights"],
                 optimiser=groups["optimiser"],
                 pool=pool,
@@ -221,9 +233,9 @@ class Run:
                 environment_seconds=stored.environment_seconds,
                 pooled_at=stored.pooled_at,
                 evaluations=stored.evaluations,
+                features=stored.features,
             )
             for weights in (saved.weights, *pool, *([saved.best] if saved.evaluations else [])):
                 self._policy(weights, saved.steps)
         except (KeyError, ValueError) as error:
             raise ValueError(f"{path} is damaged, or is not this run's: {error}") from None
-        return saved

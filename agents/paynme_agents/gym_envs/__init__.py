@@ -1,7 +1,7 @@
 """Gymnasium environments in which the learner holds one seat, drawn anew each match."""
 
-from paynme_agents.gym_envs._shown import Observer, infos, observation_space
+from paynme_agents.gym_envs._shown import FeatureSpace, Observer, infos, observation_space
 from paynme_agents.gym_envs._single import SeatEnv
 from paynme_agents.gym_envs._vector import SeatVectorEnv
 
-__all__ = ["Observer", "SeatEnv", "SeatVectorEnv", "infos", "observation_space"]
+__all__ = ["FeatureSpace", "Observer", "SeatEnv", "SeatVectorEnv", "infos", "observation_space"]

@@ -20,8 +20,30 @@ def observation_space(rules: Rules) -> spaces.Box:
     return spaces.Box(low.astype(np.float32), high.astype(np.float32), dtype=np.float32)
 
 
+class FeatureSpace(spaces.Box):
+    """A box that says which solver features fill it, since different ones can be equally long.
+
+    Users' saved models hold it, pickled as `paynme_agents.gym_envs.FeatureSpace`.
+    """
+
+    __module__ = "paynme_agents.gym_envs"
+
+    def __init__(self, features: SolverFeatures) -> None:
+        super().__init__(-np.inf, np.inf, (features.size,), np.float32)
+        self.identity = features.identity
+
+    def __eq__(self, other: object) -> bool:
+        """A plain box says nothing of its features, so it is compared as a box."""
+        return super().__eq__(other) and getattr(other, "identity", self.identity) == self.identity
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()} of {self.identity}"
+
+
 def with_zeros(space: spaces.Box) -> spaces.Box:
     """TorchRL writes zeros where there is no final observation, and checks them against this."""
+    if isinstance(space, FeatureSpace):
+        return space
     return spaces.Box(np.minimum(space.low, 0), np.maximum(space.high, 0), dtype=np.float32)
 
 
@@ -35,7 +57,7 @@ class Observer:
     def space(self) -> spaces.Box:
         if self._features is None:
             return observation_space(self._rules)
-        return spaces.Box(-np.inf, np.inf, (self._features.size,), np.float32)
+        return FeatureSpace(self._features)
 
     def __call__(self, observation: NDArray[Any]) -> NDArray[np.float32]:
         if self._features is None:

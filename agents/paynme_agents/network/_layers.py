@@ -28,6 +28,7 @@ Predictor = Callable[[NDArray[np.float32], NDArray[Any]], tuple[NDArray[Any], ND
 class Network(abc.ABC):
     input_size: int
     features: str  # names what `inputs` gives
+    solver: SolverFeatures | None = None  # if that is not the observation itself
 
     @abc.abstractmethod
     def inputs(self, observation: ArrayLike) -> NDArray[np.float32]: ...
@@ -95,19 +96,20 @@ class PlainNetwork(BuiltIn):
         }
 
     def inputs(self, observation: ArrayLike) -> NDArray[np.float32]:
-        """Logarithms bring the counters and totals to the size of the card counts."""
-        rows = compiled(self._rules).layout.checked(observation).astype(np.float32)
-        return np.copysign(np.log2(1 + np.abs(rows)), rows)
+        return compiled(self._rules).layout.checked(observation).astype(np.float32)
 
     def forward(self, ops: Operations, weights: Weights, inputs: Any) -> tuple[Any, Any]:
+        """Logarithms bring the counters and totals to the size of the card counts."""
         layer = self._layer(ops, weights)
-        hidden = ops.relu(layer("second", ops.relu(layer("first", inputs))))
+        hidden = ops.relu(layer("second", ops.relu(layer("first", ops.shrink(inputs)))))
         return layer("score", hidden), layer("value", hidden)[:, 0]
 
 
 class CardNetwork(BuiltIn):
+    solver: SolverFeatures
+
     def __init__(self, width: int, features: SolverFeatures) -> None:
-        self._features, rules = features, features.rules
+        self.solver, rules = features, features.rules
         self.input_size, self.features = features.size, features.name
         self._is_new = features.card_names.index("is_new")
         table, card, verb = len(features.table_names), len(features.card_names), len(rules.verbs)
@@ -136,12 +138,12 @@ class CardNetwork(BuiltIn):
                 self.constants[name] = np.ascontiguousarray(named[ids].T, np.float32)
 
     def inputs(self, observation: ArrayLike) -> NDArray[np.float32]:
-        return self._features(observation)
+        return self.solver(observation)
 
     def forward(self, ops: Operations, weights: Weights, inputs: Any) -> tuple[Any, Any]:
         """An illegal action's logit means nothing."""
         layer = self._layer(ops, weights)
-        table, cards, slots = self._features.split(inputs)
+        table, cards, slots = self.solver.split(inputs)
         held, is_new = cards[:, :, :1], cards[:, :, self._is_new, None]
 
         each = ops.relu(layer("card", cards) + layer("table", table)[:, None])

@@ -13,6 +13,7 @@ class Operations(NamedTuple):
     relu: Callable[[Any], Any]  # may work in place
     join: Callable[[list[Any]], Any]  # side by side
     pick: Callable[[Any, Any], Any]  # of each row, the columns that a row of floats names
+    shrink: Callable[[Any], Any]  # log2(1 + |x|), with the sign of x
 
 
 def _linear(inputs: Any, weight: Any, bias: Any) -> Any:
@@ -26,4 +27,5 @@ NUMPY = Operations(
     lambda values: np.maximum(values, 0, out=values),
     lambda parts: np.concatenate(parts, -1),
     lambda values, columns: np.take_along_axis(values, columns.astype(np.intp), -1),
+    lambda values: np.copysign(np.log2(1 + np.abs(values)), values),
 )

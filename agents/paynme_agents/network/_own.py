@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from paynme_agents._imports import imported
 from paynme_agents.network._layers import Network, Predictor, Weights
+from paynme_agents.network._torch_state import seeded, usual_torch
 from paynme_env import BatchEnv, Rules
 from paynme_env._kit.checks import require, shown
 from paynme_env._kit.engine import compiled
@@ -24,6 +25,12 @@ def solver_features(wanted: Any, rules: Rules, lookahead: bool = False) -> Solve
     return SolverFeatures(rules, lookahead) if wanted else None
 
 
+def _unshaped(module: Any) -> list[str]:
+    is_lazy = require("torch", "train").nn.parameter.is_lazy
+    named = [*module.named_parameters(), *module.named_buffers()]
+    return [name for name, tensor in named if is_lazy(tensor)]
+
+
 class OwnNetwork(Network):
     def __init__(self, name: str, rules: Rules, lookahead: bool) -> None:
         self._name, self._rules, self._kind = name, rules, imported("network", name)
@@ -32,24 +39,46 @@ class OwnNetwork(Network):
             raise ValueError(
                 f"network {name} must be a torch.nn.Module class, not {shown(self._kind)}"
             )
-        module = self.module()
-        wanted = getattr(module, "features", False)
-        wanted = False if isinstance(wanted, torch.nn.Module) else wanted  # a layer of that name
-        self._features = features = solver_features(wanted, rules, lookahead)
-        self.input_size = rules.observation_size if features is None else features.size
-        self.features = "observation" if features is None else features.name
-        self._shapes = {name: tuple(array.shape) for name, array in module.state_dict().items()}
-        self._try_out(module)
+        with usual_torch(), seeded(0):
+            module = self._new()
+            wanted = getattr(module, "features", False)
+            wanted = False if isinstance(wanted, torch.nn.Module) else wanted  # a layer's name
+            self.solver = solver = solver_features(wanted, rules, lookahead)
+            self.input_size = rules.observation_size if solver is None else solver.size
+            self.features = "observation" if solver is None else solver.identity
+            self._is_lazy = bool(_unshaped(module))
+            self._try_out(module)
+            self._shapes = {name: array.shape for name, array in self._state(module).items()}
 
     def module(self, seed: int = 0) -> Any:
-        """A new one. It leaves torch's generator as it was."""
+        """A new one, on the processor. Its lazy layers have their shapes."""
+        with usual_torch(), seeded(seed):
+            module = self._new()
+            if self._is_lazy:
+                self._try_out(module)
+            return module
+
+    def _new(self) -> Any:
         torch = require("torch", "train")
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
+        try:
+            module = self._kind(self._rules).cpu()
+        except Exception as error:
+            raise self._failure("(rules)", error) from error
+        for layer in module.modules():
+            if isinstance(layer, torch.nn.Embedding | torch.nn.EmbeddingBag):
+                layer.sparse = False  # Adam and the clipping take dense gradients only
+        return module
+
+    def _state(self, module: Any) -> dict[str, NDArray[Any]]:
+        arrays = {}
+        for name, tensor in module.state_dict().items():
             try:
-                return self._kind(self._rules)
-            except Exception as error:
-                raise self._failure("(rules)", error) from error
+                arrays[name] = tensor.numpy().copy()
+            except (AttributeError, TypeError) as error:
+                raise ValueError(
+                    f"network {self._name}'s {name} is no tensor of a type that numpy has: {error}"
+                ) from None
+        return arrays
 
     def _failure(self, call: str, error: Exception) -> ValueError:
         return ValueError(f"network {self._name}{call} failed: {type(error).__name__}: {error}")
@@ -74,28 +103,31 @@ class OwnNetwork(Network):
                 f"network {self._name} must return logits and values: for {_TRIAL_ROWS} rows, of "
                 f"shapes {wanted[0]} and {wanted[1]}, not {' and '.join(map(str, found))}"
             )
+        if unused := _unshaped(module):
+            raise ValueError(
+                f"network {self._name}'s {unused[0]} is lazy, and `forward` never gives it a shape"
+            )
         if not any(weight.requires_grad for weight in module.parameters()):
             raise ValueError(f"network {self._name} has no parameters to train")
 
     def inputs(self, observation: ArrayLike) -> NDArray[np.float32]:
-        if self._features is not None:
-            return self._features(observation)
+        if self.solver is not None:
+            return self.solver(observation)
         return compiled(self._rules).layout.checked(observation).astype(np.float32)
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
         return self._shapes
 
     def initial_weights(self, seed: int) -> dict[str, NDArray[Any]]:
-        return {
-            name: array.numpy().copy() for name, array in self.module(seed).state_dict().items()
-        }
+        return self._state(self.module(seed))
 
     def predictor(self, weights: Weights) -> Predictor:
         torch, module = require("torch", "train"), self.module().eval()
-        module.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+        with usual_torch():
+            module.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
 
         def predict(inputs: Any, masks: Any) -> Any:
-            with torch.no_grad():
+            with usual_torch(), torch.no_grad():
                 logits, values = module(torch.from_numpy(inputs), torch.from_numpy(masks != 0))
             return logits.float().numpy(), values.float().numpy()
 

@@ -114,4 +114,6 @@ def write_own(game: Record, survey: Record, lookahead: bool, out: Record) -> Non
         seen.ahead_regret = min(3, (seen.ahead_regret - best) / 2) if seen.looked else 3 * seen.held
 
 
-FEATURES = OwnFeatures(TABLE_FEATURES, CARD_FEATURES, MAX_HAND, 18, survey_hand, write_own)
+FEATURES = OwnFeatures(
+    TABLE_FEATURES, CARD_FEATURES, MAX_HAND, 18, survey_hand, write_own, heeds_lookahead=True
+)

@@ -81,7 +81,7 @@ def test_a_runs_file_keeps_its_unit_when_moved(reward, factor, tmp_path):
 
 
 @pytest.mark.filterwarnings("error")
-def test_released_weights_take_their_unit_from_their_run_or_warn(tmp_path):
+def test_released_weights_take_their_unit_from_their_run_or_have_none(tmp_path):
     folder = shutil.copytree(RELEASED_RUN, tmp_path / "run")
     policy, settings = TrainedPolicy.load(folder), folder / "run.json"
     raw = values_of(dataclasses.replace(policy, critic=Critic("win", 1.0, 1.0)))
@@ -90,5 +90,7 @@ def test_released_weights_take_their_unit_from_their_run_or_warn(tmp_path):
     assert np.allclose(values_of(TrainedPolicy.load(folder)), raw / 0.5)
     for spoil in (lambda: settings.write_text("{"), settings.unlink):
         spoil()
-        with pytest.warns(UserWarning, match="default reward_scale of 0.05"):
-            assert np.allclose(values_of(TrainedPolicy.load(folder)), raw / 0.05)
+        unstated, seen = TrainedPolicy.load(folder), positions(policy.rules, games=2, steps=3)
+        probabilities, values = unstated(policy.rules).evaluate(*seen)
+        assert np.isnan(values).all()
+        assert np.array_equal(probabilities, policy(policy.rules).evaluate(*seen)[0])
