@@ -20,7 +20,10 @@ def last_legal(prompt):
 
 @contextlib.contextmanager
 def serving(monkeypatch):
-    """Yields the server. Its `reply(prompt)` gives an answer, or a status and an error's body."""
+    """Yields the server. Its `reply(prompt)` gives an answer, or a status and an error's body.
+
+    In place of the error's body, bytes are sent as the whole reply.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
@@ -32,9 +35,11 @@ def serving(monkeypatch):
             if isinstance(reply, str):
                 usage = {"prompt_tokens": 11, "completion_tokens": 3}
                 status, body = 200, {"choices": [{"message": {"content": reply}}], "usage": usage}
+            elif isinstance(reply[1], bytes):
+                status, body = reply
             else:
                 status, body = reply[0], {"error": reply[1]}
-            data = json.dumps(body).encode()
+            data = body if isinstance(body, bytes) else json.dumps(body).encode()
             self.send_response(status)
             self.send_header("Content-Type", "application/json")
             self.send_header("Content-Length", str(len(data)))

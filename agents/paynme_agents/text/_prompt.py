@@ -11,6 +11,10 @@ from paynme_env._kit.rulebook import Rules, seat_name
 
 _MOST_EVENTS = 80  # of the round in play; the position sums up the earlier ones
 _MOST_QUOTED = 300  # characters of an answer that failed
+_HOW_TO_ANSWER = (
+    'You may think first. End with one line that has "Move:" and then exactly one of these '
+    "legal moves:"
+)
 
 
 def prompt(
@@ -27,8 +31,7 @@ def prompt(
         f"HISTORY\n{_history(events)}" if events else "",
         f"POSITION (seat +1 plays after you)\n{rules.describe(observation)}",
         *(f"You answered {_quoted(answer)}, but {problem}." for answer, problem in failed),
-        "You may think first. End your answer with exactly one of these legal moves:\n"
-        + "\n".join(map(rules.action_name, legal)),
+        "\n".join([_HOW_TO_ANSWER, *map(rules.action_name, legal)]),
     ]
     return "\n\n".join(filter(None, parts))
 

@@ -7,8 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from paynme_agents.base import UnusableAgentError
+from paynme_agents.text import ChatModel
 from paynme_cli.main import main
-from support.chat_server import KEY, last_legal
+from support.chat_server import KEY, last_legal, serving
 
 ARENA = "arena llm=tiny:1b greedy --rule rounds=1 --rule max_turns=3 --no-luck --deals 2"
 
@@ -48,6 +50,10 @@ def test_transcripts_keep_prompts_answers_retries_and_tokens_and_no_key(server, 
     "refusal",
     [
         (401, {"message": f"Incorrect API key provided: {KEY}"}),
+        (400, {"message": "API key not valid"}),
+        (402, {"message": "Insufficient credits"}),
+        (200, {"message": "The provider is overloaded"}),
+        (500, {"message": "Something broke"}),
         (403, {"message": "No access"}),
         (404, {"message": "No such thing"}),
         (400, {"message": "The model `tiny:1b` does not exist"}),
@@ -55,9 +61,7 @@ def test_transcripts_keep_prompts_answers_retries_and_tokens_and_no_key(server, 
     ],
     ids=lambda refusal: refusal[0],
 )
-def test_a_refused_key_or_an_unknown_model_stops_the_run_whatever_on_fault_says(
-    server, capsys, refusal
-):
+def test_a_failure_of_the_server_stops_the_run_whatever_on_fault_says(server, capsys, refusal):
     server.reply = lambda prompt: refusal
     words = f"{ARENA} --deals 500 --on-fault random --transcripts t.jsonl --out run.json"
     status, out, err = command(words, capsys)
@@ -70,14 +74,111 @@ def test_a_refused_key_or_an_unknown_model_stops_the_run_whatever_on_fault_says(
     assert lines()[0]["action"] is None and lines()[-1]["action"]
 
 
-def test_the_library_retries_a_rate_limit_and_a_lasting_error_is_one_fault(server, capsys):
+def test_the_library_retries_a_rate_limit(server, capsys):
     calls = itertools.count()
     server.reply = lambda p: (429, {"message": "Slow down"}) if next(calls) == 0 else last_legal(p)
     assert command(ARENA, capsys)[0] == 0
-    server.reply = lambda prompt: (500, {"message": "Oops"})
-    _, out, _ = command(f"{ARENA} --deals 1 --on-fault random --json --transcripts t.jsonl", capsys)
-    assert json.loads(out)["agents"][0]["faults"] == len(lines()) > 0
-    assert {len(line["attempts"]) for line in lines()} == {1}
+
+
+def completion(content, finish_reason="stop", **more):
+    return {"choices": [{"finish_reason": finish_reason, "message": {"content": content, **more}}]}
+
+
+def ask(server, status, body, **request):
+    data = body if isinstance(body, bytes) else json.dumps(body).encode()
+    server.reply = lambda prompt: (status, data)
+    return ChatModel("m", **request)("Your move?")
+
+
+THINKING = {"type": "thinking", "thinking": [{"type": "text", "text": "discard 9S"}]}
+
+
+@pytest.mark.parametrize(
+    ("body", "text", "unfinished"),
+    [
+        (completion("pass"), "pass", None),
+        (completion("pass", None) | {"error": None, "usage": None}, "pass", None),
+        (completion("pass", "eos", reasoning="knock 9S", refusal=None), "pass", None),
+        (
+            completion([THINKING, *({"type": "text", "text": t} for t in ("pa", "ss"))]),
+            "pass",
+            None,
+        ),
+        (completion(None), "", None),
+        (completion(None, "tool_calls", tool_calls=[{"id": "1"}]), "", None),
+        (completion("I could pass", "length"), "I could pass", "cut off: the token limit"),
+        (completion("I could pass", "model_length"), "I could pass", "cut off: the token limit"),
+        (completion("", "length"), "", "thinking: the token limit"),
+        (completion(None, "length", reasoning_content="pass"), "", "thinking: the token limit"),
+        (completion(None, reasoning="pass"), "", "went on thinking"),
+        (completion([THINKING]), "", "went on thinking"),
+        (completion(None, refusal="I pass"), "I pass", "refusal"),
+        (completion([{"type": "refusal", "refusal": "I pass"}]), "I pass", "refusal"),
+    ],
+)
+def test_every_shape_of_answer_is_taken(server, body, text, unfinished):
+    answer = ask(server, 200, body)
+    assert (answer, answer.prompt_tokens) == (text, None)
+    assert unfinished in answer.unfinished if unfinished else answer.unfinished is None
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "said"),
+    [
+        (200, {"error": {"code": 502, "message": f"no room for {KEY}"}}, "no room for [key]"),
+        (200, {"error": "model is loading"}, "model is loading"),
+        (
+            200,
+            {"choices": [{"message": {"content": "pass"}, "error": {"message": "lost"}}]},
+            "lost",
+        ),
+        (200, completion("pass") | {"error": {"message": "lost"}}, "an error: lost"),
+        (200, {"choices": None, "base_resp": {"status_msg": "no balance"}}, "no balance"),
+        (200, {"choices": []}, "holds no answer"),
+        (200, {"choices": [{"finish_reason": "stop", "message": None}]}, "holds no answer"),
+        (200, completion(None, None), "holds no answer"),
+        (200, completion(7), "not text: 7"),
+        (200, completion("pass", "error"), "finish_reason error"),
+        (200, completion("pass", "abort"), "finish_reason abort"),
+        (200, completion("pass", "insufficient_system_resource"), "insufficient_system_resource"),
+        (200, completion(None, "content_filter"), "content_filter"),
+        (200, None, "holds no answer: null"),
+        (200, b"", "holds no answer: (nothing)"),
+        (200, b"<html>\n<h1>Sign in \xff", "<html> <h1>Sign in"),
+        (200, b"x" * 350 + KEY.encode() * 9, "[key]"),
+        (400, [{"error": {"message": "API key not valid"}}], "400: API key not valid"),
+        (400, {"object": "error", "message": "context is too long"}, "400: context is too long"),
+        (422, {"detail": "bad field"}, "422: bad field"),
+        (429, {"error": {"message": "Upstream", "metadata": {"raw": "busy"}}}, "Upstream: busy"),
+        (502, b"Bad Gateway", "502: Bad Gateway"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_what_is_no_answer_is_told_in_the_servers_words(server, status, body, said):
+    with pytest.raises(UnusableAgentError) as caught:
+        ask(server, status, body)
+    assert said in str(caught.value) and KEY[:8] not in str(caught.value)
+    assert caught.value.__context__ is None
+
+
+def test_a_server_that_goes_down_is_no_fault_of_the_models(monkeypatch):
+    with serving(monkeypatch):
+        model = ChatModel("m", extra_headers={"Connection": "close"})
+        assert "draw stock" in model("legal moves:\ndraw stock")
+    with pytest.raises(UnusableAgentError, match="the server did not reply"):
+        model("Your move?")
+
+
+def test_the_identity_has_the_settings_and_no_secret(server):
+    secrets = {
+        "extra_headers": {"Authorization": "Bearer in-a-header"},
+        "extra_body": {"top_k": 5, "api_key": "in-the-body"},
+    }
+    assert ChatModel("m").identity == "m"
+    assert ChatModel("m", temperature=0, timeout=5).identity == "m(temperature=0)"
+    assert ChatModel("m", seed=1, **secrets).identity == 'm(extra_body={"top_k": 5}, seed=1)'
+    with pytest.raises(UnusableAgentError, match=r"401: \[key\] or \[key\]$"):
+        ask(server, 401, b"in-a-header or in-the-body", **secrets)
 
 
 def test_a_missing_key_or_library_is_named(monkeypatch, capsys):
