@@ -62,7 +62,7 @@ def _new(arguments: argparse.Namespace) -> Session:
 
 
 def _saved(arguments: argparse.Namespace) -> Record:
-    if _flags.rule_options(arguments) or arguments.seed is not None:
+    if arguments.rules or _flags.rule_options(arguments) or arguments.seed is not None:
         raise ValueError("a resumed match keeps its game, players, rules and seed: leave them out")
     return only_record(arguments.resume)
 

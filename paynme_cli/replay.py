@@ -4,10 +4,13 @@ import argparse
 import json
 import os
 import sys
+import warnings
+from collections.abc import Iterator
 
 from paynme_cli import _flags, _terminal
 from paynme_env import records, render
 from paynme_env._kit.files import check_writable, is_stream
+from paynme_env.records import Record, RecordError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -28,43 +31,73 @@ def configure(parser: argparse.ArgumentParser) -> None:
     _flags.add_json(parser)
 
 
+def matches_up_to(file: str, wanted: int | None) -> Iterator[tuple[int, Record | RecordError]]:
+    """Each line's match or fault, with its place. A fault is a warning, but in the one wanted."""
+    if wanted is not None and wanted < 1:
+        raise ValueError(f"--match counts from 1, not from {wanted}")
+    place = 0
+    for place, found in enumerate(records.scan(file), 1):
+        if isinstance(found, RecordError):
+            if place == wanted:
+                raise found
+            warnings.warn(f"left out {found}", stacklevel=1)
+        yield place, found
+        if place == wanted:
+            return
+    if wanted or not place:
+        raise ValueError(f"{file} holds {_matches(place)}, so there is no match {wanted or 1}")
+
+
+def _matches(count: int) -> str:
+    return f"{count:,} {'match' if count == 1 else 'matches'}"
+
+
 def run(arguments: argparse.Namespace) -> None:
     _check_flags(arguments)
-    wanted, chosen = arguments.match or 1, None
-    totals = {"matches": 0, "moves": 0}
-    check_rules = _flags.rules_check(arguments)
-    for record in records.read(arguments.file):
-        totals["matches"] += 1
-        check_rules(record.rules, totals["matches"])
-        totals["moves"] += len(record.actions)
-        if totals["matches"] == wanted:
-            chosen = record
-            if arguments.match:
-                break
-    counted = f"{totals['matches']:,} {'match' if totals['matches'] == 1 else 'matches'}"
-    if chosen is None:
-        raise ValueError(f"{arguments.file} holds {counted}, so there is no match {wanted}")
+    check_rules, chosen = _flags.rules_check(arguments), None
+    matches = moves = bad_lines = 0
+    for place, found in matches_up_to(arguments.file, arguments.match):
+        if isinstance(found, RecordError):
+            bad_lines += 1
+            continue
+        check_rules(found.rules, place)
+        matches, moves = matches + 1, moves + len(found.actions)
+        if chosen is None or arguments.match:
+            chosen = found
+    if chosen is None or (bad_lines and (arguments.check or arguments.json)):
+        raise ValueError(
+            f"{arguments.file} has {bad_lines:,} bad {'line' if bad_lines == 1 else 'lines'}, "
+            f"and {_matches(matches)} with no fault"
+        )
     seat = None if arguments.all_hands else arguments.seat or 0
     if arguments.json:
-        print(json.dumps(totals))
+        print(json.dumps({"matches": matches, "moves": moves}))
     elif arguments.check:
-        print(f"{counted}, {totals['moves']:,} moves: every move is legal and every score right.")
+        print(f"{_matches(matches)}, {moves:,} moves: every move is legal and every score right.")
     elif arguments.gif is not None:
         render.gif(chosen, arguments.gif, seat, arguments.round, progress=sys.stderr.isatty())
     else:
         for paragraph in render.story(chosen, seat, arguments.round):
             _terminal.show(paragraph)
-        if totals["matches"] > wanted:
-            print(f"That was the first of {counted}; --match N shows another.", file=sys.stderr)
+        if matches > 1 and not arguments.match:
+            more = f"That was the first of {_matches(matches)}; --match N shows another."
+            print(more, file=sys.stderr)
 
 
 def _check_flags(arguments: argparse.Namespace) -> None:
-    if arguments.match is not None and arguments.match < 1:
-        raise ValueError(f"--match counts from 1, not from {arguments.match}")
+    showing = {
+        "--round": arguments.round,
+        "--seat": arguments.seat,
+        "--all-hands": arguments.all_hands or None,
+        "--gif": arguments.gif,
+    }
+    for flag, value in showing.items():
+        if value is not None and (arguments.check or arguments.json):
+            raise ValueError(f"--check and --json only check the file: leave them out for {flag}")
     if arguments.gif is None:
+        if arguments.force:
+            raise ValueError("--force lets --gif replace a file: give --gif too, or leave it out")
         return
-    if arguments.check or arguments.json:
-        raise ValueError("--check and --json only check the file: leave them out to make a GIF")
     if not arguments.gif.lower().endswith(".gif"):
         raise ValueError(f"--gif takes a file name that ends in .gif, not {arguments.gif!r}")
     check_writable(arguments.gif)

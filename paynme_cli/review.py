@@ -9,7 +9,7 @@ from tqdm import tqdm
 from paynme_agents.review import review
 from paynme_agents.session import PERSON, persons_seat
 from paynme_cli import _flags, _terminal
-from paynme_env import records
+from paynme_cli.replay import matches_up_to
 from paynme_env.records import Record
 
 
@@ -33,14 +33,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _chosen(file: str, wanted: int) -> Record:
-    if wanted < 1:
-        raise ValueError(f"--match counts from 1, not from {wanted}")
-    count = 0
-    for count, record in enumerate(records.read(file), 1):
-        if count == wanted:
-            return record
-    held = f"{count:,} {'match' if count == 1 else 'matches'}"
-    raise ValueError(f"{file} holds {held}, so there is no match {wanted}")
+    return next(
+        found
+        for place, found in matches_up_to(file, wanted)
+        if place == wanted and isinstance(found, Record)
+    )
 
 
 def _places(record: Record, numbers: list[int]) -> list[int]:

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-import mimetypes
+import os
 import typing
 from collections.abc import Callable
 from pathlib import Path
@@ -33,6 +33,22 @@ _STATUS: dict[type, int] = {
     StaleError: 409,
     TooLargeError: 413,
 }
+_CONTENT_TYPES = {
+    ".html": "text/html; charset=utf-8",
+    ".css": "text/css; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".svg": "image/svg+xml",
+}
+
+
+class _PageFiles(StaticFiles):
+    """Starlette asks the machine for a file's type, and any program may change Windows' answer."""
+
+    def file_response(self, full_path: str | os.PathLike[str], *more: Any, **how: Any) -> Response:
+        response = super().file_response(full_path, *more, **how)
+        kind = _CONTENT_TYPES.get(Path(full_path).suffix, "text/plain; charset=utf-8")
+        response.headers["Content-Type"] = kind
+        return response
 
 
 def make_app(api: Api) -> Starlette:
@@ -49,14 +65,13 @@ def make_app(api: Api) -> Starlette:
         headers = {"Content-Disposition": f'attachment; filename="{match}.jsonl"'}
         return Response(data, media_type="application/jsonl", headers=headers)
 
-    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise
     return Starlette(
         routes=[
             *(_route(name, getattr(api, name)) for name in CALLS),
             Route("/api/status", status),
             Route("/api/upload", upload, methods=["POST"]),
             Route("/api/download/{match}", download),
-            Mount("/", StaticFiles(directory=PAGE, html=True)),
+            Mount("/", _PageFiles(directory=PAGE, html=True)),
         ],
         middleware=[
             Middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"]),

@@ -13,13 +13,14 @@ from typing import Any
 from paynme_env._kit.checks import shown
 from paynme_env._kit.files import write_atomically
 from paynme_env._kit.scenes import plain_name
-from paynme_env._kit.text import LineError, numbered_lines
+from paynme_env._kit.text import LineError, all_lines
 from paynme_env.records import Record
 from paynme_web._errors import NotFoundError
 
 UPLOAD_LIMIT = 64 * 2**20
 LONGEST_RECORD = 2**21  # about 150,000 moves
 PAGE_SIZE = 20
+_FIRST_LINES = 100  # a file with no record among them is no file of records
 MATCH_NAME = re.compile(r"[A-Za-z0-9][\w-]{0,63}", re.ASCII)
 
 
@@ -32,7 +33,7 @@ class Files:
             if path.exists() and not path.is_file():
                 raise ValueError(f"{path} is no plain file of records")
             with path.open("rb") as file:
-                _check_first(file, str(path))
+                first_record(file, str(path))
         self._named = [path for path in named if not _is_own_match(path.resolve(), folder)]
 
     def listed(self) -> list[dict[str, Any]]:
@@ -41,7 +42,7 @@ class Files:
     def keep(self, name: str, data: bytes) -> str:
         """Store an upload, and return its key."""
         stem = re.sub(r"[^A-Za-z0-9_-]+", "-", name.removesuffix(".jsonl")).strip("-")[:40]
-        _check_first(io.BufferedReader(io.BytesIO(data)), stem or "the file")
+        first_record(io.BufferedReader(io.BytesIO(data)), stem or "the file")
         path = self._uploads / f"{stem or 'records'}.{hashlib.sha256(data).hexdigest()[:8]}.jsonl"
         self._uploads.mkdir(exist_ok=True)
         if self._uploads.is_symlink() or path.is_symlink():
@@ -53,9 +54,9 @@ class Files:
         """The file's name, its number of matches, and some of them. A bad one is its fault."""
         path, found = self._path(key), list[Record | str]()
         with contextlib.closing(_lines(path)) as lines:
-            for line, text in itertools.islice(lines, start, start + PAGE_SIZE):
+            for line, text, damage in itertools.islice(lines, start, start + PAGE_SIZE):
                 try:
-                    found.append(Record.from_json(text))
+                    found.append(_parsed(text, damage))
                 except ValueError as error:
                     found.append(f"line {line}: {error}")
         return _title(path), _count(path), found
@@ -92,19 +93,26 @@ def _stamp(path: Path) -> tuple[int, int]:
     return path.stat().st_mtime_ns, path.stat().st_size
 
 
-def _check_first(file: io.BufferedReader, name: str) -> None:
-    for line, text in numbered_lines(file, name, LONGEST_RECORD):
+def first_record(file: io.BufferedReader, name: str) -> Record:
+    """If there is none, the first line's fault is raised."""
+    faults = []
+    for line, text, damage in itertools.islice(all_lines(file, LONGEST_RECORD), _FIRST_LINES):
         try:
-            Record.from_json(text)
+            return _parsed(text, damage)
         except ValueError as error:
-            raise LineError(name, line, str(error)) from None
-        return
-    raise ValueError(f"{name} holds no match")
+            faults.append(LineError(name, line, str(error)))
+    raise faults[0] if faults else ValueError(f"{name} holds no match")
 
 
-def _lines(path: Path) -> Generator[tuple[int, str], None, None]:
+def _parsed(text: str, damage: str) -> Record:
+    if damage:
+        raise ValueError(damage)
+    return Record.from_json(text)
+
+
+def _lines(path: Path) -> Generator[tuple[int, str, str], None, None]:
     with path.open("rb") as file:
-        yield from numbered_lines(file, _title(path), LONGEST_RECORD)
+        yield from all_lines(file, LONGEST_RECORD)
 
 
 def _count(path: Path) -> int:
@@ -119,6 +127,6 @@ def _counted(path: Path, stamp: object) -> int:
 @functools.lru_cache(maxsize=16)
 def _record(path: Path, stamp: object, index: int) -> Record:
     with contextlib.closing(_lines(path)) as lines:
-        for _, text in itertools.islice(lines, index, None):
-            return Record.from_json(text)
+        for _, text, damage in itertools.islice(lines, index, None):
+            return _parsed(text, damage)
     raise NotFoundError(f"{_title(path)} has no match {index + 1}")

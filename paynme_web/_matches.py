@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import io
 import threading
 import zlib
 from collections import defaultdict
@@ -16,7 +17,7 @@ from paynme_env._kit.checks import shown
 from paynme_env._kit.scenes import plain_name
 from paynme_env.records import Mark, Record
 from paynme_web._errors import HiddenError, NotFoundError, StaleError
-from paynme_web._files import LONGEST_RECORD, MATCH_NAME
+from paynme_web._files import LONGEST_RECORD, MATCH_NAME, first_record
 from paynme_web._offer import Offer
 from paynme_web._timeline import timeline
 
@@ -125,7 +126,7 @@ def check_open(record: Record, what: str) -> None:
 def _parsed(data: bytes) -> Record:
     if len(data) > LONGEST_RECORD or len(data.strip().splitlines()) != 1:
         raise ValueError("the file does not hold one match: open it with --open")
-    return Record.from_json(data.decode("utf-8-sig"))
+    return first_record(io.BufferedReader(io.BytesIO(data)), "the file")
 
 
 @functools.lru_cache(maxsize=1024)

@@ -8,5 +8,6 @@ def encoding_of(start: bytes) -> str:
 
     The standard library's rule for JSON serves any text: a byte-order mark, or else the zeros
     around a first ASCII character. It needs no more of the file, so a pipe can be read as it comes.
+    Zeros alone are damage, as a crash leaves it, and tell nothing about the lines after them.
     """
-    return json.detect_encoding(start)
+    return json.detect_encoding(start) if any(start[:4]) else "utf-8"

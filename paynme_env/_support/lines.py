@@ -22,6 +22,14 @@ def numbered_lines(
     file: io.BufferedReader, source: str, longest: int, fault: type[LineError] = LineError
 ) -> Iterator[tuple[int, str]]:
     """Each line that is not blank, stripped, with its number. Closes the file when it ends."""
+    for number, line, damage in all_lines(file, longest):
+        if damage:
+            raise fault(source, number, damage)
+        yield number, line
+
+
+def all_lines(file: io.BufferedReader, longest: int) -> Iterator[tuple[int, str, str]]:
+    """The same, for a reader that goes on after a bad line. The third item is its fault, or ""."""
     encoding = encoding_of(file.peek(4))
     # Bad bytes must not raise here, where their line is unknown. Only UTF-8 can escape them.
     errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
@@ -31,11 +39,13 @@ def numbered_lines(
             if not line:
                 return
             if len(line.rstrip("\n")) > longest:
-                raise fault(source, number, f"the line has over {longest:,} characters")
-            if "\0" in line or not _is_decoded(line):
-                raise fault(source, number, "this is not text in UTF-8, or it is damaged")
-            if line := line.lstrip("\ufeff").strip():  # joined files have marks in the middle
-                yield number, line
+                yield number, line, f"the line has over {longest:,} characters"
+                while line and not line.endswith("\n"):
+                    line = text.readline(longest)
+            elif "\0" in line or not _is_decoded(line):
+                yield number, line, "this is not text in UTF-8, or it is damaged"
+            elif line := line.lstrip("\ufeff").strip():  # joined files have marks in the middle
+                yield number, line, ""
 
 
 def _is_decoded(line: str) -> bool:

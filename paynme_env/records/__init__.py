@@ -5,7 +5,7 @@ from paynme_env.records._arrays import Transitions, transitions
 from paynme_env.records._identity import Identity
 from paynme_env.records._marks import Mark
 from paynme_env.records._record import Record
-from paynme_env.records._storage import RecordError, read, write
+from paynme_env.records._storage import RecordError, read, scan, write
 from paynme_env.records._tables import move_tables, round_tables
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "move_tables",
     "read",
     "round_tables",
+    "scan",
     "transitions",
     "write",
 ]

@@ -54,7 +54,7 @@ def transitions(
 def _batches(path: FilePath, reward: str, rows: int) -> Iterator[Transitions]:
     waiting: list[_Stretch] = []
     count = 0
-    for match, (line, record) in enumerate(unplayed(path), 1):
+    for match, line, record in unplayed(path):
         with blaming(path, line):
             stretches = _stretches(match, record, reward, min(rows, _STRETCH))
         for stretch in stretches:

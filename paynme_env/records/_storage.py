@@ -1,28 +1,53 @@
 """Files of records, read and written a line at a time."""
 
 import contextlib
+import json
 import os
+import warnings
 from collections.abc import Iterable, Iterator
 
 from paynme_env._support.checks import shown
 from paynme_env._support.files import replacing
-from paynme_env._support.lines import LineError, numbered_lines
+from paynme_env._support.lines import LineError, all_lines
 from paynme_env.records._record import Record
 
 FilePath = str | os.PathLike[str]
 LONGEST_LINE = 2**27  # about ten million actions
+_MOST_BAD_AT_FIRST = 100  # lines; a file that begins with more is no file of records
 
 
 class RecordError(LineError):
     """A record that is wrong or cut off. It has the `line`, counted from 1, and the `cause`."""
 
 
+class _DamageError(RecordError):
+    """A line that is not even a whole JSON object, such as the last one of a killed process."""
+
+
 def read(path: FilePath) -> Iterator[Record]:
-    """Each record in turn, checked by playing it. A fault raises only when its line is reached."""
-    for line, record in unplayed(path):
+    """Each record in turn, checked by playing it.
+
+    A line that is cut off or damaged is left out, with a warning. A whole record that is wrong
+    raises `RecordError` when its line is reached, and so does a file with no record in it.
+    """
+    for _, line, record in unplayed(path):
         with blaming(path, line):
             record.replay()
         yield record
+
+
+def scan(path: FilePath) -> Iterator[Record | RecordError]:
+    """For each line, its record, checked by playing it, or else what is wrong with it.
+
+    Only a file with no record in it raises.
+    """
+    for line, found in _entries(path):
+        if isinstance(found, Record):
+            try:
+                found.replay()
+            except ValueError as error:
+                found = RecordError(_name(path), line, str(error))
+        yield found
 
 
 def write(path: FilePath, records: Iterable[Record]) -> int:
@@ -42,13 +67,55 @@ def write(path: FilePath, records: Iterable[Record]) -> int:
     return count
 
 
-def unplayed(path: FilePath) -> Iterator[tuple[int, Record]]:
-    """Each line's number and its record, for a caller that plays it inside `blaming`."""
+def unplayed(path: FilePath) -> Iterator[tuple[int, int, Record]]:
+    """Each record with its place and its line, for a caller that plays it inside `blaming`.
+
+    A line that is left out keeps its place, so that damage renumbers no match.
+    """
+    for place, (line, found) in enumerate(_entries(path), 1):
+        if isinstance(found, _DamageError):
+            warnings.warn(f"left out {found}", stacklevel=3)
+        elif isinstance(found, RecordError):
+            raise found
+        else:
+            yield place, line, found
+
+
+def _entries(path: FilePath) -> Iterator[tuple[int, Record | RecordError]]:
+    """Bad lines at the start are held back until a record shows that it is a file of records."""
+    held: list[RecordError] = []
+    has_records = False
     with open(_name(path), "rb") as file:
-        for line, text in numbered_lines(file, _name(path), LONGEST_LINE, RecordError):
-            with blaming(path, line):
-                record = Record.from_json(text)
-            yield line, record
+        for line, text, damage in all_lines(file, LONGEST_LINE):
+            if len(text) > LONGEST_LINE:  # it may have no end
+                raise RecordError(_name(path), line, damage)
+            found = _entry(_name(path), line, text, damage)
+            if has_records or isinstance(found, Record):
+                yield from ((fault.line, fault) for fault in held)
+                held, has_records = [], True
+                yield line, found
+            elif len(held) < _MOST_BAD_AT_FIRST:
+                held.append(found)
+            else:
+                break
+    if held:
+        raise RecordError(held[0].source, held[0].line, held[0].cause)
+
+
+def _entry(source: str, line: int, text: str, damage: str) -> Record | RecordError:
+    if damage:
+        return _DamageError(source, line, damage)
+    try:
+        return Record.from_json(text)
+    except ValueError as error:
+        return (RecordError if _is_json_object(text) else _DamageError)(source, line, str(error))
+
+
+def _is_json_object(text: str) -> bool:
+    try:
+        return isinstance(json.loads(text), dict)
+    except (ValueError, RecursionError):
+        return False
 
 
 @contextlib.contextmanager

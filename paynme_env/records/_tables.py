@@ -67,7 +67,7 @@ def _tables(
     pandas, size = require("pandas", "notebooks"), whole_number("rows", size, 1, 2**31)
 
     def rows() -> Rows:
-        for match, (line, record) in enumerate(unplayed(path), 1):
+        for match, line, record in unplayed(path):
             with blaming(path, line):
                 yield from rows_of(match, record, record.start())
 

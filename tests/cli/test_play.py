@@ -239,6 +239,16 @@ def test_no_file_is_overwritten(play):
     assert "several matches" in play(f"--resume {SAVE}", status=2)
 
 
+@pytest.mark.filterwarnings("always:left out")
+def test_a_saved_match_goes_on_beside_a_damaged_line_which_is_kept(play):
+    play("greedy --seed 2")
+    before = saved()
+    SAVE.write_bytes(damaged := SAVE.read_bytes() + b'{"version":1,"r\xff')
+    assert f"left out {SAVE}, line 2" in play(f"--resume {SAVE}", "draw stock")
+    assert saved("paynme-match-2.jsonl").actions == (*before.actions, "draw stock")
+    assert SAVE.read_bytes() == damaged
+
+
 def test_a_file_that_changes_during_the_match_is_left_alone(play, monkeypatch):
     def meddle(_prompt):
         SAVE.write_text("mine")

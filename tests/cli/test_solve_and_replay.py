@@ -115,14 +115,29 @@ def test_replay_checks_and_tells_a_match(paynme, rules):
     assert paynme("replay", "m.jsonl", "--round", "2").count("is over") == 1
 
 
+@pytest.mark.filterwarnings("always:left out")
+def test_the_whole_matches_of_a_damaged_file_open(tmp_path, capsys):
+    def run(command, *flags):
+        return main([command, str(tmp_path / "m.jsonl"), *flags]), *capsys.readouterr()
+
+    line = played(PayMeRules(rounds=(1,))).record().to_json()
+    wrong = line.replace('"scores":[', '"scores":[1')
+    (tmp_path / "m.jsonl").write_text(f"{line[9:]}\n{wrong}\n{line}\n{line[:-9]}")
+    status, out, err = run("replay")
+    assert status == 0 and "Winner" in out
+    assert [f"line {n}: " in err for n in (1, 2, 3, 4)] == [True, True, False, True]
+    assert run("replay", "--match", "3")[:2] == (0, out)
+    assert run("review", "--match", "3")[0] == 0
+    for command in ("replay", "review"):
+        status, _, err = run(command, "--match", "4")
+        assert status == 2 and "line 4: the line is damaged, or is not a record: it is cut" in err
+    status, _, err = run("replay", "--check")
+    assert status == 2 and "3 bad lines, and 1 match with no fault" in err
+
+
 @every_game
 def test_replay_names_the_mistake(paynme, rules, tmp_path):
     line = played(rules).record().to_json()
-    (tmp_path / "m.jsonl").write_text(f"{line}\n{line[:-9]}")
-    assert "line 2: the line is damaged, or is not a record: it is cut off" in paynme(
-        "replay", "m.jsonl", fails=True
-    )
-    assert "Winner" in paynme("replay", "m.jsonl", "--match", "1")
     (tmp_path / "m.jsonl").write_text(line)
     for words, message in (
         ("--match 2", "holds 1 match, so there is no match 2"),
@@ -131,6 +146,10 @@ def test_replay_names_the_mistake(paynme, rules, tmp_path):
         ("--round 9 --gif m.gif", "no round 9"),
         ("--gif m.jsonl --force", "ends in .gif"),
         ("--gif m.gif --check", "only check"),
+        ("--seat 0 --json", "leave them out for --seat"),
+        ("--round 1 --check", "leave them out for --round"),
+        ("--all-hands --check", "leave them out for --all-hands"),
+        ("--force", "give --gif too"),
     ):
         assert message in paynme("replay", "m.jsonl", *words.split(), fails=True)
     assert [path.name for path in tmp_path.iterdir()] == ["m.jsonl"]

@@ -263,6 +263,26 @@ def test_a_named_file_is_read_a_page_at_a_time_past_a_bad_line(tmp_path):
     table("frame", 404, source={"file": listed["file"], "index": 2002})
 
 
+@pytest.mark.parametrize("bad", [b'{"version":1,"r\xff', b"\0" * 9, b"{", b"x" * 2**22], ids=len)
+def test_a_damaged_line_hides_no_other_match(table, bad):
+    line = dealt().record().to_json().encode()
+    file = table.http.post("/api/upload", content=b"\n".join([bad, line, bad, line])).json()["file"]
+    faults = [match.get("fault", "")[:6] for match in table("page", file=file, start=0)["matches"]]
+    assert faults == ["line 1", "", "line 3", ""]
+    assert table("frame", source={"file": file, "index": 3})["seat"] is None
+    table("frame", 400, source={"file": file, "index": 2})
+
+
+def test_content_types_do_not_depend_on_the_machine(table, monkeypatch):
+    kinds = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+    kinds |= {".svg": "image/svg+xml", ".ts": "text/plain"}
+    monkeypatch.setattr("starlette.responses.guess_type", lambda name: ("application/x-odd", None))
+    assert table.http.get("/").headers["Content-Type"].startswith("text/html")
+    for path in _app.PAGE.rglob("*.*"):
+        reply = table.http.get(f"/{path.relative_to(_app.PAGE).as_posix()}")
+        assert reply.headers["Content-Type"].partition(";")[0] == kinds[path.suffix]
+
+
 def test_the_command_refuses_a_folder_or_a_port_in_use_and_stops_quietly(tmp_path, capsys):
     def refusal(*words):
         assert main(["table", "--no-browser", "--matches", str(tmp_path), *words]) == 2

@@ -83,11 +83,46 @@ def changed(name, change):
         (lambda line: line[:-40], "cut off"),
         (lambda line: line[:-1], "cut off"),
         (lambda line: line + line, "damaged at character"),
-        (lambda line: "match,seed", "one whole JSON object"),
-        (lambda line: "[1]", "must be a JSON object"),
-        (lambda line: '{"a":' * 100_000, "nested too deeply"),
-        (lambda line: '{"version":' + "1" * 9000 + "}", "huge number"),
-        (lambda line: line[:50] + "\0" * 50, "not text"),
+        (lambda line: b"match,seed", "one whole JSON object"),
+        (lambda line: b"[1]", "must be a JSON object"),
+        (lambda line: b'{"a":' * 100_000, "nested too deeply"),
+        (lambda line: b'{"version":' + b"1" * 9000 + b"}", "huge number"),
+        (lambda line: b"\0" * 50 + line[50:], "not text"),
+        (lambda line: line.replace(b"draw", b"dr\xe9w"), "not text"),
+    ],
+)
+@pytest.mark.parametrize("place", [0, 1, 2])
+def test_a_damaged_line_is_left_out_and_named(path, damage, cause, place):
+    lines, whole = SAMPLE.read_bytes().splitlines(), list(records.read(SAMPLE))
+    lines[place] = damage(lines[place])
+    path.write_bytes(b"\n".join(lines))
+    with pytest.warns(UserWarning, match=rf"left out .*jsonl, line {place + 1}: .*{cause}"):
+        assert list(records.read(path)) == whole[:place] + whole[place + 1 :]
+        numbers = {n for batch in records.transitions(path) for n in batch.match.tolist()}
+    assert numbers == {1, 2, 3} - {place + 1}
+    assert [isinstance(found, RecordError) for found in records.scan(path)].index(True) == place
+
+
+@pytest.mark.parametrize("reader", [records.read, records.scan])
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"match,seed\n" * 500, "not a record"),
+        (b'{"version":1,"rul', "cut off"),
+        (b"GIF89a\xff\n\0", "not text"),
+        (b'{"version":2}\n' * 2, "version 2; this paynme reads 1"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_file_with_no_record_is_refused(path, reader, data, cause):
+    path.write_bytes(data)
+    with pytest.raises(RecordError, match=f"line 1: .*{cause}"):
+        next(reader(path))
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
         (lambda line: line.replace('"seed"', '"sed"'), '"seed" is missing'),
         (changed("version", lambda _: 2), "version 2; this paynme reads 1"),
         (changed("rules", lambda rules: rules | {"jokers": 1}), "no option 'jokers'"),
@@ -124,10 +159,8 @@ def test_a_record_cut_off_anywhere_is_refused():
             Record.from_json(line[:length])
 
 
-def test_bytes_that_are_not_text_and_endless_lines_are_refused(path, monkeypatch):
-    path.write_bytes(SAMPLE.read_bytes() + b'{"\xe9"}')
-    with pytest.raises(RecordError, match="line 4: this is not text"):
-        list(records.read(path))
+def test_an_endless_line_is_refused(path, monkeypatch):
+    path.write_bytes(SAMPLE.read_bytes())
     monkeypatch.setattr(_storage, "LONGEST_LINE", 100)
     with pytest.raises(RecordError, match="line 1: the line has over 100"):
         list(records.read(path))
@@ -230,7 +263,7 @@ def test_tables_stream_and_name_a_bad_line(path, reader):
     path.write_text(SAMPLE.read_text() + "{\n")
     tables = reader(path, rows=2)
     assert len(next(tables)) == 2
-    with pytest.raises(RecordError, match="line 4"):
+    with pytest.warns(UserWarning, match="line 4"):
         list(tables)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from paynme_env._support.files import check_writable, replacing, write_atomically
+from paynme_env._support.files import append_whole, check_writable, replacing, write_atomically
 from paynme_env._support.signals import Stopped, handling, stop_deferred, stoppable
 
 
@@ -75,3 +75,14 @@ def test_off_the_main_thread_no_handler_is_set():
 
     with ThreadPoolExecutor(1) as pool:
         assert pool.submit(handler).result() is signal.SIG_DFL
+
+
+@pytest.mark.parametrize(
+    ("before", "kept"), [(b"", b""), (b"one\n", b"one\n"), (b"one\ntw", b"one\ntw\n")]
+)
+def test_a_cut_line_does_not_spoil_the_next(tmp_path, before, kept):
+    (path := tmp_path / "lines").write_bytes(before)
+    with path.open("a+b", buffering=0) as file:
+        append_whole(file, b"three\n")
+        append_whole(file, b"four\n")
+    assert path.read_bytes() == kept + b"three\nfour\n"
