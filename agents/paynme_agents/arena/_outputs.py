@@ -5,6 +5,7 @@ import json
 import os
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Protocol
 
@@ -18,9 +19,11 @@ from paynme_env._kit.files import (
     hidden_beside,
     remove_drafts,
 )
+from paynme_env._kit.text import all_lines
 
 FilePath = str | os.PathLike[str]
 _SECONDS_BETWEEN_SAVES = 2.0
+_LONGEST_LINE = 10**8
 _TRANSCRIPT = {"format": "paynme-transcript", "version": 1}
 
 
@@ -97,7 +100,9 @@ class TranscriptFile:
                 raise ValueError(f"{self._path} is no plain file, so it cannot hold transcripts")
             with open(self._path, "a+b", buffering=0) as self._file:
                 self._file.seek(0)
-                if self._file.read(len(start)) not in (b"", start):
+                head = self._file.read(len(start))
+                first = head.partition(b"\n")[0]  # it may have been cut off
+                if head and not (len(first) > 1 and start.startswith(first)):
                     raise ValueError(f"{self._path} holds something else than transcripts")
                 self._file.seek(0, os.SEEK_END)
                 self._calls = _calls_in(self._path)
@@ -122,9 +127,11 @@ def _calls_in(path: str) -> set[str]:
     """The ids of the calls on a transcript's whole lines."""
     found: set[str] = set()
     with open(path, "rb") as file:
-        for line in file:
-            with contextlib.suppress(ValueError, LookupError, TypeError, RecursionError):
-                found.update(call["id"] for call in json.loads(line)["attempts"])
+        for number, line, _ in all_lines(file, _LONGEST_LINE):
+            try:
+                found.update(call["id"] for call in json.loads(line)["attempts"] if "id" in call)
+            except (ValueError, LookupError, TypeError, RecursionError):
+                warnings.warn(f"{path}, line {number}, is damaged; it is left out", stacklevel=1)
     return found
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from paynme_agents._asking import concurrency_of
 from paynme_agents._signature import DIGEST, signature_of
+from paynme_agents.arena._block import Block
 from paynme_agents.arena._errors import AgentError
 from paynme_agents.arena._outputs import FilePath, check_new_file
 from paynme_agents.arena._plan import Plan
@@ -70,8 +71,8 @@ def rest_of(
 
     factories = [_as_it_began(plan, index, given, path) for index in range(len(plan.sources))]
     now = signatures(plan.sources, factories)
-    for agent in range(len(factories)):
-        _check_plays_alike(so_far, agent, factories, now[agent], path)
+    for index, signature in enumerate(now):
+        _check_plays_alike(so_far, index, factories, signature, path)
     if kept.complete:
         return kept
     return Run(dataclasses.replace(plan, signatures=now), factories, how, kept)
@@ -82,7 +83,7 @@ def _resized(so_far: Result, plan: Plan, path: str) -> Result:
     began = so_far._plan
     played = dict(enumerate(so_far._blocks)) | so_far._ahead
     same = {t: block for t, block in played.items() if began.deals_of(t) == plan.deals_of(t)}
-    blocks = []
+    blocks: list[Block] = []
     while len(blocks) in same:
         blocks.append(same.pop(len(blocks)))
     on_fault = began.on_fault if len(blocks) == plan.tasks else plan.on_fault

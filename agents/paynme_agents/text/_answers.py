@@ -19,7 +19,9 @@ from typing import Any
 
 import msgspec
 
+from paynme_env._kit.files import append_whole
 from paynme_env._kit.stored import Format
+from paynme_env._kit.text import all_lines
 
 
 class Attempt(msgspec.Struct, kw_only=True):
@@ -41,6 +43,7 @@ class _Line(msgspec.Struct):
 
 
 _FORMAT = Format("a kept answer", _Line, "paynme-answer")
+_LONGEST_LINE = 10**8
 _WRITERS: "weakref.WeakValueDictionary[str, AnswerFile]" = weakref.WeakValueDictionary()
 
 
@@ -70,7 +73,7 @@ class AnswerFile:
 
     def _lines(self) -> Iterator[_Line]:
         with contextlib.suppress(FileNotFoundError), open(self.path, "rb") as file:
-            for number, text in enumerate(file, 1):
+            for number, text, _ in all_lines(file, _LONGEST_LINE):
                 try:
                     yield _FORMAT.from_json(text, f"{self.path}, line {number},")
                 except ValueError as error:
@@ -87,8 +90,7 @@ class AnswerFile:
         try:
             with self._lock, open(self.path, "a+b", buffering=0) as file:
                 if _WRITERS.get(self.path, self) is self:
-                    file.seek(max(0, file.tell() - 1))
-                    file.write(data if file.read(1) in (b"", b"\n") else b"\n" + data)
+                    append_whole(file, data)
         except OSError as error:
             warnings.warn(f"could not keep answers in {self.path}: {error.strerror}", stacklevel=1)
 

@@ -158,6 +158,21 @@ def test_a_cut_line_costs_only_its_own_answer():
     assert ANSWERS.read_text().count("\n") == len(model.paid)
 
 
+@pytest.mark.parametrize("kept", [9, -40])
+def test_a_transcripts_cut_line_is_written_again(kept):
+    model = Model(budget=3)
+    agent = text_agent(model, concurrency=1)
+    with pytest.raises(arena.AgentError):
+        begin(agent, 1, out="run.json", transcripts="t.jsonl")
+    answered = b"".join(Path("t.jsonl").read_bytes().splitlines(keepends=True)[:3])
+    Path("t.jsonl").write_bytes(answered[:kept])
+    model.budget = None
+    with pytest.warns(UserWarning, match="t.jsonl, line [13], is damaged"):
+        arena.resume("run.json", [agent], transcripts="t.jsonl")
+    whole = [json.loads(t) for t in Path("t.jsonl").read_text().splitlines() if t.endswith("]}")]
+    assert sorted(line["attempts"][0]["prompt"] for line in whole) == sorted(model.paid)
+
+
 def test_a_new_run_takes_no_answers_from_a_deleted_one():
     model = Model()
     begin(text_agent(model), 1, out="run.json")

@@ -107,8 +107,11 @@ def test_a_file_never_makes_code_run(tmp_path, monkeypatch):
         arena.resume("run.json")
     with pytest.raises(ValueError, match="has no agent"):
         arena.resume("run.json", [Careless])
-    assert not Path("ran").exists()
     assert Path("run.json").read_text() == text
+    Path("run.json").write_text(text.replace("planted:make", f"{tmp_path}@planted:make"))
+    with pytest.raises(ValueError, match="name it again"):
+        arena.resume("run.json")
+    assert not Path("ran").exists()
 
 
 @pytest.mark.parametrize("option", ["out", "record"])
