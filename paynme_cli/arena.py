@@ -10,9 +10,8 @@ import time
 from collections.abc import Callable
 
 from paynme_agents import arena
-from paynme_agents._asking import concurrency_of
 from paynme_agents.base import AGENT_KINDS
-from paynme_agents.registry import resolve
+from paynme_agents.registry import slow_signature
 from paynme_cli import _flags
 from paynme_cli._terminal import printable
 from paynme_env import Rules
@@ -108,7 +107,7 @@ def _play(arguments: argparse.Namespace) -> arena.Result:
                 raise ValueError(f"--resume goes on as the run began, so it takes no --{flag}")
         return arena.resume(arguments.resume, arguments.agents, **how)
     rules = _rules(arguments)
-    if arguments.out is None and any(concurrency_of(resolve(name)) for name in arguments.agents):
+    if arguments.out is None and any(map(slow_signature, arguments.agents)):
         arguments.out = out = _new_name()  # its moves cost money
         print(f"The matches are kept in {out}: --resume {out} goes on from there.", file=sys.stderr)
     return arena.tournament(

@@ -7,10 +7,8 @@ import json
 import sys
 
 from paynme_agents import rating
-from paynme_agents._asking import concurrency_of
-from paynme_agents._signature import signature_of
 from paynme_agents.base import AGENT_KINDS
-from paynme_agents.registry import resolve
+from paynme_agents.registry import slow_signature
 from paynme_cli import _flags
 from paynme_env._kit.rulebook import GAMES
 from paynme_env.games import game_name, rules_from_file
@@ -47,8 +45,8 @@ def run(arguments: argparse.Namespace) -> None:
     how, out = _flags.playing(arguments), arguments.out
     protocol = arguments.protocol or arguments.game or _protocol_for(arguments.rules)
     with contextlib.redirect_stdout(sys.stderr):  # whatever an agent prints is not a result
-        if out is None and concurrency_of(factory := resolve(arguments.agent)):  # it costs money
-            who = ascii([arguments.agent, signature_of(factory)])
+        if out is None and (signature := slow_signature(arguments.agent)):  # it costs money
+            who = ascii([arguments.agent, signature])
             out = f"rating-{hashlib.sha256(who.encode()).hexdigest()[:8]}"
             print(f"The matches are kept in {out}: the same command goes on, as does --out {out}.")
         rated = rating.rate(

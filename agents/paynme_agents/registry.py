@@ -9,8 +9,10 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
+from paynme_agents._asking import concurrency_of
 from paynme_agents._imports import imported, is_import_path, split_network
 from paynme_agents._profile import profile_of
+from paynme_agents._signature import signature_of
 from paynme_agents.base import AGENT_KINDS, Agent, Factory
 from paynme_agents.expert import ExpertAgent
 from paynme_agents.greedy import GreedyAgent
@@ -146,6 +148,12 @@ def name_of(agent: AgentSpec) -> str:
     """What a result calls an agent that was given no name."""
     ask = getattr(agent, "func", None)
     return f"llm={ask.model}" if isinstance(ask, ChatModel) else source_of(agent)
+
+
+def slow_signature(agent: AgentSpec) -> str | None:
+    """What tells apart an agent whose moves may cost money. None for any other agent."""
+    factory = resolve(agent)
+    return None if concurrency_of(factory) is None else signature_of(factory)
 
 
 def identify(agent: AgentSpec, rules: Rules, factory: Factory | None = None) -> Identity:
