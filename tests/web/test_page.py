@@ -195,7 +195,7 @@ def test_a_hint_gives_reasons_and_marks_its_move(page, address, folder):
 
 def test_the_analysis_board_takes_picked_cards_and_totals(page, address):
     page.goto(f"{address}#/board")
-    for name in ("9H", "9S", "KD"):
+    for name in ("9H", "9S", "KD", "4C"):
         page.click(f'.picker [data-key="{name}"]')
     press(page, "Get the hint")
     assert "needs its face-up card" in page.inner_text(".box:last-child .fault")
