@@ -1,6 +1,7 @@
 """Checks the arena's statistics on real matches, and every kind of interval by simulation.
 
-    python benchmarks/arena_statistics.py [coverage] [luck] [level] [seven] [simulated] [--games GAME ...]
+    python benchmarks/arena_statistics.py [coverage] [luck] [level] [seven] [simulated]
+        [--games GAME ...]
 
 The figures go to results/arena.json.
 

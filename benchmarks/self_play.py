@@ -4,7 +4,7 @@
 
 It measures the entries whose names hold all the words. Give it a core of its own. What FOLDER holds
 already is resumed. The exit status is 1 unless each whole 95% interval is on the right side of its
-target; for self-play that is the interval of the three seeds' matches together.
+target; for self-play that is Student's interval across three seeds, each on deals of its own.
 """
 
 import argparse
@@ -41,12 +41,12 @@ class SelfPlay(NamedTuple):
                 else train(Settings(rules=rules, seed=seed, **given), out)
             )
             result = arena.play([out, self.opponent], rules, self.deals, SEED + seed, luck=False)
-            shares.append(result.wins[:, 0])
+            shares.append(result.wins[:, 0].mean())
             steps.append(run.steps)
             in_environment.append(run.to_dict()["environment_seconds"] / run.seconds)
-        wins = estimates.rate(np.concatenate(shares))
+        wins = estimates.mean(shares)
         figures = self._asdict() | {"win_rate": wins.value, "win_rate_ci": [wins.low, wins.high]}
-        figures |= {"by_seed": np.mean(shares, axis=1).tolist(), "steps": np.mean(steps)}
+        figures |= {"by_seed": shares, "steps": np.mean(steps)}
         return figures | {"environment_share": np.mean(in_environment)}, wins.low > self.target
 
 

@@ -5,6 +5,7 @@ import textwrap
 from pathlib import Path
 
 from paynme_agents import rating
+from paynme_agents.arena._ratings import NO_BOUND
 from paynme_agents.registry import identify
 from paynme_agents.text._prompt import prompt
 from paynme_env import GAMES, Game, PayMeRules
@@ -39,7 +40,8 @@ def _rate(row, name="win_rate"):
 
 def _signed(row, name="margin", digits=1):
     value, low, high = (f"{number:+z.{digits}f}" for number in (row[name], *row[f"{name}_ci"]))
-    return f"{value} ({low} to {high})".replace("-", "−")
+    reach = f"at most {high}" if row[f"{name}_ci"][0] == -NO_BOUND else f"{low} to {high}"
+    return f"{value} ({reach})".replace("-", "−")
 
 
 def _amount(number):
@@ -389,13 +391,19 @@ def luck():
 
 
 def coverage():
-    entries = _each_game("arena", "coverage")
-    first = next(iter(entries.values()))
-    rows = {
-        name.replace("_", " ").capitalize(): lambda own, name=name: f"{own['held'][name]:.1%}"
-        for name in first["held"]
-    }
-    return _by_game(entries, rows, f"{first['repeats']} runs of {first['deals']} deals")
+    entries = {GAMES[game].title: own for game, own in _each_game("arena", "coverage").items()}
+    entries["Short Pay Me for seven"] = last = _load("arena")["seven"]
+    rows = [
+        [name.replace("_", " ").capitalize(), *(f"{e['held'][name]:.1%}" for e in entries.values())]
+        for name in last["held"]
+    ]
+    return _table([f"{last['repeats']} runs of {last['deals']} deals", *entries], rows)
+
+
+def simulated_coverage():
+    own = _load("arena")["simulated"]
+    rows = [[name, f"{share:.1%}"] for name, share in own["held"].items()]
+    return _table([f"{own['repeats']:,} simulated samples", "Held the truth"], rows)
 
 
 def level():
