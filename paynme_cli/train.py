@@ -10,7 +10,6 @@ from typing import Any
 import paynme_training
 from paynme_cli import _flags
 from paynme_cli._terminal import command_line
-from paynme_training._start import check_heeded
 from paynme_training.seeds import holds_seeds
 from paynme_training.settings import TABLE, Settings, read_toml, setting_fields
 
@@ -68,7 +67,8 @@ def _given(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def _new_settings(given: dict[str, Any], arguments: argparse.Namespace) -> Settings:
     settings = Settings.from_dict(given)
-    check_heeded(settings, [name for name in given if getattr(arguments, name, None) is not None])
+    flags = [name for name in given if getattr(arguments, name, None) is not None]
+    paynme_training.check_heeded(settings, flags)
     return settings
 
 

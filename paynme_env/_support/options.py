@@ -31,6 +31,8 @@ def typed_value(name: str, text: Any) -> Any:
     try:
         values = [json.loads(_WORDS.get(word, word)) for word in words]
     except (ValueError, RecursionError):
+        values = []
+    if not values:
         return text  # the rules name the option and say what it takes
     return values[0] if len(values) == 1 and name != "rounds" else values
 

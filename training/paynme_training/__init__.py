@@ -7,7 +7,7 @@ from paynme_env import Rules
 from paynme_env._kit.checks import require
 from paynme_env._kit.files import OutputError
 from paynme_env.features import SolverFeatures
-from paynme_training._start import resume, train
+from paynme_training._start import check_heeded, resume, train
 from paynme_training.exploits import Exploit, exploit
 from paynme_training.runs import Evaluation, Run
 from paynme_training.seeds import SeedsResult, resume_seeds, train_seeds
@@ -25,6 +25,7 @@ __all__ = [
     "SeedsResult",
     "Settings",
     "as_agent",
+    "check_heeded",
     "exploit",
     "make_vec_env",
     "resume",
