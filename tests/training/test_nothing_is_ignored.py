@@ -5,9 +5,10 @@ from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
 from stable_baselines3.common.callbacks import CallbackList, EveryNTimesteps
 
 from paynme_cli.main import main
-from paynme_env import PayMeRules, RummyRules
+from paynme_env import GinRules, PayMeRules, RummyRules
 from paynme_env.features import SolverFeatures
-from paynme_training import Run, _start, make_vec_env, resume, train
+from paynme_training import Run, Settings, _start, make_vec_env, resume, train
+from paynme_training._start import check_heeded
 from support.small import PAY_ME, tiny
 
 
@@ -84,3 +85,9 @@ def test_a_callback_must_show_the_networks_own_features(tmp_path):
 def test_the_plain_network_reads_what_a_plain_environment_shows():
     seen = make_vec_env(PAY_ME, 4, seed=0).reset()
     assert (tiny(policy="mlp")._architecture.build(PAY_ME).inputs(seen) == seen).all()
+
+
+def test_a_bare_champion_to_start_from_is_the_newest():
+    check_heeded(Settings(rules=GinRules(), init="champion"), ["init"])
+    with pytest.raises(ValueError, match="cannot differ from that of --init champion, 1"):
+        check_heeded(Settings(init="champion", feature_version=0), ["feature_version"])

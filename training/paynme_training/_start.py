@@ -87,7 +87,7 @@ def starting_point(
 
 def check_heeded(settings: Settings, flags: list[str]) -> None:
     """Refuse a flag that `init` overrules, or that means nothing beside the other settings."""
-    used = settings if settings.init is None else starting_point(settings, {})[0]
+    used = starting_point(settings, identities(settings))[0] if settings.init else settings
     solver = used._architecture.build(used.rules).solver
     looks_ahead = solver is not None and solver.identity != solver.name
     has_self, unread = SELF in used.opponent, f"the network {used.policy} does not read it"
