@@ -12,7 +12,7 @@ from pathlib import Path
 
 import filelock
 
-from paynme_env._kit.files import write_atomically
+from paynme_env._util.files import write_atomically
 
 SEED = 2_000_000_000  # nothing is tuned or trained on seeds from here up
 ROOT = Path(__file__).resolve().parents[1]

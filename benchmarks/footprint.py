@@ -4,10 +4,9 @@ import os
 from pathlib import Path
 
 from common import SEED, save
-from paynme_agents.speed import _table as table
-from paynme_agents.speed import _work as work
+from paynme_agents.speed import batch_steps, median_rates
 from paynme_env import GAMES
-from paynme_env._kit.engine import compiled
+from paynme_env.rules import compiled
 
 STEPS = 30_000_000
 
@@ -18,8 +17,8 @@ def resident_megabytes():
 
 
 def footprint(rules):
-    batches = {size: work.batch_steps(rules, "random", SEED, size) for size in (4096, 65_536)}
-    small, large = table.median_rates(batches, 7, 0.3).values()
+    batches = {size: batch_steps(rules, "random", SEED, size) for size in (4096, 65_536)}
+    small, large = median_rates(batches, 7, 0.3).values()
     batch, steps = batches[4096], 0
     del batches
     before = resident_megabytes()

@@ -12,8 +12,7 @@ import sys
 from common import SEED, own_figures, save
 from paynme_agents import arena
 from paynme_agents.registry import identify
-from paynme_agents.speed import _table as table
-from paynme_agents.speed import _work as work
+from paynme_agents.speed import batch_steps, median_rates
 from paynme_env import PayMeRules, RummyRules
 
 DEALS, LEAST_WINS, LEAST_SPEED = 2000, 0.55, 1 / 3
@@ -34,8 +33,8 @@ def combinations():
 
 
 def ratios(default, others):
-    batches = {rules: work.batch_steps(rules, "random", SEED) for rules in (default, *others)}
-    rates = table.median_rates(batches, 5, 0.04)
+    batches = {rules: batch_steps(rules, "random", SEED) for rules in (default, *others)}
+    rates = median_rates(batches, 5, 0.04)
     return {rules: rates[rules] / rates[default] for rules in others}
 
 

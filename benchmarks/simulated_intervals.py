@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 
 from paynme_agents import estimates
-from paynme_agents.arena._ratings import ratings
+from paynme_agents.arena._figures import ratings
 
 
 def holds(interval, truth):

@@ -3,17 +3,16 @@
 import sys
 
 from common import SEED, save
-from paynme_agents.speed import _peers as peers
-from paynme_agents.speed import _work as work
+from paynme_agents.speed import as_counts, open_spiel_deadwoods, random_hands
 from paynme_env import RummyRules, melds
 
 HANDS = 100_000
 
 if __name__ == "__main__":
     rules = RummyRules()
-    hands = work.random_hands(rules.deck, 10, HANDS, SEED)
-    ours = melds.deadwood(work.as_counts(hands), rules.meld_rules())
-    agreed = int((ours == peers.open_spiel_deadwoods(hands.tolist())).sum())
+    hands = random_hands(rules.deck, 10, HANDS, SEED)
+    ours = melds.deadwood(as_counts(hands), rules.meld_rules())
+    agreed = int((ours == open_spiel_deadwoods(hands.tolist())).sum())
     print(f"{agreed:,} of {HANDS:,} hands agree")
     save("solver", "agreement", {"hands": HANDS, "agreed": agreed})
     sys.exit(agreed != HANDS)

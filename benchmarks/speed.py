@@ -9,8 +9,7 @@ import sys
 from matplotlib.figure import Figure
 
 from common import ROOT, SEED, save
-from paynme_agents.speed import measure
-from paynme_agents.speed._table import STEPS
+from paynme_agents.speed import STEPS, measure
 
 RUNS, SECONDS = 15, 0.15
 

@@ -18,10 +18,10 @@ import numpy as np
 
 from common import SEED, load, own_figures, save
 from paynme_agents import arena, make_agent
-from paynme_agents._profile import PROFILES
+from paynme_agents._core.profile import PROFILES
 from paynme_agents.rating import _figures_file
 from paynme_env import GAMES, BatchEnv
-from paynme_env._kit.files import write_atomically
+from paynme_env._util.files import write_atomically
 
 HOLDING = "paynme_agents.holding:HoldingAgent"
 UNSHIPPED = "unshipped:search"  # it has no target

@@ -1,7 +1,7 @@
 """`search-v1` for the games that have none, since it does not clearly beat the champion there."""
 
-from paynme_agents._planning.guided import GuidedSearch
-from paynme_agents._profile import Guide
+from paynme_agents._core.profile import Guide
+from paynme_agents.search import GuidedSearch
 from paynme_agents.trained import champion
 
 GUIDES = {"pay-me": Guide(360, turns=2, trust=0.2), "gin": Guide(240, turns=3, trust=0.8)}

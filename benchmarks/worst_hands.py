@@ -12,11 +12,10 @@ import numpy as np
 
 from common import SEED, save
 from paynme_env import Meld, MeldRules, cards, melds
-from paynme_env._bits.cardset import pack
-from paynme_env._kit.solver import store_rules
-from paynme_env._solver import entries
-from paynme_env._solver.layout import LAYOUT
-from paynme_env._solver.types import store_table
+from paynme_env._core.bits import pack
+from paynme_env._core.solver import entries
+from paynme_env._core.solver.layout import LAYOUT
+from paynme_env._core.solver.types import store_rules, store_table
 
 FEW_RANKS = 0  # in place of a number of suits: many copies of a few ranks, for free sets
 

@@ -6,8 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from paynme_env import Rules, rules_from_dict
-from paynme_env._kit.text import option_values
-from paynme_env.games import game_name, named_games, read_rules
+from paynme_env._registry import game_name, named_games, option_values, read_rules
 
 
 def add_rules(parser: argparse.ArgumentParser) -> None:

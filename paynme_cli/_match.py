@@ -2,20 +2,120 @@
 
 import contextlib
 import io
+import itertools
+import os
 import shutil
 import sys
 import textwrap
 from collections.abc import Callable
+from pathlib import Path
 
 from paynme_agents.session import Move, Session
-from paynme_cli import _typed
-from paynme_cli._save_file import SaveFile
 from paynme_cli._terminal import printable, show
 from paynme_cli.hint import chance_of
-from paynme_env import IllegalActionError
-from paynme_env._kit.rulebook import words_of
-from paynme_env._kit.scenes import View, sentence, table_text
-from paynme_env._kit.text import table_lines
+from paynme_env import Game, IllegalActionError, cards, records
+from paynme_env._util.checks import shown
+from paynme_env._util.text import table_lines
+from paynme_env.records import Record
+from paynme_env.render._scene import View
+from paynme_env.render._text import scoring, sentence, table
+from paynme_env.rules import words_of
+
+# The file that keeps one match in play, and never replaces anything else.
+
+
+class SaveFile:
+    """Writes only over an earlier point of its own match, so that nothing else is ever lost."""
+
+    def __init__(self, path: Path, holding: Record | None = None) -> None:
+        self.path = path
+        self._known = holding.to_json().encode() if holding else b""
+
+    @classmethod
+    def new(cls, path: Path) -> "SaveFile":
+        """Claim a name. Raises `FileExistsError` if it is taken."""
+        path.touch(exist_ok=False)
+        return cls(path)
+
+    @classmethod
+    def first_free(cls, path: Path) -> "SaveFile":
+        """Claim `match.jsonl`, else `match-2.jsonl`, and so on."""
+        number, choice = 1, path
+        while True:
+            with contextlib.suppress(FileExistsError):
+                return cls.new(choice)
+            number += 1
+            choice = path.with_stem(f"{path.stem}-{number}")
+
+    def save(self, record: Record) -> None:
+        """If the file holds anything else, `path` moves to a free name beside it."""
+        data = record.to_json().encode()
+        with contextlib.suppress(FileNotFoundError):
+            if self.path.read_bytes().strip() not in (self._known, data):
+                self.path, self._known = self.first_free(self.path).path, b""
+        records.write(os.path.realpath(self.path), [record])
+        self._known = data
+
+
+def only_record(path: Path) -> Record:
+    if path.exists() and not path.is_file():
+        raise ValueError(f"{path} is no plain file, so a match cannot be kept in it")
+    found = list(itertools.islice(records.read(path), 2))
+    if len(found) != 1:
+        amount = "several matches" if found else "no match"
+        raise ValueError(f"{path} holds {amount}; --resume takes a file with one")
+    return found[0]
+
+
+# What a person may type for a move, and what it means.
+
+
+_SHORT_FORMS = {
+    **dict.fromkeys(("s", "stock"), "draw stock"),
+    **dict.fromkeys(("p", "pile", "take", "draw pile"), "draw discard"),
+}
+
+
+def _legal(game: Game) -> list[str]:
+    return [game.rules.action_name(action) for action in game.legal_actions()]
+
+
+def choices(game: Game) -> str:
+    short = {"draw stock": "draw stock (s)", "draw discard": "draw discard (p)"}
+    names = ("discard CARD" if n.startswith("discard") else n for n in _legal(game))
+    glued = (short.get(name, name).replace(" ", "\xa0") for name in dict.fromkeys(names))
+    lines = textwrap.fill("You may: " + ", ".join(glued), 79, subsequent_indent="  ")
+    return lines.replace("\xa0", " ")
+
+
+def meaning(game: Game, typed: str) -> str:
+    """The action's own text for a short form. Anything else is left for the game to judge."""
+    typed = typed.translate(str.maketrans("*[]", "   ")).strip()
+    if typed in _SHORT_FORMS:
+        return _SHORT_FORMS[typed]
+    actions = words_of(game.rules).actions
+    for verb in actions.verbs:
+        first_two = verb.split()[:2]
+        typed = typed.replace("".join(first_two), " ".join(first_two))
+    try:
+        begun, named = actions.split(typed)
+    except ValueError:
+        return typed
+    if not begun and len(named) < 2:
+        return f"discard {cards.text(named)}" if named else typed
+    ways = [
+        name
+        for name, form, own in zip(actions.names, actions.forms, actions.cards, strict=True)
+        if own == named and form.verb.startswith(begun)
+    ]
+    legal = [way for way in ways if way in _legal(game)] or ways[:1] or [typed]
+    if len(legal) > 1:
+        raise IllegalActionError(f"{shown(typed)} can be `{'` or `'.join(legal)}`: say which")
+    return legal[0]
+
+
+# A session in the terminal: asks the person for moves, and tells what happens.
+
 
 _HINTS = 5
 _WIDTH = 79
@@ -67,7 +167,7 @@ class Match:
             show(printable(f"{path} holds more than this match: saving to {file.path}."))
 
     def _end_round(self, move: Move) -> None:
-        result = "\n" + table_text.scoring(self._view.showdown(move.after, move.before))
+        result = "\n" + scoring(self._view.showdown(move.after, move.before))
         self._show_pages(result)
         while self._at_a_terminal and not self._session.over:
             typed = _read("Press Enter for the next round. ")
@@ -86,7 +186,7 @@ class Match:
         warned_of = None
         self._show_table()
         while True:
-            show(_typed.choices(self._session.game))
+            show(choices(self._session.game))
             typed = _read("> ")
             if typed in commands:
                 commands[typed]()
@@ -96,7 +196,7 @@ class Match:
                     self._show_table()
             elif typed:
                 try:
-                    action = self._rules.action_id(_typed.meaning(self._session.game, typed))
+                    action = self._rules.action_id(meaning(self._session.game, typed))
                     missed = self._session.missed_way_out(action)
                 except ValueError as error:
                     _say(f"No: {error}.")
@@ -126,7 +226,7 @@ class Match:
         return True
 
     def _show_table(self) -> None:
-        show("\n" + table_text.table(self._view.scene(self._session.game)))
+        show("\n" + table(self._view.scene(self._session.game)))
 
     def _show_pages(self, text: str) -> None:
         """A terminal gets one screenful at a time."""

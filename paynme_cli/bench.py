@@ -7,9 +7,9 @@ import sys
 
 from paynme_agents import speed
 from paynme_cli import _flags
-from paynme_env._kit.checks import seed_or_random, whole_number
-from paynme_env._kit.text import table_lines
-from paynme_env.games import rules_from_file
+from paynme_env._registry import rules_from_file
+from paynme_env._util.checks import seed_or_random, whole_number
+from paynme_env._util.text import table_lines
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

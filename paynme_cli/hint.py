@@ -11,8 +11,8 @@ from paynme_agents import advice
 from paynme_agents.advice import Move, Position
 from paynme_agents.coach import Coach
 from paynme_cli import _flags
-from paynme_env._kit.engine import PLAY
-from paynme_env._kit.text import table_lines
+from paynme_env._core.state import PLAY
+from paynme_env._util.text import table_lines
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

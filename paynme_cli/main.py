@@ -16,7 +16,7 @@ from collections.abc import Iterator, Sequence
 from typing import NoReturn
 
 from paynme_cli._terminal import tolerant_output
-from paynme_env._kit.signals import exit_status, stoppable
+from paynme_env._util.signals import exit_status, stoppable
 
 COMMANDS = {
     "train": "train an agent, or resume a run",

@@ -9,11 +9,10 @@ from pathlib import Path
 from paynme_agents.registry import is_built_in
 from paynme_agents.session import PERSON, Session, persons_seat
 from paynme_cli import _flags
-from paynme_cli._match import Match
-from paynme_cli._save_file import SaveFile, only_record
+from paynme_cli._match import Match, SaveFile, only_record
 from paynme_cli._terminal import command_line, printable, show
 from paynme_env import Game
-from paynme_env._kit.signals import Stopped
+from paynme_env._util.signals import Stopped
 from paynme_env.records import Record
 
 _OPPONENT = "expert"

@@ -10,8 +10,7 @@ from paynme_agents import rating
 from paynme_agents.base import AGENT_KINDS
 from paynme_agents.registry import slow_signature
 from paynme_cli import _flags
-from paynme_env._kit.rulebook import GAMES
-from paynme_env.games import game_name, rules_from_file
+from paynme_env._registry import GAMES, game_name, rules_from_file
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from paynme_cli import _flags, _terminal
 from paynme_env import records, render
-from paynme_env._kit.files import check_writable, is_stream
+from paynme_env._util.files import check_writable, is_stream
 from paynme_env.records import Record, RecordError
 
 

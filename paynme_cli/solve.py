@@ -12,9 +12,10 @@ from typing import Any
 
 from paynme_cli import _flags, _terminal
 from paynme_env import Layout, Rules, cards, melds
-from paynme_env._kit.rulebook import words_of
-from paynme_env._kit.scenes import grouped, groups_of, marked
-from paynme_env._kit.text import LineError, numbered_lines, table_lines
+from paynme_env._util.text import LineError, numbered_lines, table_lines
+from paynme_env.render._scene import groups_of
+from paynme_env.render._text import grouped, marked
+from paynme_env.rules import words_of
 
 _LONGEST_LINE = 10_000
 _DECORATION = str.maketrans("\"'[]()*|", " " * 8)  # a spreadsheet's quotes, and our own marks

@@ -7,8 +7,8 @@ import webbrowser
 from pathlib import Path
 
 from paynme_cli._terminal import printable
-from paynme_env._kit.checks import require
-from paynme_env.games import rules_from_file
+from paynme_env._registry import rules_from_file
+from paynme_env._util.imports import require
 
 _MATCHES = Path("paynme-matches")
 

@@ -11,7 +11,7 @@ import paynme_training
 from paynme_cli import _flags
 from paynme_cli._terminal import command_line
 from paynme_training.seeds import holds_seeds
-from paynme_training.settings import TABLE, Settings, read_toml, setting_fields
+from paynme_training.settings import TABLE, Settings, read_settings, setting_fields
 
 
 def _whole(text: str) -> int | float:
@@ -51,7 +51,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _given(arguments: argparse.Namespace) -> dict[str, Any]:
-    given = read_toml(arguments.config) if arguments.config is not None else {}
+    given = read_settings(arguments.config) if arguments.config is not None else {}
     flags = {field.name: getattr(arguments, field.name) for field in setting_fields()}
     if flags["steps"] is not None or flags["minutes"] is not None:
         given = {name: value for name, value in given.items() if name not in ("steps", "minutes")}

@@ -1,21 +1,22 @@
 """Rummy games: cards, rules, the meld solver, and the environments."""
 
 from paynme_env import cards, melds, open_spiel, records, render
-from paynme_env._history.events import Event
+from paynme_env._core.solver.types import Layout, Meld, MeldRules
+from paynme_env._history import Event
 from paynme_env._registry import GAMES, rules_from_dict, rules_from_file
+from paynme_env._rulebook import RoundResult, Snapshot
 from paynme_env.batch import BatchEnv, Step
-from paynme_env.game import Deal, Game, IllegalActionError, Snapshot
-from paynme_env.melds import Layout, Meld, MeldRules
-from paynme_env.rules import RoundResult, Rules
+from paynme_env.game import Deal, Game, IllegalActionError
+from paynme_env.rules import Rules
 
 # isort: off
-# The games, a line each. Importing one registers it.
-from paynme_env.games.pay_me import *  # noqa: F403
-from paynme_env.games.rummy import *  # noqa: F403
-from paynme_env.games.gin import *  # noqa: F403
-
-from paynme_env import _aliases  # noqa: F401
-from paynme_env._registry import GAME_EXPORTS as _GAME_EXPORTS
+# Importing a game registers it. The first is the default.
+from paynme_env.games.pay_me import pay_me_v0
+from paynme_env.games.pay_me.rules import PayMeRound, PayMeRules
+from paynme_env.games.rummy import rummy_v0
+from paynme_env.games.rummy.rules import RummyRound, RummyRules
+from paynme_env.games.gin import gin_v0
+from paynme_env.games.gin.rules import GinRound, GinRules
 
 __all__ = [
     "GAMES",
@@ -23,20 +24,28 @@ __all__ = [
     "Deal",
     "Event",
     "Game",
+    "GinRound",
+    "GinRules",
     "IllegalActionError",
     "Layout",
     "Meld",
     "MeldRules",
+    "PayMeRound",
+    "PayMeRules",
     "RoundResult",
     "Rules",
+    "RummyRound",
+    "RummyRules",
     "Snapshot",
     "Step",
     "cards",
+    "gin_v0",
     "melds",
     "open_spiel",
+    "pay_me_v0",
     "records",
     "render",
     "rules_from_dict",
     "rules_from_file",
+    "rummy_v0",
 ]
-__all__ += _GAME_EXPORTS

@@ -1,16 +1,18 @@
 """Many matches, stepped by one compiled loop."""
 
 import copy
+import math
+import weakref
+from collections import deque
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from paynme_env._engine import spec
-from paynme_env._engine.rewards import reward_kind
-from paynme_env._support.buffers import Recycler
-from paynme_env._support.checks import (
+from paynme_env._core import engine
+from paynme_env._core.engine import reward_kind
+from paynme_env._util.checks import (
     MAX_SEED,
     for_kernel,
     in_range,
@@ -19,9 +21,56 @@ from paynme_env._support.checks import (
     shown,
     whole_number,
 )
-from paynme_env._support.threads import Slices
+from paynme_env._util.threads import Slices
 from paynme_env.game import Game, IllegalActionError, imagine, refusal
 from paynme_env.rules import Rules, checked_rules
+
+# Large arrays to hand to a caller, without asking the system for fresh pages each step.
+
+
+_KEPT = 2  # a loop `step = env.step(...)` holds one array while it is given the next
+_SMALL = 2**20  # bytes; a fresh array of up to this size costs less than a loan
+
+
+class _Loan:
+    """The owner of a lent array's memory.
+
+    NumPy keeps it alive for as long as any view, slice or memoryview of that array lives.
+    """
+
+    def __init__(self, memory: NDArray[Any]) -> None:
+        self.memory = memory
+        self.__array_interface__ = memory.__array_interface__
+
+
+class Recycler:
+    """Gives out arrays, and uses the memory of one again only when its loan has ended."""
+
+    def __init__(self, shape: tuple[int, ...], dtype: DTypeLike) -> None:
+        self._shape, self._dtype = shape, dtype
+        self._is_small = math.prod(shape) * np.dtype(dtype).itemsize <= _SMALL
+        self._lent: deque[tuple[weakref.ref[_Loan], NDArray[Any]]] = deque(maxlen=_KEPT)
+
+    def take(self) -> NDArray[Any]:
+        if self._is_small:
+            return np.empty(self._shape, self._dtype)
+        loan = _Loan(self._free_memory())
+        self._lent.append((weakref.ref(loan), loan.memory))
+        return np.asarray(loan)
+
+    def _free_memory(self) -> NDArray[Any]:
+        for index, (loan, memory) in enumerate(self._lent):
+            if loan() is None:
+                del self._lent[index]
+                return memory
+        return np.empty(self._shape, self._dtype)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Recycler, (self._shape, self._dtype)
+
+
+# Many matches, stepped by one compiled loop.
+
 
 MAX_ENVS, MAX_THREADS = 2**20, 256
 
@@ -92,16 +141,18 @@ class BatchEnv:
                 states, self._rules._compiled.options, self._seeds(seed)
             )
             self._states = states
-        return self._advance(np.full(self._num_envs, spec.WAIT, np.int64))
+        return self._advance(np.full(self._num_envs, engine.WAIT, np.int64))
 
     def step(self, actions: ArrayLike) -> Step:
         """Play one action id in each game, for its player to act. -1 leaves a game as it is."""
         states = self._started()
         given = integer_array("actions", actions, (self._num_envs,))
         chosen = for_kernel(np.minimum(given, MAX_SEED) if given.dtype == "u8" else given, np.int64)
-        faults = self._slices.run(spec.first_illegal, (self._rules.num_actions,), (states, chosen))
+        faults = self._slices.run(
+            engine.first_illegal, (self._rules.num_actions,), (states, chosen)
+        )
         for part, fault in zip(self._slices.parts, faults, strict=True):
-            if fault != spec.ALL_GOOD:
+            if fault != engine.ALL_GOOD:
                 game = part.start + fault
                 why = refusal(self._rules, states[game], int(given[game]))
                 raise IllegalActionError(f"game {game}: {why}")
@@ -131,7 +182,7 @@ class BatchEnv:
         if not isinstance(rng, np.random.Generator):
             raise ValueError(f"rng must be a numpy Generator, not {shown(rng)}")
         actions = np.arange(self._num_envs, dtype=np.int64)
-        self._slices.run(spec.random_actions, (int(rng.integers(MAX_SEED)),), (states, actions))
+        self._slices.run(engine.random_actions, (int(rng.integers(MAX_SEED)),), (states, actions))
         return actions
 
     def game(self, index: int) -> Game:
@@ -154,7 +205,7 @@ class BatchEnv:
                 "the seed", integer_array("seeds", seed, (self._num_envs,)), 0, MAX_SEED
             )
         seeds = np.empty(self._num_envs, np.int64)
-        spec.derive_seeds(seed_or_random(seed), seeds)
+        engine.derive_seeds(seed_or_random(seed), seeds)
         return seeds
 
     def _copies(self, games: Iterable[Game]) -> NDArray[Any]:
@@ -185,3 +236,20 @@ class BatchEnv:
             self._rules._compiled.engine.step_all, shared, (self._states, actions, *step)
         )
         return step
+
+
+def states_of(env: BatchEnv) -> NDArray[Any]:
+    """The games' own records, not copies."""
+    return env._started()
+
+
+def batch_at(game: Game) -> BatchEnv:
+    """An environment that goes on from a copy of one game."""
+    return batch_of(game.rules, game._states.copy())
+
+
+def batch_of(rules: Rules, states: NDArray[Any]) -> BatchEnv:
+    """An environment that goes on from these records."""
+    env = BatchEnv(rules, len(states))
+    env._states = states
+    return env

@@ -11,15 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from paynme_env._bits.cardset import distinct, get
-from paynme_env._compile.iteration import each
-from paynme_env._compile.jit import Array, entry, named
-from paynme_env._compile.simd import overlay, scratch
-from paynme_env._engine import features as shared
-from paynme_env._engine.features import SURVEY, OwnFeatures
-from paynme_env._engine.spec import ALL_GOOD, Engine
-from paynme_env._support.checks import flag, whole_number
-from paynme_env._support.tensors import features_name
+from paynme_env._core import features as shared
+from paynme_env._core.bits import distinct, get
+from paynme_env._core.compiler.jit import Array, entry, named
+from paynme_env._core.engine import ALL_GOOD, Engine
+from paynme_env._core.features import SURVEY, OwnFeatures
+from paynme_env._core.intrinsics import each, overlay, scratch
+from paynme_env._util.checks import flag, whole_number
+from paynme_env._util.stored import features_name
 from paynme_env.cards import NUM_CARDS
 from paynme_env.rules import Rules, checked_rules
 

@@ -9,16 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from paynme_env import cards
-from paynme_env._bits.cardset import unpack
-from paynme_env._engine import spec
-from paynme_env._engine.rewards import MARGIN, reward_kind
-from paynme_env._engine.state import MAX_SEATS, OVER
-from paynme_env._history.chronicle import last_round
-from paynme_env._history.events import Event
-from paynme_env._history.replica import Replica
-from paynme_env._rulebook.results import Snapshot
-from paynme_env._support.checks import seed_or_random, shown, whole_number
-from paynme_env.rules import RoundResult, Rules, checked_rules
+from paynme_env._core.bits import unpack
+from paynme_env._core.engine import ALL_GOOD, MARGIN, mask_one, pay_one, reward_kind, shuffle_one
+from paynme_env._core.state import MAX_SEATS, OVER
+from paynme_env._history import Event, Replica, last_round
+from paynme_env._rulebook import RoundResult, Snapshot
+from paynme_env._util.checks import seed_or_random, shown, whole_number
+from paynme_env.rules import Rules, checked_rules
 
 __all__ = ["Deal", "Game", "IllegalActionError", "Snapshot"]
 
@@ -55,7 +52,7 @@ def imagine(
     """One state for each seed, which the observer cannot tell from the real one."""
     engine, options, layout = rules._compiled
     row, states = layout.checked_one(observation), np.zeros(len(seeds), engine.state)
-    fits = engine.imagine_all(states, options, row, seeds) == spec.ALL_GOOD
+    fits = engine.imagine_all(states, options, row, seeds) == ALL_GOOD
     if fits:  # fields that repeat one another must agree, and the game must be able to go on
         first = Game._from_states(rules, states[:1])
         goes_on = first.done or bool(states["legal"].any(axis=1).all())
@@ -133,7 +130,7 @@ class Game:
             state["seats"]["total"][: rules.players] = totals = rules.checked_totals(totals)
         deal = Deal(held, turned_up[0], tuple(cards.ids(stock)), totals, round)
         chosen = _in_dealing_order(deal, rules, rules.hand_size(state["round"]))
-        spec.shuffle_one(game._states, rules._compiled.options)
+        shuffle_one(game._states, rules._compiled.options)
         rest = state["stock"][: len(rules.deck)].tolist()
         for card in chosen:
             rest.remove(card)
@@ -195,9 +192,7 @@ class Game:
     def winners(self) -> tuple[int, ...]:
         """The seats that share the win; none until the match is over."""
         players = self._rules.players
-        best = spec.pay_one(
-            self._states, self._rules._compiled.options, MARGIN, np.empty(players, "f4")
-        )
+        best = pay_one(self._states, self._rules._compiled.options, MARGIN, np.empty(players, "f4"))
         return tuple(seat for seat in range(players) if self._done and best >> seat & 1)
 
     @property
@@ -236,7 +231,7 @@ class Game:
     def rewards(self, reward: str = "margin") -> NDArray[np.float32]:
         """What the last step paid each seat."""
         paid = np.empty(self._rules.players, np.float32)
-        spec.pay_one(self._states, self._rules._compiled.options, reward_kind(reward), paid)
+        pay_one(self._states, self._rules._compiled.options, reward_kind(reward), paid)
         return paid
 
     def observe(self, seat: int) -> NDArray[np.int16]:
@@ -251,7 +246,7 @@ class Game:
     def action_mask(self) -> NDArray[np.int8]:
         """1 for each action that the player may take; all 0 once the match is over."""
         mask = np.empty(len(self._rules.action_names), np.int8)
-        spec.mask_one(self._states, mask)
+        mask_one(self._states, mask)
         return mask
 
     def legal_actions(self) -> list[int]:

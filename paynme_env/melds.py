@@ -8,12 +8,19 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from paynme_env import cards
-from paynme_env._bits.cardset import pack
-from paynme_env._solver import entries
-from paynme_env._solver.layout import LAYOUT
-from paynme_env._solver.meld_rules import MAX_HAND
-from paynme_env._solver.types import Layout, Meld, MeldRules, load_layout, store_rules, store_table
-from paynme_env._support.checks import for_kernel, integer_array, shown
+from paynme_env._core.bits import pack
+from paynme_env._core.solver import entries
+from paynme_env._core.solver.layout import LAYOUT
+from paynme_env._core.solver.meld_rules import MAX_HAND
+from paynme_env._core.solver.types import (
+    Layout,
+    Meld,
+    MeldRules,
+    load_layout,
+    store_rules,
+    store_table,
+)
+from paynme_env._util.checks import for_kernel, integer_array, shown
 from paynme_env.cards import JOKER, NAMES, NUM_CARDS
 
 __all__ = [

@@ -11,16 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from paynme_env import cards
-from paynme_env._engine.compiled import Compiled
-from paynme_env._engine.features import OwnFeatures
-from paynme_env._engine.observation import Decoded, ObservationLayout
-from paynme_env._engine.spec import Engine
-from paynme_env._engine.state import PHASES
-from paynme_env._rulebook.actions import Actions
-from paynme_env._rulebook.results import RoundResult
-from paynme_env._rulebook.words import Words, card_list
-from paynme_env._solver.types import Meld, MeldRules
-from paynme_env._support.checks import flag, shown, whole_number
+from paynme_env._core.engine import Compiled, Engine
+from paynme_env._core.features import OwnFeatures
+from paynme_env._core.solver.types import Meld, MeldRules
+from paynme_env._core.state import PHASES
+from paynme_env._core.view import Decoded, ObservationLayout
+from paynme_env._rulebook import Actions, RoundResult, Words, card_list
+from paynme_env._util.checks import flag, shown, whole_number
 
 __all__ = ["INT16_MAX", "RoundResult", "Rules", "card_list", "checked_rules"]
 
@@ -232,3 +229,13 @@ def checked_rules(rules: object) -> Rules:
     if not isinstance(rules, Rules):
         raise ValueError(f"rules must be a game's, such as PayMeRules(), not {shown(rules)}")
     return rules
+
+
+def compiled(rules: Rules) -> Compiled:
+    """The engine, the options record and the observation's layout."""
+    return checked_rules(rules)._compiled
+
+
+def words_of(rules: Rules) -> Words:
+    """The game's words, and through them its `actions`."""
+    return rules._words

@@ -1,19 +1,149 @@
 """All that the page may ask. Asking twice never does anything twice, so the page may retry."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from paynme_agents.advice import Position
-from paynme_agents.session import PERSON, Session, persons_seat
-from paynme_env import Game, cards
-from paynme_env._kit.checks import shown, whole_number
+from paynme_agents.session import PERSON, Move, Session, persons_seat
+from paynme_agents.trained import MATCH_REWARD, TrainedAgent
+from paynme_env import Game, cards, melds
+from paynme_env._util.checks import shown, whole_number
 from paynme_env.records import Mark, Record
-from paynme_web import _asked, _coaching, _playing, _replay, _scenes
+from paynme_env.render._scene import View
+from paynme_env.rules import words_of
+from paynme_web import _coaching, _scenes
 from paynme_web._files import PAGE_SIZE, UPLOAD_LIMIT, Files
 from paynme_web._matches import TAKEN_OVER, Matches, check_open, is_open, version
-from paynme_web._offer import Offer
-from paynme_web._timeline import timeline
+from paynme_web._offer import (
+    Analysis,
+    Asked,
+    Choice,
+    Frame,
+    Match,
+    NewMatch,
+    Offer,
+    Page,
+    Reveal,
+    Review,
+    Source,
+    TakeOver,
+    Turn,
+)
+from paynme_web._offer import Move as AskedMove
+from paynme_web._scenes import Timeline, timeline
+
+# A match in progress, as its player may see it.
+
+
+def state(session: Session) -> dict[str, Any]:
+    record, game = session.record, session.game
+    view, line = View.of(game, session.seat, record.players), timeline(record)
+    place, way_out = len(line.starts) - 1, session.way_out()
+    showdown = None
+    if game.round_done:
+        step = line.last_step - (not game.done)
+        showdown = _scenes.drawn(line.scene(view, step)), _log(line, view, line.place_of(step))
+    return {
+        "version": version(record),
+        "seat": session.seat,
+        "over": session.over,
+        "winners": game.winners,
+        "your_turn": session.persons_turn,
+        "scene": _scenes.drawn(line.scene(view, line.last_step)),
+        "log": _log(line, view, place),
+        "showdown": showdown and {"scene": showdown[0], "log": showdown[1]},
+        "moves": _legal_moves(session, bool(way_out)) if session.persons_turn else [],
+        "way_out": way_out,
+        "can_undo": session.can_undo,
+        "sheet": line.sheet(),
+        "marks": line.marks(),
+        "lesson": _scenes.lesson(record.rules, line.numbers[place]),
+    }
+
+
+def _log(line: Timeline, view: View, place: int) -> list[dict[str, Any]]:
+    return [_scenes.told(view, move.before, move.after, move.action) for move in line.moves(place)]
+
+
+def _legal_moves(session: Session, can_go_out: bool) -> list[dict[str, Any]]:
+    """Those that leave the least deadwood come first."""
+    game = session.game
+    words, now = words_of(game.rules), game.snapshot()
+    legal, held = game.legal_actions(), cards.counts(now.hands[session.seat])
+    left = melds.deadwood(held - game.rules.action_cards[legal], game.rules.meld_rules(now.round))
+    return [
+        _scenes.action(game.rules, action)
+        | {
+            "deadwood": deadwood,
+            "goes_out": words.goes_out(action, now),
+            "gives_up": can_go_out and bool(session.missed_way_out(action)),
+        }
+        for deadwood, action in sorted(zip(left.tolist(), legal, strict=True))
+    ]
+
+
+# One step of a stored match, with its round's moves and a trained agent's opinion of them.
+
+
+_LIKELIEST = 5
+
+
+def frame(
+    line: Timeline, step: int, seat: int | None, judge: TrainedAgent | None
+) -> dict[str, Any]:
+    """`seat` is whose view it is, and None sees every hand."""
+    step = min(step, line.last_step)
+    view, place = View.of(line.game(0), seat, line.record.players), line.place_of(step)
+    scene, moves = line.scene(view, step), list(line.moves(place))
+    log = [_scenes.told(view, move.before, move.after, move.action) for move in moves]
+    seen = [index for index, move in enumerate(moves) if view.sees(move.before.player)]
+    if judge and seen:
+        for index, opinion in zip(seen, _opinions(judge, [moves[i] for i in seen]), strict=True):
+            log[index]["opinion"] = opinion
+    critic = judge and judge.policy.critic
+    return {
+        "step": step,
+        "last_step": line.last_step,
+        "move": step - place,
+        "place": place,
+        "rounds": [
+            {"round": number, "step": first}
+            for number, first in zip(line.numbers, line.first_steps, strict=True)
+        ],
+        "finished_rounds": len(line.results),
+        "over": line.over,
+        "seat": seat,
+        "scene": _scenes.drawn(scene),
+        "log": log,
+        "sheet": line.sheet(place + scene.scored),
+        "marks": line.marks(),
+        "value_unit": "reward" if critic and critic.reward == MATCH_REWARD else "points",
+    }
+
+
+def _opinions(judge: TrainedAgent, moves: Sequence[Move]) -> list[dict[str, Any]]:
+    observations = np.stack([move.before.observe(move.before.player) for move in moves])
+    masks = np.stack([move.before.action_mask() for move in moves])
+    opinions = []
+    for move, mask, odds, value in zip(
+        moves, masks, *judge.evaluate(observations, masks), strict=True
+    ):
+        likeliest = sorted(np.flatnonzero(mask).tolist(), key=odds.__getitem__, reverse=True)
+        shown = dict.fromkeys([*likeliest[:_LIKELIEST], move.action])
+        choices = [
+            {"name": judge.rules.action_name(a), "probability": odds[a], "played": a == move.action}
+            for a in shown
+        ]
+        known = None if np.isnan(value) else value  # JSON has no NaN
+        opinions.append({"value": known, "probability": odds[move.action], "choices": choices})
+    return opinions
+
+
+# All that the page may ask. Asking twice never does anything twice, so the page may retry.
+
 
 Answer = dict[str, Any]
 CALLS = (
@@ -31,17 +161,17 @@ class Api:
 
     # Choosing:
 
-    def games(self, asked: _asked.Asked) -> Answer:
+    def games(self, asked: Asked) -> Answer:
         return {"games": self.offer.games()}
 
-    def rules(self, asked: _asked.Choice) -> Answer:
+    def rules(self, asked: Choice) -> Answer:
         return self.offer.about(self.offer.rules(asked))
 
-    def library(self, asked: _asked.Asked) -> Answer:
+    def library(self, asked: Asked) -> Answer:
         files = self.files.listed()
         return {"matches": self.matches.listed(), "files": files, "upload_limit": UPLOAD_LIMIT}
 
-    def page(self, asked: _asked.Page) -> Answer:
+    def page(self, asked: Page) -> Answer:
         name, count, found = self.files.page(asked.file, asked.start)
         matches = [self._summary(record) for record in found]
         return {"name": name, "count": count, "page_size": PAGE_SIZE, "matches": matches}
@@ -54,39 +184,39 @@ class Api:
 
     # Playing:
 
-    def start(self, asked: _asked.NewMatch) -> Answer:
+    def start(self, asked: NewMatch) -> Answer:
         rules = self.offer.rules(asked.choice)
         names = [PERSON, *self.offer.checked(rules, asked.opponents)]
         self.matches.start(asked.match, Game(rules).record(names))
         return {}
 
-    def state(self, asked: _asked.Match) -> Answer:
+    def state(self, asked: Match) -> Answer:
         return self._after(asked.match, None, lambda session: None)
 
-    def version(self, asked: _asked.Match) -> Answer:
+    def version(self, asked: Match) -> Answer:
         return {"version": version(self.matches.record(asked.match))}
 
-    def move(self, asked: _asked.Move) -> Answer:
+    def move(self, asked: AskedMove) -> Answer:
         return self._after(asked.match, asked.version, lambda s: s.person_moves(asked.move))
 
-    def advance(self, asked: _asked.Turn) -> Answer:
+    def advance(self, asked: Turn) -> Answer:
         return self._after(asked.match, asked.version, Session.agent_moves)
 
-    def undo(self, asked: _asked.Turn) -> Answer:
+    def undo(self, asked: Turn) -> Answer:
         return self._after(asked.match, asked.version, Session.undo)
 
     def _after(self, match: str, at: str | None, change: Callable[[Session], object]) -> Answer:
         with self.matches.session(match, at) as session:
             change(session)
-            return _playing.state(session) | {"title": self.offer.title(session.record.rules)}
+            return state(session) | {"title": self.offer.title(session.record.rules)}
 
-    def reveal(self, asked: _asked.Reveal) -> Answer:
+    def reveal(self, asked: Reveal) -> Answer:
         self.matches.reveal(asked.match, asked.what)
         return {}
 
     # Replaying:
 
-    def _record(self, source: _asked.Source, seat: int | None) -> Record:
+    def _record(self, source: Source, seat: int | None) -> Record:
         """To be seen from a seat, or with None in full."""
         if source.match is None:
             return self.files.record(source.file or "", source.index)
@@ -95,7 +225,7 @@ class Api:
             check_open(record, "cards")
         return record
 
-    def frame(self, asked: _asked.Frame) -> Answer:
+    def frame(self, asked: Frame) -> Answer:
         source, seat = asked.source, None if isinstance(asked.seat, str) else asked.seat
         if asked.seat == "own" and source.match is not None:
             seat = persons_seat(self.matches.record(source.match))
@@ -104,7 +234,7 @@ class Api:
         played = [name for name in self.offer.stand_ins(record) if name in judges]
         judge = next(iter([*played, *judges]), "") if asked.agent is None else asked.agent
         agent = self.offer.judge(judge, record.rules) if judge else None
-        return _replay.frame(timeline(record), asked.step, seat, agent) | {
+        return frame(timeline(record), asked.step, seat, agent) | {
             "title": self.offer.title(record.rules),
             "own_seat": persons_seat(record),
             "open": source.match is None or is_open(record, "cards"),
@@ -114,7 +244,7 @@ class Api:
             "stand_ins": self.offer.stand_ins(record),
         }
 
-    def take_over(self, asked: _asked.TakeOver) -> Answer:
+    def take_over(self, asked: TakeOver) -> Answer:
         """The new match has the same deals, so it tells what an unfinished one hides."""
         record = self._record(asked.source, None)
         move = whole_number("the move", asked.move, 0, len(record.actions))
@@ -129,17 +259,17 @@ class Api:
 
     # The coach:
 
-    def hint(self, asked: _asked.Turn) -> Answer:
+    def hint(self, asked: Turn) -> Answer:
         with self.matches.session(asked.match, asked.version) as session:
             game, seat, may_ask = session.game, session.seat, session.persons_turn
         if not may_ask:
             raise ValueError("a hint is for your own turn")
         return _coaching.hint(game.rules, game.observe(seat), game.snapshot().pile)
 
-    def review(self, asked: _asked.Review) -> Answer:
+    def review(self, asked: Review) -> Answer:
         return _coaching.reviewed(self._record(asked.source, asked.seat), asked.seat, asked.place)
 
-    def analyse(self, asked: _asked.Analysis) -> Answer:
+    def analyse(self, asked: Analysis) -> Answer:
         rules = self.offer.rules(asked.choice)
         for name in asked.position.keys() - Position.fields_in(rules):
             raise ValueError(f"a position of {rules.title} has no {shown(name)}")

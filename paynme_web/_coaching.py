@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from paynme_agents.coach import Coach
 from paynme_agents.review import review
 from paynme_env import Rules
-from paynme_env._kit.scenes import View
 from paynme_env.records import Record
+from paynme_env.render._scene import View
 from paynme_web import _scenes
-from paynme_web._timeline import timeline
+from paynme_web._scenes import timeline
 
 _SHARPEN_SECONDS = 0.3
 _WAIT_SECONDS = 0.4

@@ -10,12 +10,33 @@ from collections.abc import Generator, Sequence
 from pathlib import Path
 from typing import Any
 
-from paynme_env._kit.checks import shown
-from paynme_env._kit.files import write_atomically
-from paynme_env._kit.scenes import plain_name
-from paynme_env._kit.text import LineError, all_lines
+from paynme_env._util.checks import shown
+from paynme_env._util.files import write_atomically
+from paynme_env._util.text import LineError, all_lines
 from paynme_env.records import Record
-from paynme_web._errors import NotFoundError
+from paynme_env.render._scene import plain_name
+
+# The refusals that the page tells apart. Any other `ValueError` is shown as it is.
+
+
+class NotFoundError(ValueError):
+    """No such match or file."""
+
+
+class StaleError(ValueError):
+    """The match has moved on since the page last saw it."""
+
+
+class HiddenError(ValueError):
+    """It would show cards of an unfinished match, and the player has not confirmed that."""
+
+
+class TooLargeError(ValueError):
+    """A request's body is over its limit."""
+
+
+# Files of records to replay: those that the command line named, and those sent from the page.
+
 
 UPLOAD_LIMIT = 64 * 2**20
 LONGEST_RECORD = 2**21  # about 150,000 moves

@@ -13,13 +13,19 @@ from typing import Any
 
 from paynme_agents.session import PERSON, Session, persons_seat
 from paynme_env import records
-from paynme_env._kit.checks import shown
-from paynme_env._kit.scenes import plain_name
+from paynme_env._util.checks import shown
 from paynme_env.records import Mark, Record
-from paynme_web._errors import HiddenError, NotFoundError, StaleError
-from paynme_web._files import LONGEST_RECORD, MATCH_NAME, first_record
+from paynme_env.render._scene import plain_name
+from paynme_web._files import (
+    LONGEST_RECORD,
+    MATCH_NAME,
+    HiddenError,
+    NotFoundError,
+    StaleError,
+    first_record,
+)
 from paynme_web._offer import Offer
-from paynme_web._timeline import timeline
+from paynme_web._scenes import timeline
 
 MARKS = {"cards": "saw all cards", "file": "downloaded"}
 TAKEN_OVER = "taken over"

@@ -1,21 +1,171 @@
-"""Listens on this machine alone, until it is stopped."""
+"""The table over HTTP, on this machine alone: `POST /api/NAME` calls that method of `Api`."""
 
+import asyncio
+import json
 import logging
 import os
 import socket
+import typing
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
+import msgspec
 import uvicorn
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from paynme_env import Rules
-from paynme_env._kit.checks import whole_number
-from paynme_env._kit.files import claimed
-from paynme_web._api import Api
-from paynme_web._app import make_app
-from paynme_web._files import Files
+from paynme_env._core.compiler.progress import kernels_compiled
+from paynme_env._util.checks import whole_number
+from paynme_env._util.files import claimed
+from paynme_web._api import CALLS, Api
+from paynme_web._files import (
+    UPLOAD_LIMIT,
+    Files,
+    HiddenError,
+    NotFoundError,
+    StaleError,
+    TooLargeError,
+)
 from paynme_web._matches import Matches
 from paynme_web._offer import Offer
+
+# Keeps other sites out of the table, and the page from reaching them.
+
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    ),
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-cache",
+}
+
+
+class SameOrigin:
+    """A link from elsewhere may open the page, but only the page may ask anything of the table."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        headers = Headers(scope=scope)
+        own = f"http://{headers.get('host')}"
+        from_elsewhere = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
+        refused = headers.get("origin", own) != own or (from_elsewhere and scope["path"] != "/")
+        app = PlainTextResponse("Only the table's own page may ask", 403) if refused else self._app
+        await app(scope, receive, send_with_headers)
+
+
+# The table over HTTP: `POST /api/NAME` calls that method of `Api`, with JSON both ways.
+
+
+PAGE = Path(__file__).with_name("page")
+_CALL_LIMIT = 2**16
+_REFUSED = ValueError, OSError, ImportError, RecursionError, msgspec.DecodeError, ClientDisconnect
+_STATUS: dict[type, int] = {
+    HiddenError: 403,
+    NotFoundError: 404,
+    StaleError: 409,
+    TooLargeError: 413,
+}
+_CONTENT_TYPES = {
+    ".html": "text/html; charset=utf-8",
+    ".css": "text/css; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".svg": "image/svg+xml",
+}
+
+
+class _PageFiles(StaticFiles):
+    """Starlette asks the machine for a file's type, and any program may change Windows' answer."""
+
+    def file_response(self, full_path: str | os.PathLike[str], *more: Any, **how: Any) -> Response:
+        response = super().file_response(full_path, *more, **how)
+        kind = _CONTENT_TYPES.get(Path(full_path).suffix, "text/plain; charset=utf-8")
+        response.headers["Content-Type"] = kind
+        return response
+
+
+def make_app(api: Api) -> Starlette:
+    async def status(request: Request) -> Response:
+        return _json({"compiled": kernels_compiled()})
+
+    async def upload(request: Request) -> Response:
+        data, name = await _body(request, UPLOAD_LIMIT), request.query_params.get("name", "")
+        return _json({"file": await run_in_threadpool(api.files.keep, name, data)})
+
+    def download(request: Request) -> Response:
+        match = request.path_params["match"]
+        data = api.matches.file(match)
+        headers = {"Content-Disposition": f'attachment; filename="{match}.jsonl"'}
+        return Response(data, media_type="application/jsonl", headers=headers)
+
+    return Starlette(
+        routes=[
+            *(_route(name, getattr(api, name)) for name in CALLS),
+            Route("/api/status", status),
+            Route("/api/upload", upload, methods=["POST"]),
+            Route("/api/download/{match}", download),
+            Mount("/", _PageFiles(directory=PAGE, html=True)),
+        ],
+        middleware=[
+            Middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"]),
+            Middleware(SameOrigin),
+        ],
+        exception_handlers=dict.fromkeys(_REFUSED, _refusal),
+    )
+
+
+def _route(name: str, call: Callable[[Any], object]) -> Route:
+    decoder = msgspec.json.Decoder(typing.get_type_hints(call)["asked"])
+
+    async def answer(request: Request) -> Response:
+        asked = decoder.decode(await _body(request, _CALL_LIMIT))
+        try:
+            return _json(await run_in_threadpool(call, asked))
+        except asyncio.CancelledError:  # the server is stopping; the page will ask the next one
+            return Response(status_code=503)
+
+    return Route(f"/api/{name}", answer, methods=["POST"])
+
+
+async def _body(request: Request, limit: int) -> bytes:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > limit:
+            raise TooLargeError(f"this is over the limit of {limit:,} bytes")
+    return bytes(body)
+
+
+def _json(value: object) -> Response:
+    data = msgspec.json.encode(value, enc_hook=lambda numpy_value: numpy_value.tolist())
+    return Response(data, media_type="application/json")
+
+
+def _refusal(request: Request, error: Exception) -> Response:
+    status = 500 if isinstance(error, OSError) else _STATUS.get(type(error), 400)
+    return Response(json.dumps({"error": str(error)}), status, media_type="application/json")
+
+
+# Listens on this machine alone, until it is stopped.
+
 
 HOST, PORT = "127.0.0.1", 8313
 

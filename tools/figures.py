@@ -5,9 +5,9 @@ import textwrap
 from pathlib import Path
 
 from paynme_agents import rating
-from paynme_agents.arena._ratings import NO_BOUND
+from paynme_agents.arena._figures import NO_BOUND
 from paynme_agents.registry import identify
-from paynme_agents.text._prompt import prompt
+from paynme_agents.text._agent import prompt
 from paynme_env import GAMES, Game, PayMeRules
 
 RESULTS = Path(__file__).resolve().parents[1] / "benchmarks" / "results"

@@ -10,37 +10,35 @@ import sys
 
 import numpy as np
 
-from paynme_agents._scripted.moves import MOVES
-from paynme_agents.games.pay_me._expert import (
+from paynme_agents._core.tactics import MOVES
+from paynme_agents.games.pay_me.players import (
     CONTEXTS,
     DRAWING,
     KEEPING,
     LAST_TURN,
+    NUM_TERMS,
+    OUTLOOK,
     SCRIPTS,
     TABLES,
+    TERMS,
     WEIGHTS,
     context,
+    judge_gift,
+    judge_hand,
     quick_pay_me,
+    survey,
     weigh_discards,
     weigh_pay_me,
 )
-from paynme_agents.games.pay_me._outlook import (
-    NUM_TERMS,
-    OUTLOOK,
-    TERMS,
-    judge_gift,
-    judge_hand,
-    survey,
-)
 from paynme_env import PayMeRules
-from paynme_env._bits.cardset import get, minus, plus
-from paynme_env._bits.generator import derive, shuffle
-from paynme_env._compile.jit import entry, kernel
-from paynme_env._compile.simd import copy_record, scratch
-from paynme_env._engine import rewards, state
-from paynme_env._engine.state import DISCARD, DRAW, DRAW_DISCARD, DRAW_STOCK
-from paynme_env._kit.engine import compiled
-from paynme_env.games.pay_me import _engine as pay_me
+from paynme_env._core import engine, state
+from paynme_env._core.bits import get, minus, plus
+from paynme_env._core.compiler.jit import entry, kernel
+from paynme_env._core.generator import derive, shuffle
+from paynme_env._core.intrinsics import copy_record, scratch
+from paynme_env._core.state import DISCARD, DRAW, DRAW_DISCARD, DRAW_STOCK
+from paynme_env.games.pay_me import engine as pay_me
+from paynme_env.rules import compiled
 
 STATE = pay_me.STATE
 ROW = np.dtype(
@@ -70,7 +68,7 @@ def play_out(start, options, settings, first, second, seed):
             pay_me.play(game, options, second)
         while not game.round_done:
             pay_me.play(game, options, quick_pay_me(game, options, settings))
-        total += rewards.margin(game, options, 0)
+        total += engine.margin(game, options, 0)
     return total / repeats
 
 

@@ -11,11 +11,12 @@ import sys
 
 import numpy as np
 
-from paynme_agents.games.gin._expert import SCRIPT, TERMS, WEIGHTS, expert_gin
-from paynme_agents.games.gin._greedy import greedy_gin
+from paynme_agents.games.gin.players import SCRIPT, TERMS, WEIGHTS, expert_gin, greedy_gin
 from paynme_env import GinRules
-from paynme_env._kit.engine import OVER, compiled, rewards
-from paynme_env._kit.kernels import entry
+from paynme_env._core import engine
+from paynme_env._core.compiler.jit import entry
+from paynme_env._core.state import OVER
+from paynme_env.rules import compiled
 
 STEPS, ROUNDS, RATE = 2400, 600, 0.07
 # Each term's first weight, and the size of a change that makes a difference.
@@ -57,7 +58,7 @@ def mean_margin(games, options, own, other, against_greedy, first_seed, rounds):
             else:
                 action = expert_gin(game, options[0], other if game.player else own)
             step(game, options[0], action)
-        total += rewards.margin(game, options[0], 0)
+        total += engine.margin(game, options[0], 0)
     return total / rounds
 
 

@@ -14,16 +14,16 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from paynme_agents import make_agent
-from paynme_agents._planning.inference import NAMES, TRAITS, turns_had
+from paynme_agents._core.inference import NAMES, TRAITS, turns_had
+from paynme_agents._core.profile import profile_of
 from paynme_agents.expert import ExpertAgent
-from paynme_agents.games import profile_of
 from paynme_env import GAMES, BatchEnv
-from paynme_env._bits.cardset import get, put
-from paynme_env._compile.jit import entry, named
-from paynme_env._compile.simd import scratch
-from paynme_env._engine import hidden
-from paynme_env._engine.hidden import UNSEEN
-from paynme_env._kit.engine import compiled
+from paynme_env._core import hidden
+from paynme_env._core.bits import get, put
+from paynme_env._core.compiler.jit import entry, named
+from paynme_env._core.hidden import UNSEEN
+from paynme_env._core.intrinsics import scratch
+from paynme_env.rules import compiled
 
 MATCHES, HANDS, POSITIONS, SEED = 120, 16, 12_000, 500_000  # positions for each kind of opponent
 

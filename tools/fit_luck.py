@@ -16,15 +16,26 @@ import numpy as np
 import torch
 
 from paynme_agents import make_agent
-from paynme_agents._luck import features, meter, network
-from paynme_agents._luck.features import OWN_FEATURES, SCENE, SHARED_FEATURES
-from paynme_agents._profile import PROFILES
-from paynme_agents.games import profile_of
+from paynme_agents._core.luck import (
+    DRAWN,
+    DRAWN_FOR_OTHERS,
+    FIRST,
+    OWN_FEATURES,
+    SCENE,
+    SECOND,
+    SHARED_FEATURES,
+    Meter,
+    describe_others,
+    describe_own,
+    save_weights,
+    survey,
+)
+from paynme_agents._core.profile import PROFILES, profile_of
 from paynme_env import GAMES, BatchEnv
-from paynme_env._compile.jit import entry, named
-from paynme_env._compile.simd import scratch
-from paynme_env._engine.state import DRAW_STOCK
-from paynme_env._kit.engine import compiled
+from paynme_env._core.compiler.jit import entry, named
+from paynme_env._core.intrinsics import scratch
+from paynme_env._core.state import DRAW_STOCK
+from paynme_env.rules import compiled
 
 SHARE_OF_TABLE = {2: 0.7, 3: 0.1, 4: 0.13, 6: 0.07}  # of the positions, by player count
 GAMES_AT_ONCE = 512
@@ -43,18 +54,18 @@ def describer(profile):
             look(game, options[0], scene)
             hidden[i] = scene.stock_is_hidden != 0
             if hidden[i]:
-                features.survey(game, scene)
+                survey(game, scene)
                 drawn = 0 if dealt else 1 << game.stock[game.stock_size - 1]
-                features.describe_others(game, scene, seats[i], dealt, described[i])
-                features.describe_own(scene, seats[i], drawn, described[i, SHARED_FEATURES:])
+                describe_others(game, scene, seats[i], dealt, described[i])
+                describe_own(scene, seats[i], drawn, described[i, SHARED_FEATURES:])
 
     return describe
 
 
 def luck_in_points(totals):
     """(games, seats): what all the draws so far have been worth to each seat."""
-    for_others = totals[..., meter.DRAWN_FOR_OTHERS]
-    return totals[..., meter.DRAWN] + for_others.sum(axis=1, keepdims=True) - for_others
+    for_others = totals[..., DRAWN_FOR_OTHERS]
+    return totals[..., DRAWN] + for_others.sum(axis=1, keepdims=True) - for_others
 
 
 def play(rules, names, positions, seed, take_luck_out):
@@ -62,7 +73,7 @@ def play(rules, names, positions, seed, take_luck_out):
     env, everyone = BatchEnv(rules, GAMES_AT_ONCE, reward="points"), np.arange(GAMES_AT_ONCE)
     agents = [make_agent(name, rules, seed) for name in names]
     seating = np.random.default_rng(seed).integers(len(agents), size=(len(everyone), rules.players))
-    luck, step = meter.Meter(rules, len(everyone)), env.reset(seed)
+    luck, step = Meter(rules, len(everyone)), env.reset(seed)
     rounds, ends, kept, count = everyone.copy(), {}, [], 0
 
     def keep(rows, seats, dealt):
@@ -132,7 +143,7 @@ def save(game, model, centre, spread, scale):
         "points": last.T * scale,
     }
     stored = {name: np.ascontiguousarray(values, np.float32) for name, values in weights.items()}
-    network.save_weights(PROFILES[game], stored)
+    save_weights(PROFILES[game], stored)
 
 
 def tables_of(game):
@@ -154,11 +165,11 @@ def main():
     torch.manual_seed(0)
     torch.set_num_threads(1)
     model = torch.nn.Sequential(
-        torch.nn.Linear(SHARED_FEATURES + OWN_FEATURES, network.FIRST),
+        torch.nn.Linear(SHARED_FEATURES + OWN_FEATURES, FIRST),
         torch.nn.ReLU(),
-        torch.nn.Linear(network.FIRST, network.SECOND),
+        torch.nn.Linear(FIRST, SECOND),
         torch.nn.ReLU(),
-        torch.nn.Linear(network.SECOND, 2),
+        torch.nn.Linear(SECOND, 2),
     )
     for number, positions in enumerate(arguments.positions):
         tables = [

@@ -11,13 +11,17 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from paynme_agents.games.pay_me._greedy import greedy_pay_me
+from paynme_agents.games.pay_me.players import greedy_pay_me
 from paynme_env import BatchEnv, PayMeRules
-from paynme_env._kit.engine import DRAW_DISCARD, compiled, rewards, states_of
-from paynme_env._kit.kernels import copy_record, derive, entry, kernel, scratch, shuffle
-from paynme_env.games.pay_me import _engine as pay_me
-from paynme_training._optimisers import optimiser_for
-from paynme_training._policy import _BuiltInModule
+from paynme_env._core.compiler.jit import entry, kernel
+from paynme_env._core.engine import margin
+from paynme_env._core.generator import derive, shuffle
+from paynme_env._core.intrinsics import copy_record, scratch
+from paynme_env._core.state import DRAW_DISCARD
+from paynme_env.batch import states_of
+from paynme_env.games.pay_me import engine as pay_me
+from paynme_env.rules import compiled
+from paynme_training.ppo import _BuiltInModule, optimiser_for
 
 STATE, NO_MOVE = pay_me.STATE, -1
 TABLES = PayMeRules(), PayMeRules(4), PayMeRules.three_thirteen()
@@ -67,7 +71,7 @@ def add_margins(games, options, no_settings, moves, margins):
                     play(game, options[0], moves[row, column])
                     while not game.round_done:
                         play(game, options[0], greedy_pay_me(game, options[0], no_settings))
-                    margins[row, column] += rewards.margin(game, options[0], start.player) / stocks
+                    margins[row, column] += margin(game, options[0], start.player) / stocks
 
 
 def gather(policy, rules, count, seed):

@@ -10,7 +10,7 @@ import argparse
 from pathlib import Path
 
 from paired_play_outs import improved
-from paynme_agents._profile import PROFILES
+from paynme_agents._core.profile import PROFILES
 from paynme_agents.trained import TrainedPolicy
 from paynme_env import GAMES
 from paynme_training import Settings, resume, train

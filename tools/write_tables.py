@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 
 import figures
-from paynme_env._kit.files import write_atomically
+from paynme_env._util.files import write_atomically
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

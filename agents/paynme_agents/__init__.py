@@ -1,12 +1,16 @@
 """Players for every game, the arena, and Gymnasium environments."""
 
-from paynme_agents import _aliases, arena, games  # noqa: F401  (`games` registers the players)
-from paynme_agents.base import Agent, Factory
-from paynme_agents.context import Context
+import gymnasium
+
+from paynme_agents import (
+    arena,
+    games,  # noqa: F401  (`games` registers the players)
+)
+from paynme_agents.base import Agent, Context, Factory
 from paynme_agents.open_spiel import open_spiel_agent
 from paynme_agents.registry import AgentSpec, make_agent
-from paynme_agents.seating import _gym_ids  # noqa: F401  (it registers the environments)
 from paynme_agents.text import text_agent
+from paynme_env import GAMES
 
 __all__ = [
     "Agent",
@@ -18,3 +22,11 @@ __all__ = [
     "open_spiel_agent",
     "text_agent",
 ]
+
+for _name, _rules in GAMES.items():
+    gymnasium.register(
+        f"paynme/{_rules.title.replace(' ', '')}-v0",
+        entry_point="paynme_agents.gym_envs:SeatEnv",
+        vector_entry_point="paynme_agents.gym_envs:SeatVectorEnv",
+        kwargs={"game": _name},
+    )

@@ -1,21 +1,222 @@
 """Ranks the moves of a position by the points that they can expect, and the chance of winning."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from paynme_agents._planning.position import Position, observed
+from paynme_agents._core.profile import PROFILES, profile_of
 from paynme_agents.estimates import mean_interval
 from paynme_agents.playouts import _play_outs
 from paynme_agents.registry import AgentSpec
-from paynme_env import Rules
-from paynme_env._kit.checks import whole_number
+from paynme_env import Game, Rules, cards
+from paynme_env._core.view import Decoded
+from paynme_env._rulebook import counted
+from paynme_env._util.checks import shown, whole_number
 from paynme_env.cards import CardsLike
+from paynme_env.rules import checked_rules
 
 __all__ = ["Move", "Position", "advise", "is_placed_by_chance", "ranks_by_chance"]
+
+
+# From what a player sees at a real table to an observation.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Position:
+    """Your turn at a real table, before the draw or after it: the size of the hand tells which.
+
+    Cards are text or ids. Lists by opponent begin with the player after you. Any card that is not
+    named may be in the stock or in another hand.
+    """
+
+    hand: CardsLike
+    face_up: CardsLike | int = ()
+    round: int | None = None
+    """In Pay Me it sets the wild cards. By default it is the first that fits hand and totals."""
+    gone: CardsLike = ()
+    """Cards under the face-up card, the oldest first."""
+    taken: Sequence[CardsLike] = ()
+    """By opponent: the cards that it took from the pile and still holds."""
+    thrown: Sequence[CardsLike] = ()
+    """By opponent: its discards that are still in the pile. `gone` need not repeat them."""
+    turns: int = 0
+    """The turns that you have finished this round, if more than the cards above show."""
+    declarer: int | None = None
+    """Pay Me: how many seats after you sits the player who said `pay me`."""
+    table: Sequence[CardsLike] = ()
+    """Rummy: every meld on the table."""
+    mine: CardsLike = ()
+    """Rummy: the cards on the table that you laid."""
+    sizes: Sequence[int] = ()
+    """Rummy, by opponent: how many cards it holds. By default they have laid equally many."""
+    took: CardsLike | int = ()
+    """Rummy and Gin: the card in your hand that you have just taken from the pile."""
+    melded: bool = False
+    """Rummy: you have made this turn's meld."""
+    totals: Sequence[int] | None = None
+    """The match's totals so far: yours, and then the opponents'. By default all are 0."""
+
+    @classmethod
+    def fields_in(cls, rules: Rules) -> list[str]:
+        """The names of the fields that have a meaning in a game."""
+        special = {name for profile in PROFILES.values() for name in profile.position_fields}
+        foreign = special - set(profile_of(rules).position_fields)
+        return [field.name for field in fields(cls) if field.name not in foreign]
+
+    def observation(self, rules: Rules) -> NDArray[np.int16]:
+        """An impossible position raises, and says why."""
+        observation = np.zeros(checked_rules(rules).observation_size, np.int16)
+        own = profile_of(rules)
+        for other in PROFILES.values():
+            for name in other.position_fields:
+                if name not in own.position_fields and _is_given(getattr(self, name)):
+                    raise ValueError(f"{name} has no meaning in {rules.title}")
+        places = Places(self, rules)
+        own.fill_position(self, places, rules, observation)
+        _shared(self, places, rules, rules.decode(observation))
+        Game.from_observation(rules, observation, seed=0)
+        return observation
+
+    def pile(self, rules: Rules) -> tuple[int, ...]:
+        """The pile, top first. Pay Me's observation holds the order of two cards only."""
+        return tuple(reversed(Places(self, checked_rules(rules)).pile))
+
+
+def observed(
+    rules: Rules, given: ArrayLike | Position, pile: CardsLike | None
+) -> tuple[ArrayLike, Sequence[int] | None]:
+    """The observation and the pile's order, of a position or of those two."""
+    if not isinstance(given, Position):
+        return given, None if pile is None else cards.ids(pile)
+    if pile is not None:
+        raise ValueError("a Position takes its pile as `face_up` and `gone`")
+    return given.observation(rules), given.pile(rules)
+
+
+def _is_given(value: Any) -> bool:
+    return len(value) > 0 if hasattr(value, "__len__") else value is not None and value is not False
+
+
+def checked_list(name: str, values: Any, most: int) -> list[Any]:
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise ValueError(f"{name} must be a list, not {shown(values)}")
+    listed = list(values)
+    if len(listed) > most:
+        raise ValueError(f"{name} has {len(listed)} entries, and this table has room for {most}")
+    return listed
+
+
+def at_most_one(name: str, named: Any) -> list[int]:
+    found = cards.ids([int(named)] if isinstance(named, int | np.integer) else named)
+    if len(found) > 1:
+        raise ValueError(f"{name} is one card, not {cards.text(found)}")
+    return found
+
+
+class Places:
+    """The cards of a position as ids, checked against the deck, and its totals."""
+
+    def __init__(self, position: Position, rules: Rules) -> None:
+        others = rules.players - 1
+        totals = [0] * rules.players if position.totals is None else position.totals
+        self.totals = rules.checked_totals(totals)
+        self.hand = cards.ids(position.hand)
+        self.face_up = at_most_one("the face-up card", position.face_up)
+        self.took = at_most_one("took", position.took)
+        if self.took and self.took[0] not in self.hand:
+            raise ValueError(f"you took {cards.text(self.took)}, but it is not in your hand")
+        self.taken = [cards.ids(held) for held in checked_list("taken", position.taken, others)]
+        self.thrown = [cards.ids(held) for held in checked_list("thrown", position.thrown, others)]
+        self.table = [sorted(cards.ids(meld)) for meld in checked_list("table", position.table, 17)]
+        self.on_table = [card for meld in self.table for card in meld]
+        gone, thrown = cards.ids(position.gone), Counter(c for held in self.thrown for c in held)
+        under = [*(thrown - Counter(gone + self.face_up)).elements(), *gone]
+        self.pile = under + self.face_up
+        places = {
+            "in your hand": self.hand,
+            "face up": self.face_up,
+            "in the pile": under,
+            "in an opponent's hand": [card for held in self.taken for card in held],
+            "on the table": self.on_table,
+        }
+        for card, count in Counter(c for held in places.values() for c in held).items():
+            if count > (copies := rules.deck.count(card)):
+                where = [f"{held.count(card)} {at}" for at, held in places.items() if card in held]
+                raise ValueError(
+                    f"{rules.title} for {rules.players} players has {copies or 'none'} of "
+                    f"{cards.NAMES[card]}, but there is {' and '.join(where)}"
+                )
+
+    def need_face_up(self) -> None:
+        if not self.face_up:
+            raise ValueError("the position needs its face-up card")
+
+    def cannot_have_totals(self, round: int, why: str) -> ValueError:
+        totals = " ".join(map(str, self.totals))
+        return ValueError(f"the totals cannot be {totals} in round {round}: {why}")
+
+    def round_by_totals(
+        self, given: int | None, rules: Any, gain: int, loss: int | None = None
+    ) -> int:
+        """For a game whose rounds are alike: the round given, or the first that the totals allow.
+
+        A round adds at most `gain` to a total, or takes `loss`. With no `loss`, one seat scores.
+        """
+        each = [math.ceil(max(total / gain, -total / (loss or 1))) for total in self.totals]
+        fewest = sum(each) if loss is None else max(each)
+        number = min(fewest + 1, rules.max_rounds) if given is None else given
+        number = whole_number("the round", number, 1, rules.max_rounds)
+        if number <= fewest:
+            why = f"it takes at least {counted(fewest, 'finished round')} to make them"
+            raise self.cannot_have_totals(number, why)
+        return number
+
+    def count_stock(self, rules: Rules, seen: Decoded, least: int) -> None:
+        """The stock has the cards that are nowhere else. Call once the hands' sizes are set."""
+        stock = len(rules.deck) - seen.hand_size.sum() - len(self.pile) - len(self.on_table)
+        if stock < least:
+            raise ValueError(
+                "too many cards are gone: none are left for the stock and the other hands"
+            )
+        seen.stock_size[...], seen.pile_size[...] = stock, len(self.pile)
+
+
+def set_fields(rules: Rules, observation: NDArray[np.int16], **values: Any) -> Decoded:
+    seen = rules.decode(observation)
+    for name, value in values.items():
+        seen[name][...] = value
+    return seen
+
+
+def _shared(position: Position, places: Places, rules: Rules, seen: Decoded) -> None:
+    seen.hand[...], seen.top[places.pile[-1:]] = cards.counts(places.hand), 1
+    seen.total[...] = places.totals
+    for seat, held in enumerate(places.taken, 1):
+        if len(held) > seen.hand_size[seat]:
+            raise ValueError(f"a hand of {seen.hand_size[seat]} cannot hold {cards.text(held)}")
+        seen.known[seat] = cards.counts(held)
+    for seat, held in enumerate(places.thrown, 1):
+        seen.discarded[seat, held] = 1
+    own = whole_number("turns", position.turns, 0, rules.max_turns - 1)
+    shown_turns = len(places.pile) - 1 + sum(map(len, places.taken))  # each ended with a discard
+    most = rules.players * rules.max_turns - 1
+    uncounted = rules.players - (position.declarer or rules.players)  # the declaration, last turns
+    if shown_turns - uncounted > most:
+        raise ValueError(
+            f"the pile and the cards taken show {shown_turns} turns, and a round ends after "
+            f"{rules.max_turns} each"
+        )
+    turns = min(max(own * rules.players, shown_turns), most)
+    seen.turns[...], seen.dealer[...] = turns, (-turns - 1) % rules.players
+
+
+# Ranks the moves of a position by the points that they can expect, and the chance of winning.
+
 
 DEALS, FEWEST_DEALS, MOST_DEALS = 4096, 64, 65_536
 _RUNS = 64  # about how many independent runs of deals an interval rests on, at the least

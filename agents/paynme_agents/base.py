@@ -1,13 +1,49 @@
-"""What an agent is."""
+"""What an agent is, what it is told, and how it is asked."""
 
+import functools
+import inspect
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from paynme_env import Rules
-from paynme_env._kit.checks import for_kernel
+from paynme_env import Event, Step
+from paynme_env._history import Chronicle
+from paynme_env._util.checks import for_kernel, whole_number
+from paynme_env.batch import BatchEnv, states_of
+from paynme_env.rules import Rules
+
+__all__ = ["Context"]
+
+
+# The history for an agent whose `act` has a `context` parameter. See docs/history.md.
+
+
+class Context:
+    """For each row of a call: whose turn it is, and what that seat has seen since its last."""
+
+    def __init__(
+        self,
+        slot: NDArray[np.int64],
+        num_slots: int,
+        is_first: NDArray[np.bool_],
+        events: Callable[[], list[tuple[Event, ...]]],
+    ) -> None:
+        self.slot = slot
+        """(N,) ints below `num_slots`: one for each match and seat, used again after the match."""
+        self.num_slots = num_slots
+        self.is_first = is_first
+        """(N,): whether this is the slot's first move of a match."""
+        self._events = events
+
+    @functools.cached_property
+    def events(self) -> list[tuple[Event, ...]]:
+        """For each row, the events since that slot last acted, its own move included."""
+        return self._events()
+
+
+# What an agent is.
 
 
 class Agent(Protocol):
@@ -57,3 +93,65 @@ def checked_mask(rules: Rules, observation: ArrayLike, action_mask: ArrayLike) -
     if mask.dtype.kind not in "biuf":
         raise ValueError(f"masks must be numbers or booleans, not {mask.dtype}")
     return for_kernel((mask if mask.itemsize == 1 else mask != 0).view(np.int8), np.int8)
+
+
+# How an agent is asked, wherever agents play.
+
+
+MAX_CONCURRENCY = 1024
+
+
+def wants_context(agent: Any) -> bool:
+    """Reading a signature is slow: in a loop, ask once."""
+    try:
+        return "context" in inspect.signature(agent.act).parameters
+    except (TypeError, ValueError):  # one that is not written in Python
+        return False
+
+
+def is_stateful(agent: Any) -> bool:
+    return bool(getattr(agent, "stateful", False))
+
+
+def concurrency_of(factory: Any) -> int | None:
+    """How many questions a slow agent takes at once. None for an agent that is not slow."""
+    given = getattr(factory, "concurrency", None)
+    return None if given is None else whole_number("concurrency", given, 1, MAX_CONCURRENCY)
+
+
+def act(agent: Any, observation: NDArray[Any], mask: NDArray[Any], context: Context | None) -> Any:
+    """`context` is None for an agent that wants none."""
+    if context is None:
+        return agent.act(observation, mask)
+    return agent.act(observation, mask, context=context)
+
+
+def finish(agent: Any, context: Context) -> None:
+    if hasattr(agent, "finish"):
+        agent.finish(context)
+
+
+class Narrator(Chronicle):
+    """A chronicle that gives contexts."""
+
+    def __init__(self, rules: Rules, matches: int) -> None:
+        super().__init__(rules, matches)
+        self._untold = np.zeros(self.num_slots, np.bool_)
+
+    def begin(self, states: NDArray[Any], rows: NDArray[Any], watched: ArrayLike) -> None:
+        super().begin(states, rows, watched)
+        self._untold.reshape(-1, self.rules.players)[rows] = True
+
+    def step(
+        self, env: BatchEnv, actions: NDArray[Any], matches: NDArray[Any] | None = None
+    ) -> Step:
+        """`env.step`, noted. `matches` are those in the env's rows, if it holds only some."""
+        self.before_step(states_of(env))
+        step = env.step(actions)
+        self.after_step(states_of(env), actions, matches)
+        return step
+
+    def context(self, matches: NDArray[Any], seats: NDArray[Any]) -> Context:
+        slots = matches * self.rules.players + seats
+        is_first, self._untold[slots] = self._untold[slots], False
+        return Context(slots, self.num_slots, is_first, self.take(slots).events)

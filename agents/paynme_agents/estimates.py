@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from paynme_env._kit.checks import whole_number
+from paynme_env._util.checks import whole_number
 
 __all__ = ["Estimate", "across_seeds", "mean", "plot", "rate", "slope"]
 

@@ -1,7 +1,7 @@
 """`expert`: a scripted player that counts cards. docs/agents.md has its strategy in words."""
 
-from paynme_agents._profile import profile_of
-from paynme_agents._scripted.compiled import CompiledAgent
+from paynme_agents._core.profile import profile_of
+from paynme_agents._core.scripted import CompiledAgent
 from paynme_env import Rules
 
 

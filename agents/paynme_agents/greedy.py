@@ -1,7 +1,7 @@
 """`greedy`, the yardstick. docs/agents.md defines it exactly, and it is never improved."""
 
-from paynme_agents._profile import profile_of
-from paynme_agents._scripted.compiled import CompiledAgent
+from paynme_agents._core.profile import profile_of
+from paynme_agents._core.scripted import CompiledAgent
 from paynme_env import Rules
 
 

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from paynme_agents.base import Factory, checked_mask
-from paynme_agents.context import Context
+from paynme_agents.base import Context, Factory, checked_mask
 from paynme_env import Event, Rules, open_spiel
-from paynme_env._kit.checks import seed_or_random, shown
+from paynme_env._util.checks import seed_or_random, shown
 
 __all__ = ["open_spiel_agent"]
 

@@ -7,15 +7,13 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from paynme_agents._planning.by_agent import play_with
-from paynme_agents._planning.prospects import win_chances
-from paynme_agents._planning.simulator import simulator_of
-from paynme_agents._profile import profile_of
+from paynme_agents._core.profile import profile_of
+from paynme_agents._core.simulator import play_with, simulator_of, win_chances
 from paynme_agents.registry import AgentSpec, make_agent
 from paynme_env import Game, Rules
-from paynme_env._kit.checks import flag, seed_or_random, shown, whole_number
-from paynme_env._kit.engine import compiled
+from paynme_env._util.checks import flag, seed_or_random, shown, whole_number
 from paynme_env.cards import CardsLike
+from paynme_env.rules import compiled
 
 MOST_PLAY_OUTS = 10_000_000  # deals times actions
 _BLOCK = 64  # deals in one call of the kernel, between which Ctrl-C is heard

@@ -6,18 +6,14 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from paynme_agents._scripted.positions import EMPTY_MASK, check_masks, refusal
+from paynme_agents._core.scripted import EMPTY_MASK, check_masks, refusal
 from paynme_agents.base import checked_mask
 from paynme_env import Rules
-from paynme_env._kit.checks import seed_or_random
-from paynme_env._kit.engine import ALL_GOOD, Engine, compiled, masks
-from paynme_env._kit.kernels import Array, Record, derive, entry, kernel, named
-from paynme_env.rules import checked_rules
-
-
-@kernel
-def random_policy(game: Record, options: Record, settings: Array) -> int:
-    return masks.random_action(game, game)
+from paynme_env._core.compiler.jit import Array, entry, named
+from paynme_env._core.engine import ALL_GOOD, Engine, random_action, read_mask
+from paynme_env._core.generator import derive
+from paynme_env._util.checks import seed_or_random
+from paynme_env.rules import checked_rules, compiled
 
 
 @functools.cache
@@ -30,8 +26,8 @@ def _loop(engine: Engine) -> Callable[..., int]:
         game = games[0]
         game.rng = derive(game.rng, 0)
         for i in range(len(allowed)):
-            masks.read_mask(game, num_actions, allowed[i])
-            actions[i] = masks.random_action(game, game)
+            read_mask(game, num_actions, allowed[i])
+            actions[i] = random_action(game, game)
             if actions[i] < 0:
                 return i
         return ALL_GOOD

@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from paynme_agents import arena
-from paynme_agents._profile import PROFILES, Protocol
+from paynme_agents._core.profile import PROFILES, Protocol
+from paynme_agents.arena._report import interval_of_rate, labels, signed_interval
 from paynme_agents.arena._resuming import rest_of
 from paynme_agents.arena._run import Run, Running
-from paynme_agents.arena._text import interval_of_rate, labels, signed_interval
 from paynme_agents.registry import AgentSpec, identify, name_of, source_of
-from paynme_env._kit.checks import shown, whole_number
-from paynme_env._kit.text import table_lines
-from paynme_env.games import game_name
+from paynme_env._registry import game_name
+from paynme_env._util.checks import shown, whole_number
+from paynme_env._util.text import table_lines
 from paynme_env.records import Identity
 
 __all__ = ["Protocol", "Rating", "protocols", "published", "rate"]

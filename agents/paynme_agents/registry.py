@@ -9,21 +9,19 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from paynme_agents._asking import concurrency_of
-from paynme_agents._imports import imported, is_import_path, split_network
-from paynme_agents._profile import profile_of
-from paynme_agents._signature import signature_of
-from paynme_agents.base import AGENT_KINDS, Agent, Factory
+from paynme_agents._core.profile import profile_of
+from paynme_agents._core.signature import signature_of
+from paynme_agents.base import AGENT_KINDS, Agent, Factory, concurrency_of
 from paynme_agents.expert import ExpertAgent
 from paynme_agents.greedy import GreedyAgent
 from paynme_agents.random import RandomAgent
 from paynme_agents.search import SearchAgent
 from paynme_agents.text import ChatModel, text_agent
 from paynme_agents.trained import LATEST, TrainedPolicy, champion
-from paynme_env._kit.checks import seed_or_random, shown
-from paynme_env._kit.engine import checked_rules
-from paynme_env._kit.rulebook import Rules
+from paynme_env._util.checks import seed_or_random, shown
+from paynme_env._util.imports import imported, is_import_path, split_network
 from paynme_env.records import Identity
+from paynme_env.rules import Rules, checked_rules
 
 AgentSpec = str | os.PathLike[str] | Factory
 """A name, a run folder, `package.module:factory`, or a factory itself."""

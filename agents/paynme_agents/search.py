@@ -1,16 +1,240 @@
 """`search`: Monte Carlo over deals of the hidden cards. docs/agents.md has it in words."""
 
+import functools
+import math
+import zlib
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from paynme_agents._planning.guided import GuidedSearch
-from paynme_agents._planning.search import search_policy
-from paynme_agents._planning.simulator import simulator_of
-from paynme_agents._profile import profile_of
-from paynme_agents._scripted.compiled import CompiledAgent
-from paynme_agents.trained import champion
-from paynme_env._kit.checks import flag, seed_or_random, whole_number
-from paynme_env._kit.rulebook import Rules
+from paynme_agents._core.profile import Guide, Policy, profile_of
+from paynme_agents._core.scripted import CompiledAgent, check_masks
+from paynme_agents._core.simulator import CHAIN, QUICK, Simulator, model_from_play, simulator_of
+from paynme_agents._core.tactics import MOVES
+from paynme_agents.base import checked_mask
+from paynme_agents.trained import TrainedAgent, champion
+from paynme_env._core.compiler.jit import Array, Record, kernel, named
+from paynme_env._core.engine import margin, share_of_win
+from paynme_env._core.generator import derive
+from paynme_env._core.intrinsics import copy_record, scratch
+from paynme_env._core.state import DRAW, DRAW_DISCARD, DRAW_STOCK, PLAY
+from paynme_env._util.checks import flag, seed_or_random, whole_number
+from paynme_env.batch import batch_of
+from paynme_env.rules import Rules, compiled
+
+# The kernel of `search-v0`.
+
+
+_PLAY_OUTS, _INFERS = -2, -1  # places in `settings`, after expert's own
+_STAGES, _WIDEST = 4, 8  # each stage has an equal share of the budget, and half as many moves
+_CONFIDENT = 2.2  # standard errors behind the best at which a move is dropped
+
+_FIELD = np.dtype([("count", "i8"), *((name, "i8", _WIDEST) for name in ("action", "reply")),
+                   ("total", "f8", _WIDEST)])  # fmt: skip
+
+
+@kernel
+def _narrow(field: Record, width: int, lead: float) -> None:
+    """Put the best totals first. Keep at most `width`, and none that trails by more than `lead`."""
+    for i in range(1, field.count):
+        for j in range(i, 0, -1):
+            if field.total[j] > field.total[j - 1]:
+                field.total[j], field.total[j - 1] = field.total[j - 1], field.total[j]
+                field.action[j], field.action[j - 1] = field.action[j - 1], field.action[j]
+                field.reply[j], field.reply[j - 1] = field.reply[j - 1], field.reply[j]
+    field.count = min(field.count, width)
+    while field.total[0] - field.total[field.count - 1] > lead:
+        field.count -= 1
+
+
+@kernel
+def _position_seed(game: Record) -> int:
+    """So that a move depends on the agent's seed and the position, and on no earlier call."""
+    moment = (game.rounds_played << 16 | game.turns) << 1 | game.phase
+    return derive(derive(game.seed, game.seats[0].hand.ones), moment)
+
+
+@functools.cache
+def search_policy(simulator: Simulator) -> Policy:
+    engine, script = simulator.engine, simulator.profile.experts[0]
+    prepare, deal, play_out = simulator.prepare, simulator.deal, simulator.play_out
+    play, state, weigh, world_dtype = engine.play, engine.state, script.weigh, simulator.world
+    _, noise, doubt, trust, haste, victory = simulator.profile.temper
+    prior_deals = (noise / doubt) ** 2  # expert's score counts as the mean of so many deals
+
+    @kernel
+    @named(engine.name)
+    def search(game: Record, options: Record, settings: Array) -> int:
+        moves, field = scratch(MOVES), scratch(_FIELD)
+        world, end = scratch(world_dtype), scratch(state)
+        weigh(game, options, settings, moves)
+        field.count = min(moves.count, _WIDEST)
+        for i in range(field.count):
+            field.action[i], field.reply[i] = moves.action[i], QUICK
+            field.total[i] = prior_deals * trust * moves.score[i]
+        _narrow(field, _WIDEST, _CONFIDENT * noise * math.sqrt(prior_deals))
+        if field.count == 1:
+            return field.action[0]
+        if not prepare(game, options, settings[_INFERS] != 0, world):
+            return -1
+        if world.unseen.melded_seats:  # hands with no deadwood take too long to deal
+            return field.action[0]
+        for i in range(field.count):
+            if field.action[i] == DRAW_DISCARD:  # what follows is the same in every deal
+                copy_record(end, game)
+                play(end, options, DRAW_DISCARD)
+                weigh(end, options, settings, moves)
+                field.reply[i] = moves.action[0]
+
+        game.rng, deals = _position_seed(game), 0
+        for stage in range(1, _STAGES + 1):
+            for _ in range(int(settings[_PLAY_OUTS]) // (_STAGES * field.count)):
+                if not deal(game, world, deals % CHAIN == 0):
+                    return -1
+                deals += 1
+                for i in range(field.count):
+                    play_out(game, world.options, settings, field.action[i], field.reply[i], end)
+                    field.total[i] += margin(end, options, 0)
+                    field.total[i] += victory * share_of_win(end, options, 0)
+                    field.total[i] += haste * (field.action[i] == DRAW_STOCK)
+            lead = _CONFIDENT * noise * math.sqrt(prior_deals + deals)
+            _narrow(field, max(2, _WIDEST >> stage), lead)
+            if field.count == 1:
+                break
+        return field.action[0]
+
+    return search
+
+
+# `search-v1`: a search in which a trained agent proposes, plays and judges.
+
+
+_GUIDED_WIDEST, _LEAST_CHANCE = (
+    3,
+    0.03,
+)  # the moves in a shortlist, and what the agent must give each
+_GUIDED_STAGES, _MOST_AT_ONCE = (
+    2,
+    512,
+)  # the budget is spent in equal parts, of at most so many play-outs
+_GUIDED_CONFIDENT = (
+    1.5  # a move is dropped if it trails by so many spreads of what the rest could add
+)
+_DOUBT = 0.1  # the weight of a hand with which the agent would have played otherwise
+
+States = NDArray[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class GuidedSearch:
+    """`agent` must have been paid for the chance of winning the match."""
+
+    agent: TrainedAgent
+    guide: Guide
+    play_outs: int
+    infer: bool
+    seed: int
+
+    def act(self, observation: ArrayLike, action_mask: ArrayLike) -> NDArray[np.int64]:
+        """A finished match gets 0, as from the scripted agents."""
+        rules = self.agent.rules
+        allowed = checked_mask(rules, observation, action_mask)
+        check_masks(rules, rows := compiled(rules).layout.checked(observation), allowed)
+        actions = np.zeros(len(rows), np.int64)
+        for index in np.flatnonzero(allowed.any(axis=1)):
+            actions[index] = self._move(rows[index], allowed[index])
+        return actions
+
+    def _move(self, row: NDArray[np.int16], allowed: NDArray[Any]) -> int:
+        """A row is rated alone, since a batch may round differently."""
+        (chances,), _ = self.agent.evaluate(row[None], allowed[None])
+        moves = np.argsort(-chances, kind="stable")[:_GUIDED_WIDEST]
+        moves = moves[chances[moves] >= min(_LEAST_CHANCE, chances.max())]
+        totals = self.guide.trust * np.log(chances[moves])
+        part, left = min(self.play_outs // _GUIDED_STAGES, _MOST_AT_ONCE), self.play_outs
+        while 1 < len(moves) <= part <= left:
+            dealt = self._deals(row, part // len(moves), left)
+            if dealt is None:
+                break
+            worth, left = self._worth(dealt, moves), left - part
+            totals += worth.sum(axis=0)
+            spread = (worth - worth[:, totals.argmax(), None]).std(axis=0)
+            reach = _GUIDED_CONFIDENT * spread * math.sqrt(left / len(moves))
+            in_reach = totals + reach >= totals.max()
+            moves, totals = moves[in_reach], totals[in_reach]
+        return int(moves[totals.argmax()])
+
+    def _deals(self, row: NDArray[np.int16], count: int, stage: int) -> States | None:
+        """At most `count`. None once a hand is declared, as such hands take too long to deal."""
+        rules, seeds = self.agent.rules, (self.seed, zlib.crc32(row.tobytes(), stage))
+        own, deal_all = compiled(rules), simulator_of(rules).deal_all
+        game, dealt = own.new_states(1), own.new_states(count)
+        if not deal_all(game, own.options, row, self.infer, CHAIN, seeds, False, dealt):
+            return None
+        weights = self._weights(dealt) if self.infer else np.ones(count)
+        return dealt[np.random.default_rng(seeds).random(count) * weights.max() < weights]
+
+    def _weights(self, dealt: States) -> NDArray[np.float64]:
+        """If the last player refused the face-up card: would the agent, with that hand?"""
+        rules, game, alike = self.agent.rules, dealt[0], np.ones(len(dealt))
+        last = game["seats"][rules.players - 1]
+        refused, size = int(last["discarded"] | last["passed"]), game["pile_size"]
+        if not (size and refused >> int(game["pile"][size - 1]) & 1):
+            return alike
+        asked = dealt.copy()
+        asked["seats"]["size"][:, 0] -= game["phase"] == PLAY
+        asked["player"], asked["phase"] = rules.players - 1, DRAW
+        draws = np.zeros((len(asked), rules.num_actions), np.int8)
+        draws[:, [DRAW_STOCK, DRAW_DISCARD]] = 1
+        try:
+            drawn = self.agent.act(batch_of(rules, asked).observe(asked["player"]), draws)
+        except ValueError:  # no turn can begin so, as when the observer has taken a card since
+            return alike
+        return np.where(drawn == DRAW_STOCK, 1, _DOUBT)
+
+    def _worth(self, dealt: States, moves: NDArray[np.intp]) -> NDArray[np.float64]:
+        """(deals, moves): this round's change in the observer's chance of winning the match."""
+        rules, start = self.agent.rules, dealt[0]
+        games, chosen = np.repeat(dealt, len(moves)), np.tile(moves, len(dealt))
+        if (dealt["stock"] != start["stock"]).any():  # its order is not known
+            _bury_a_card(games, chosen == DRAW_DISCARD, start["stock_size"])
+        places, worth = np.arange(len(games)), np.full(len(games), np.nan)
+        totals = np.zeros((len(games), rules.players), np.int64)
+        last_turn = int(start["turns"]) + self.guide.turns * rules.players
+        if (critic := self.agent.policy.critic) is None:
+            raise ValueError("a search needs weights that state the unit of their values")
+        while len(games):
+            step = batch_of(rules, games).step(chosen)
+            totals[places], going = step.scores, ~step.round_done
+            games, places = games[going], places[going]
+            chosen, values = self.agent._choose(step.observation[going], step.action_mask[going])
+            cut = (games["player"] == 0) & (games["turns"] >= last_turn)
+            worth[places[cut]] = values[cut] / critic.scale
+            games, places, chosen = games[~cut], places[~cut], chosen[~cut]
+        if (ended := np.isnan(worth)).any():
+            worth[ended] = self._change(start, totals[ended])
+        return worth.reshape(len(dealt), len(moves))
+
+    def _change(self, start: Any, totals: NDArray[np.int64]) -> NDArray[np.float64]:
+        """In the observer's chance of winning, if the round of `start` ends at these totals."""
+        rules = self.agent.rules
+        model, sign, players = model_from_play(self.agent.policy, rules), rules.sign, rules.players
+        played, dealer = int(start["rounds_played"]), int(start["dealer"])
+        before = model.chances(sign * start["seats"]["total"][:players], played, dealer)
+        distinct, which = np.unique(totals, axis=0, return_inverse=True)
+        after = model.chances(sign * distinct, played + 1, (dealer + 1) % players)
+        return (after - before)[which.ravel(), 0]
+
+
+def _bury_a_card(games: States, which: NDArray[np.bool_], size: int) -> None:
+    """So that after a draw from the pile, the next player draws as after one from the stock."""
+    games["stock"][which, :size] = np.roll(games["stock"][which, :size], 1, axis=1)
+
+
+# `search`: Monte Carlo over deals of the hidden cards. docs/agents.md has it in words.
+
 
 MOST_PLAY_OUTS = 1_000_000
 

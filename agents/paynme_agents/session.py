@@ -1,22 +1,62 @@
 """A match in progress between a person and agents, for any front end. See docs/playing.md."""
 
 import dataclasses
+from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from paynme_agents import _asking, advice
-from paynme_agents._going_out import missed_way_out, way_out
-from paynme_agents.base import Agent, Factory
-from paynme_agents.context import Context
+from paynme_agents import advice
+from paynme_agents.base import Agent, Context, Factory, act, finish, is_stateful, wants_context
 from paynme_agents.registry import as_stored, identify, is_built_in, make_agent, resolve
 from paynme_env import Game, IllegalActionError
-from paynme_env._kit.checks import shown, whole_number
+from paynme_env._core.state import DRAW_DISCARD
+from paynme_env._rulebook import RoundResult
+from paynme_env._util.checks import shown, whole_number
 from paynme_env.records import Identity, Mark, Record
-from paynme_env.rules import RoundResult
+from paynme_env.rules import words_of
 
 __all__ = ["PERSON", "UNDO", "Move", "Session", "persons_seat"]
+
+
+# Whether a player can go out in this turn. The game's words say which actions do.
+
+
+def missed_way_out(game: Game, action: int) -> tuple[str, ...]:
+    """A shortest way out, if there is one now and none is left after a legal action."""
+    if words_of(game.rules).goes_out(action, game.snapshot()):
+        return ()
+    after = _in_the_same_turn(game, action)
+    return () if after and way_out(after) else tuple(map(game.rules.action_name, way_out(game)))
+
+
+def way_out(start: Game) -> tuple[int, ...]:
+    """A shortest one. It tries no draw, since a warning must not tell what the stock holds."""
+    words, seen = words_of(start.rules), set()
+    waiting: deque[tuple[Game, tuple[int, ...]]] = deque([(start, ())])
+    while waiting:
+        game, way = waiting.popleft()
+        now = game.snapshot()
+        for action in (action for action in game.legal_actions() if action > DRAW_DISCARD):
+            if words.goes_out(action, now):
+                return (*way, action)
+            after = _in_the_same_turn(game, action)
+            if after and (position := after.observe(game.player).tobytes()) not in seen:
+                seen.add(position)
+                waiting.append((after, (*way, action)))
+    return ()
+
+
+def _in_the_same_turn(game: Game, action: int) -> Game | None:
+    """The game after an action; None if that ends the turn."""
+    after = game.copy()
+    after.step(action)
+    return after if after.player == game.player and not after.round_done else None
+
+
+# A match in progress between a person and agents, for any front end. See docs/playing.md.
+
 
 PERSON = "you"
 """The person's name in a record."""
@@ -120,7 +160,7 @@ class Session:
         return self._keep(self._ask(self._agents[self._game.player], self._game))
 
     def _context(self, agent: Agent, game: Game, seat: int) -> Context | None:
-        if not _asking.wants_context(agent):
+        if not wants_context(agent):
             return None
         events, told = game.events(seat), self._told.get(seat, 0)
         self._told[seat] = len(events)
@@ -196,7 +236,7 @@ class Session:
         game = record.start()
         for action in record.actions:
             agent = agents.get(game.player)
-            if _asking.is_stateful(agent) and not _asking.wants_context(agent):
+            if is_stateful(agent) and not wants_context(agent):
                 self._ask(agents[game.player], game)  # the record says what it played
             game.step(action)
         return agents
@@ -206,7 +246,7 @@ class Session:
         seat = game.player
         try:
             seen = game.observe(seat)[None], game.action_mask()[None]
-            chosen = _asking.act(agent, *seen, self._context(agent, game, seat))
+            chosen = act(agent, *seen, self._context(agent, game, seat))
             if np.shape(chosen) != (1,):
                 raise ValueError(f"act must give shape (1,) here, not {np.shape(chosen)}")
             return _played(game, np.asarray(chosen)[0])
@@ -228,12 +268,12 @@ class Session:
         self._game, self._record = move.after.copy(), record
         for seat, agent in self._agents.items() if self.over else ():
             if context := self._context(agent, self._game, seat):
-                _asking.finish(agent, context)
+                finish(agent, context)
         return move
 
 
 def _remembers(agent: Agent) -> bool:
-    return _asking.is_stateful(agent) or _asking.wants_context(agent)
+    return is_stateful(agent) or wants_context(agent)
 
 
 def _played(game: Game, action: int | str) -> Move:

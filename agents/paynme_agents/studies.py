@@ -11,18 +11,85 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from paynme_agents import _asking
-from paynme_agents._variants import except_that
-from paynme_agents.base import Agent
-from paynme_agents.context import Context
-from paynme_agents.registry import AgentSpec, make_agent
+from paynme_agents import base
+from paynme_agents.base import Agent, Context, Factory, is_stateful, wants_context
+from paynme_agents.registry import AgentSpec, make_agent, resolve
 from paynme_env import BatchEnv, Rules
-from paynme_env._kit.checks import seed_or_random, shown, whole_number
-from paynme_env._kit.engine import states_of
-from paynme_env._kit.rulebook import Decoded
+from paynme_env._core.view import Decoded
+from paynme_env._util.checks import seed_or_random, shown, whole_number
+from paynme_env.batch import states_of
 from paynme_env.rules import checked_rules
 
 __all__ = ["Comparison", "Matches", "Positions", "compare", "except_that", "play", "positions"]
+
+
+# An agent that plays as another does, but for one habit.
+
+
+Never = Callable[[Decoded, NDArray[np.int8]], ArrayLike]
+Instead = Callable[[Decoded, NDArray[np.int8], NDArray[np.int64]], ArrayLike]
+
+
+def _checked_marks(given: ArrayLike, shape: tuple[int, ...]) -> NDArray[np.bool_]:
+    marks = np.asarray(given)
+    if marks.dtype.kind not in "biu" or marks.shape not in (shape, shape[1:]):
+        what = f"{marks.dtype} of shape {marks.shape}" if marks.ndim else shown(given)
+        raise ValueError(
+            f"never must give true or false for each action, of shape {shape[1:]} or {shape}, "
+            f"not {what}"
+        )
+    return marks != 0
+
+
+@dataclass(frozen=True)
+class _Variant:
+    usual: Factory
+    never: Never | None
+    instead: Instead | None
+
+    def __call__(self, rules: Rules, seed: int | None = 0) -> "_VariantAgent":
+        return _VariantAgent(self, rules, seed)
+
+
+class _VariantAgent:
+    def __init__(self, variant: _Variant, rules: Rules, seed: int | None) -> None:
+        self._variant, self._rules = variant, rules
+        self._usual = make_agent(variant.usual, rules, seed)
+        if wants_context(self._usual) or is_stateful(self._usual):
+            raise ValueError("a variant is of an agent that needs no history")
+
+    def act(self, observation: Any, action_mask: Any) -> NDArray[np.int64]:
+        seen, legal = self._rules.decode(observation), np.asarray(action_mask)
+        allowed = legal
+        if self._variant.never is not None:
+            allowed = legal * ~_checked_marks(self._variant.never(seen, legal), legal.shape)
+            allowed = np.where(allowed.any(axis=1, keepdims=True), allowed, legal)
+        actions = np.asarray(self._usual.act(observation, allowed))
+        if self._variant.instead is None:
+            return actions
+        return np.asarray(self._variant.instead(seen, legal, actions))
+
+
+def except_that(
+    agent: AgentSpec, *, never: Never | None = None, instead: Instead | None = None
+) -> Factory:
+    """A factory of "this agent, except…". `seen` is `rules.decode` of a batch of observations.
+
+    Args:
+        never: `never(seen, action_mask)` marks the actions to avoid, as (N, actions) or (actions,).
+            The agent picks among the others, if there are any. A scripted one raises where it has
+            no next choice.
+        instead: `instead(seen, action_mask, actions)` turns the agent's moves into those to play.
+    """
+    if not any(map(callable, (never, instead))) or not all(
+        own is None or callable(own) for own in (never, instead)
+    ):
+        raise ValueError("except_that takes a function as `never`, as `instead`, or as both")
+    return _Variant(resolve(agent), never, instead)
+
+
+# Experiments on strategy: many matches at once, with what was dealt and where two players differ.
+
 
 MOST_MATCHES = 200_000  # all are in memory at once
 MOST_POSITIONS = 1_000_000
@@ -107,7 +174,7 @@ class _Tables:
         self.hands = np.stack([rules.decode(view).hand for view in views], axis=1)
         self.first, self.points = self.step.player, np.zeros((matches, rules.players))
         self._watched = watched
-        self._narrator = _asking.Narrator(rules, matches) if any(watched) else None
+        self._narrator = base.Narrator(rules, matches) if any(watched) else None
         if self._narrator:
             self._narrator.begin(states_of(self.env), np.arange(matches), watched)
 
@@ -123,7 +190,7 @@ class _Tables:
             rows = np.flatnonzero(among & (step.player == seat))
             if rows.size:
                 chosen = np.asarray(
-                    _asking.act(
+                    base.act(
                         agent,
                         step.observation[rows],
                         step.action_mask[rows],
@@ -146,14 +213,14 @@ class _Tables:
             self.advance(self.choices(agents, ~self.step.done))
         for seat, agent in enumerate(agents):
             if context := self._context(np.arange(self.env.num_envs), seat):
-                _asking.finish(agent, context)
+                base.finish(agent, context)
         return Matches(self.first, self.hands, self.points, self.env)
 
 
 def _made(agents: Sequence[AgentSpec], rules: Rules, seed: int) -> list[Agent]:
     seeds = np.random.SeedSequence(seed).generate_state(len(agents)).tolist()
     made = [make_agent(agent, rules, own) for agent, own in zip(agents, seeds, strict=True)]
-    if any(_asking.is_stateful(agent) for agent in made):
+    if any(base.is_stateful(agent) for agent in made):
         raise ValueError("a study shares each agent among its matches: use the arena if stateful")
     return made
 
@@ -165,7 +232,7 @@ def _seated(
     if not isinstance(agents, list | tuple) or len(agents) != players:
         raise ValueError(f"agents must be a list of {players}, one per seat, not {shown(agents)}")
     made = _made(agents, rules, seed)
-    return _Tables(rules, matches, seed, [*map(_asking.wants_context, made)]), made
+    return _Tables(rules, matches, seed, [*map(base.wants_context, made)]), made
 
 
 def play(agents: Sequence[AgentSpec], rules: Rules, matches: int, seed: int | None = 0) -> Matches:
@@ -227,7 +294,7 @@ def compare(
     """
     players, seed = checked_rules(rules).players, seed_or_random(seed)
     one, other, *opponents = _made([usual, variant, *[opponent] * (players - 1)], rules, seed)
-    if any(map(_asking.wants_context, [one, other, *opponents])):
+    if any(map(base.wants_context, [one, other, *opponents])):
         raise ValueError("a comparison forks each match, so its agents cannot read the history")
     tables = _Tables(rules, matches, seed)
     forked = np.zeros(tables.env.num_envs, np.bool_)

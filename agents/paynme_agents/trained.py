@@ -15,15 +15,14 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from paynme_agents._imports import is_import_path
-from paynme_agents._profile import profile_of
-from paynme_agents._scripted.positions import EMPTY_MASK, check_masks, refusal
+from paynme_agents._core.network import Architecture
+from paynme_agents._core.profile import profile_of
+from paynme_agents._core.scripted import EMPTY_MASK, check_masks, refusal
 from paynme_agents.base import checked_mask
-from paynme_agents.network import Architecture
 from paynme_env import Rules, rules_from_dict
-from paynme_env._kit.engine import compiled
-from paynme_env._kit.stored import Format, checksum, other_features, read_tensors, write_tensors
-from paynme_env.rules import checked_rules
+from paynme_env._util.imports import is_import_path
+from paynme_env._util.stored import Format, checksum, other_features, read_tensors, write_tensors
+from paynme_env.rules import checked_rules, compiled
 
 LATEST, BEST, RUN_SETTINGS = "latest.safetensors", "best.safetensors", "run.json"
 MATCH_REWARD = "win"  # it is paid once and is not in points, so the trainer does not scale it

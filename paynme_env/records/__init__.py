@@ -1,12 +1,8 @@
 """Matches as JSON Lines, one a line, and as tables and arrays. See docs/records.md."""
 
 from paynme_env.game import Game
-from paynme_env.records._arrays import Transitions, transitions
-from paynme_env.records._identity import Identity
-from paynme_env.records._marks import Mark
-from paynme_env.records._record import Record
-from paynme_env.records._storage import RecordError, read, scan, write
-from paynme_env.records._tables import move_tables, round_tables
+from paynme_env.records._record import Identity, Mark, Record, RecordError, read, scan, write
+from paynme_env.records._tables import Transitions, move_tables, round_tables, transitions
 
 __all__ = [
     "Identity",

@@ -1,15 +1,23 @@
-"""Records as pandas tables, in chunks."""
+"""Records as pandas tables, and as arrays for offline learning."""
 
 import itertools
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from paynme_env import cards
-from paynme_env._support.checks import whole_number
-from paynme_env._support.extras import require
+from paynme_env._core.engine import reward_kind
+from paynme_env._util.checks import whole_number
+from paynme_env._util.imports import require
+from paynme_env.batch import MAX_ENVS, BatchEnv
 from paynme_env.game import Game
-from paynme_env.records._record import Record
-from paynme_env.records._storage import FilePath, blaming, unplayed
+from paynme_env.records._record import FilePath, Record, blaming, unplayed
+from paynme_env.rules import Rules
+
+# Records as pandas tables, in chunks.
+
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -80,3 +88,99 @@ def _tables(
             yield pandas.DataFrame(chunk, index, list(columns)).astype(columns)
 
     return chunks(rows())
+
+
+# Records as arrays for offline learning.
+#
+# A match is first played alone, which checks it and gives its rewards. Then it is cut into short
+# stretches, and a `BatchEnv` plays many of those side by side for the observations and masks. So
+# memory follows the batch's size, however long a match is.
+
+
+_STRETCH = 64  # moves
+_TRANSITION = np.dtype(
+    [("action", "i8"), ("reward", "f4"), ("done", "?"), ("seat", "i8"), ("match", "i8")]
+)
+
+
+class Transitions(NamedTuple):
+    """N moves in the order of the file, all under the same rules."""
+
+    observation: NDArray[np.int16]  # (N, size), as the seat saw it before its action
+    action_mask: NDArray[np.int8]  # (N, actions)
+    action: NDArray[np.int64]  # (N,)
+    reward: NDArray[np.float32]  # (N,) all that the seat earned until its next action
+    done: NDArray[np.bool_]  # (N,) the seat's last action of a finished match
+    seat: NDArray[np.int64]  # (N,)
+    match: NDArray[np.int64]  # (N,) from 1
+    rules: Rules
+
+
+class _Stretch(NamedTuple):
+    start: Game
+    moves: NDArray[Any]
+
+
+def transitions(
+    path: FilePath, reward: str = "margin", rows: int = 16_384
+) -> Iterator[Transitions]:
+    """Every move of a file, in batches of at most `rows`. A change of rules starts a new batch."""
+    reward_kind(reward)
+    return _batches(path, reward, whole_number("rows", rows, 1, MAX_ENVS))
+
+
+def _batches(path: FilePath, reward: str, rows: int) -> Iterator[Transitions]:
+    waiting: list[_Stretch] = []
+    count = 0
+    for match, line, record in unplayed(path):
+        with blaming(path, line):
+            stretches = _stretches(match, record, reward, min(rows, _STRETCH))
+        for stretch in stretches:
+            if waiting and (
+                count + len(stretch.moves) > rows or record.rules != waiting[0].start.rules
+            ):
+                yield _observed(waiting)
+                waiting, count = [], 0
+            waiting.append(stretch)
+            count += len(stretch.moves)
+    if waiting:
+        yield _observed(waiting)
+
+
+def _stretches(match: int, record: Record, reward: str, length: int) -> list[_Stretch]:
+    game, moves = record.start(), np.zeros(len(record.actions), _TRANSITION)
+    starts, seats, actions, payments = [game.copy()], [], [], []
+    for move, (seat, action) in enumerate(record._play(game)):
+        seats.append(seat)
+        actions.append(action)
+        if game.round_done:
+            payments.append((move, game.rewards(reward)))
+        if (move + 1) % length == 0:
+            starts.append(game.copy())
+    moves["seat"], moves["action"], moves["match"] = seats, actions, match
+    for seat in set(seats):
+        own = np.flatnonzero(moves["seat"] == seat)
+        moves["done"][own[-1]] = game.done
+        if payments:  # what a seat earns before its first action goes to that action
+            latest = np.searchsorted(own, [move for move, _ in payments], "right") - 1
+            np.add.at(moves["reward"], own[latest.clip(0)], [paid[seat] for _, paid in payments])
+    firsts = range(0, len(moves), length)
+    return [_Stretch(g, moves[i : i + length]) for g, i in zip(starts, firsts, strict=False)]
+
+
+def _observed(stretches: list[_Stretch]) -> Transitions:
+    rules, moves = stretches[0].start.rules, np.concatenate([part.moves for part in stretches])
+    columns = {name: moves[name].copy() for name in _TRANSITION.names or ()}
+    observation = np.empty((len(moves), rules.observation_size), np.int16)
+    mask = np.empty((len(moves), rules.num_actions), np.int8)
+    lengths = np.array([len(part.moves) for part in stretches])
+    firsts = lengths.cumsum() - lengths
+    env = BatchEnv(rules, len(stretches))
+    step = env.reset(games=[part.start for part in stretches])
+    for move in range(lengths.max()):
+        live = move < lengths
+        places, actions = firsts[live] + move, np.full(len(stretches), -1)
+        observation[places], mask[places] = step.observation[live], step.action_mask[live]
+        actions[live] = columns["action"][places]
+        step = env.step(actions)
+    return Transitions(observation, mask, **columns, rules=rules)

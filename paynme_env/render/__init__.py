@@ -9,10 +9,10 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from paynme_env._support.files import replacing
+from paynme_env._util.files import replacing
 from paynme_env.game import Game
 from paynme_env.records import Record
-from paynme_env.render import _scene, _story, _text
+from paynme_env.render import _scene, _text
 
 __all__ = ["gif", "picture", "story", "text"]
 
@@ -37,7 +37,7 @@ def story(
     record: Record, seat: int | None = 0, rounds: Collection[int] | None = None
 ) -> Iterator[str]:
     """A match, or some rounds of it, as pieces of text to print: deals, moves and scoring."""
-    return _story.paragraphs(_story.moments(record, seat, rounds))
+    return _text.paragraphs(_text.moments(record, seat, rounds))
 
 
 def gif(
@@ -50,8 +50,8 @@ def gif(
     """Write a match, or some rounds of it, as an animation with a frame for each deal and move."""
     from tqdm import tqdm
 
-    from paynme_env.render._gif import write
+    from paynme_env.render._picture import write
 
-    frames = _story.frames(_story.moments(record, seat, rounds))
+    frames = _text.frames(_text.moments(record, seat, rounds))
     with replacing(path) as file:
         write(file, tqdm(frames, unit=" frames", leave=False) if progress else frames)

@@ -1,15 +1,20 @@
-"""A scene as a picture: the other seats at the top, the stock and the melds, then the viewer."""
+"""A scene as a picture, and many as an animated GIF."""
 
 import functools
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import BinaryIO, NamedTuple
 
-from PIL import Image, ImageDraw
+import numpy as np
+from PIL import GifImagePlugin, Image, ImageDraw
 
 from paynme_env import cards
+from paynme_env.render import _faces
 from paynme_env.render._faces import BLACK, GOLD, HEIGHT, RED, WHITE, WIDTH, Colour, face, font
 from paynme_env.render._scene import FACE_DOWN, Group, Scene, Seat
+
+# A scene as a picture: the other seats at the top, the stock and the melds, then the viewer.
+
 
 FELT, PANEL, BAR, FAINT = (24, 104, 68), (18, 84, 55), (12, 44, 32), (170, 208, 186)
 _WIDE, _MARGIN = 896, 12
@@ -187,3 +192,41 @@ class _Canvas:
         for end, inner in ((left + 2, centre - half), (right - 3, centre + half)):
             if half < centre - left - 4:
                 self._draw.line([(end, y - 5), (end, y), (inner, y)], colour)
+
+
+# Scenes as an animated GIF, written a frame at a time so that memory stays flat.
+
+
+_UNCHANGED = 255  # the transparent colour: the frame before shows through
+_LEAVE_IN_PLACE = 1
+
+
+@functools.cache
+def _palette() -> Image.Image:
+    """The colours in use, and a few steps between those that meet at an edge."""
+    f = _faces
+    papers, inks = (f.WHITE, f.WILD_PAPER), (f.BLACK, f.RED, f.AMBER, f.BLUE)
+    pairs = [(paper, ink) for paper in papers for ink in inks]
+    pairs += [(ground, ink) for ground in (BAR, PANEL) for ink in (f.WHITE, f.GOLD)]
+    pairs += [(FELT, FAINT), (f.BLUE, f.PALE_BLUE), (f.SKIN, f.BLACK), (f.GOLD, f.BLACK)]
+    blends = np.concatenate([np.linspace(one, other, 5) for one, other in pairs])
+    palette = Image.new("P", (1, 1))
+    palette.putpalette(np.unique(blends.round().astype(np.uint8), axis=0).tobytes())
+    return palette
+
+
+def write(file: BinaryIO, frames: Iterable[tuple[Scene, int]]) -> None:
+    """Pillow's own writer keeps every frame until the end, and a match can have thousands."""
+    shown, colours = None, bytes(_palette().getpalette() or ()).ljust(768, b"\0")
+    for scene, milliseconds in frames:
+        image = draw(scene).quantize(palette=_palette(), dither=Image.Dither.NONE)
+        pixels = np.asarray(image)
+        if shown is None:
+            image.putpalette(colours)
+            file.writelines(GifImagePlugin.getheader(image, info={"loop": 0})[0])
+        else:
+            image = Image.fromarray(np.where(pixels == shown, np.uint8(_UNCHANGED), pixels))
+        settings = {"disposal": _LEAVE_IN_PLACE, "transparency": _UNCHANGED}
+        file.writelines(GifImagePlugin.getdata(image, (0, 0), duration=milliseconds, **settings))
+        shown = pixels
+    file.write(b";")

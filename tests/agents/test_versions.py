@@ -11,8 +11,8 @@ import pytest
 import safetensors.numpy
 
 from paynme_agents import arena, make_agent
-from paynme_agents._luck import network
-from paynme_agents._profile import PROFILES
+from paynme_agents._core.luck import weights_of
+from paynme_agents._core.profile import PROFILES
 from paynme_agents.expert import ExpertAgent
 from paynme_agents.registry import identify, resolve
 from paynme_agents.search import SearchAgent
@@ -20,7 +20,8 @@ from paynme_agents.session import Session
 from paynme_agents.trained import TrainedPolicy, champion
 from paynme_env import Game, PayMeRules, records
 from paynme_env.records import Identity
-from paynme_training import Run, Settings, _start
+from paynme_training import Run, Settings
+from paynme_training.start import create
 from support.paths import SAMPLES
 from support.positions import every_game, pickled
 from support.tables import play_matches
@@ -149,7 +150,7 @@ def test_weights_need_their_checksum_and_their_own_features(change, words, tmp_p
     shutil.copy(PROFILES["pay-me"].folder / "luck.safetensors", tmp_path)
     loaders = {
         "mine.safetensors": lambda: TrainedPolicy.load("mine.safetensors"),
-        "luck.safetensors": lambda: network.weights_of(profile),
+        "luck.safetensors": lambda: weights_of(profile),
     }
     for path, load in loaders.items():
         rewritten(path, change)
@@ -169,7 +170,7 @@ def test_a_saved_match_keeps_its_opponents_version(newer_expert):
 
 def test_a_run_keeps_its_opponents_version(newer_expert):
     settings = Settings(rules=QUICK, opponent=("expert",), init="champion-v0")
-    _start.create(settings, Path("mine"))
+    create(settings, Path("mine"))
     before = Run("mine").agents
     assert before["champion-v0"].weights_sha256 == champion(QUICK, version=0).policy.weights_sha256
     newer_expert()

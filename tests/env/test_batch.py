@@ -7,7 +7,7 @@ import pytest
 
 from paynme_agents import make_agent
 from paynme_env import BatchEnv, Game, IllegalActionError, PayMeRules, RummyRules
-from paynme_env._kit.engine import compiled
+from paynme_env.rules import compiled
 from support.positions import (
     after,
     every_game,

@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import chisquare
 
 from paynme_env import BatchEnv, Game, PayMeRules, RummyRules, cards
-from paynme_env._kit.engine import compiled
+from paynme_env.rules import compiled
 from support.positions import (
     after,
     every_game,

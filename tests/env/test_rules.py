@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from paynme_env import Game, MeldRules, PayMeRules, RummyRules, cards, rules_from_dict
-from paynme_env._kit.rulebook import GAMES
+from paynme_env._registry import GAMES
 from support.positions import after, every_game, every_table, idle, play, positions
 
 

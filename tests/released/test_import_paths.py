@@ -1,4 +1,4 @@
-"""Every public name of the first release is still at its path, and takes the same arguments."""
+"""Each name that the first release's manual showed is at its path, and takes the same arguments."""
 
 import importlib
 import inspect

@@ -12,7 +12,7 @@ import pytest
 
 from paynme_agents import arena, make_agent
 from paynme_agents.expert import ExpertAgent
-from paynme_agents.games.rummy._holding import HoldingAgent
+from paynme_agents.holding import HoldingAgent
 from paynme_agents.playouts import play_outs
 from paynme_agents.search import SearchAgent
 from paynme_agents.trained import champion

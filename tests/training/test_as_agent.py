@@ -15,7 +15,7 @@ from paynme_agents import arena, make_agent
 from paynme_agents.registry import resolve
 from paynme_env.features import SolverFeatures
 from paynme_training import as_agent, make_vec_env
-from paynme_training._tables import Opponent, Tables
+from paynme_training.tables import Opponent, Tables
 from support.small import PAY_ME, RUMMY, every_game, positions
 
 pytestmark = pytest.mark.filterwarnings("ignore:an illegal action")

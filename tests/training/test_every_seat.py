@@ -11,9 +11,8 @@ from paynme_agents import make_agent
 from paynme_agents.registry import resolve
 from paynme_env import GinRules
 from paynme_training import Run, resume, train
-from paynme_training._learner_env import LearnerEnv
-from paynme_training._rollouts import advantages_by_seat
-from paynme_training._tables import Opponent, Tables
+from paynme_training.ppo import advantages_by_seat
+from paynme_training.tables import LearnerEnv, Opponent, Tables
 from support.readers import Reader
 from support.small import PAY_ME, RUMMY, every_game, positions, tiny
 

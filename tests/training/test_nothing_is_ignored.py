@@ -7,8 +7,8 @@ from stable_baselines3.common.callbacks import CallbackList, EveryNTimesteps
 from paynme_cli.main import main
 from paynme_env import GinRules, PayMeRules, RummyRules
 from paynme_env.features import SolverFeatures
-from paynme_training import Run, Settings, _start, make_vec_env, resume, train
-from paynme_training._start import check_heeded
+from paynme_training import Run, Settings, make_vec_env, resume, start, train
+from paynme_training.start import check_heeded
 from support.small import PAY_ME, tiny
 
 
@@ -50,8 +50,8 @@ def test_a_flag_without_effect_is_refused(words, tmp_path, capsys):
 )
 def test_a_resumed_run_takes_only_its_own_rules(words, file, status, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(_start, "carry_on", lambda folder, *_, **__: Run(folder))
-    _start.create(tiny(RummyRules(players=3, target=60)), tmp_path / "run")
+    monkeypatch.setattr(start, "carry_on", lambda folder, *_, **__: Run(folder))
+    start.create(tiny(RummyRules(players=3, target=60)), tmp_path / "run")
     (tmp_path / "ours.toml").write_text(file)
     assert main(["train", "--resume", "run", *words.split()]) == status
 
@@ -59,7 +59,7 @@ def test_a_resumed_run_takes_only_its_own_rules(words, file, status, tmp_path, m
 @pytest.mark.parametrize("preset", PayMeRules.presets)
 def test_a_preset_is_not_lost_under_a_runs_own_rules(preset):
     with pytest.raises(ValueError, match="keeps its game"):
-        _start.changed(tiny(PayMeRules()), {"game": preset})
+        start.changed(tiny(PayMeRules()), {"game": preset})
 
 
 def watching(features):

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from paynme_training._optimisers import Muon
+from paynme_training.ppo import Muon
 
 
 @pytest.mark.parametrize("shape", [(16, 48), (48, 48), (96, 20)])

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from paynme_training import Run, seeds, train_seeds
-from paynme_training._start import starting_point
+from paynme_training.start import starting_point
 from support.small import tiny
 
 

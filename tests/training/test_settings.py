@@ -3,7 +3,7 @@ import dataclasses
 import pytest
 
 from paynme_env import PayMeRules, RummyRules, rules_from_dict, rules_from_file
-from paynme_env._kit.text import option_values
+from paynme_env._registry import option_values
 from paynme_training import Settings
 from support.paths import DOCS
 from support.small import RUMMY

@@ -21,7 +21,8 @@ import torch
 
 from paynme_agents import make_agent
 from paynme_cli.main import main
-from paynme_training import OutputError, Run, _trainer, resume, train, train_seeds
+from paynme_training import OutputError, Run, resume, train, train_seeds
+from paynme_training import trainer as _trainer
 from support.small import PAY_ME, flags, tiny
 
 

@@ -11,7 +11,7 @@ from paynme_agents.trained import TrainedPolicy
 from paynme_cli.main import main
 from paynme_env import PayMeRules
 from paynme_training import Run, resume, resume_seeds, train, train_seeds
-from paynme_training._trainer import Trainer
+from paynme_training.trainer import Trainer
 from support.paths import SAMPLES
 from support.small import PAY_ME, RUMMY, every_game, flags, positions, same_arrays, tiny
 

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 from paynme_agents import make_agent
 from paynme_env import Game, PayMeRules
-from paynme_web._replay import _opinions
+from paynme_web._api import _opinions
 
 
 def test_a_value_of_unknown_unit_reaches_the_page_as_null():

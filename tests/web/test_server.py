@@ -15,9 +15,9 @@ from paynme_agents.advice import Position
 from paynme_agents.review import review
 from paynme_cli.main import main
 from paynme_env import Game, GinRules, PayMeRules, RummyRules, records
-from paynme_env.games import named_games
+from paynme_env._registry import named_games
 from paynme_env.records import Identity
-from paynme_web import _app
+from paynme_web import _server
 from paynme_web._api import Api
 from paynme_web._files import Files
 from paynme_web._matches import Matches
@@ -31,7 +31,7 @@ RUN = str(ROOT / "tests/samples/seeds-v1/seed-0")
 class Table:
     def __init__(self, folder, agents=(), files=(), rules=None):
         offer = Offer(agents, rules or {})
-        app = _app.make_app(Api(offer, Matches(folder, offer), Files(folder, files)))
+        app = _server.make_app(Api(offer, Matches(folder, offer), Files(folder, files)))
         self.http = TestClient(app, base_url="http://127.0.0.1:8313")
 
     def __call__(self, name, status=200, **asked):
@@ -247,7 +247,7 @@ def test_bad_requests_and_bad_files_are_told_why(table, tmp_path, monkeypatch):
     table.refuses("undo", "no move to take back", **turn)
     table.refuses("rules", "no option 'colour'", game="gin", options={"colour": "red"})
     assert "line 1" in table.http.post("/api/upload", content=b"words").json()["error"]
-    monkeypatch.setattr(_app, "UPLOAD_LIMIT", 10)
+    monkeypatch.setattr(_server, "UPLOAD_LIMIT", 10)
     assert table.http.post("/api/upload", content=b" " * 11).status_code == 413
     assert not (tmp_path / "opened").exists()
 
@@ -278,8 +278,8 @@ def test_content_types_do_not_depend_on_the_machine(table, monkeypatch):
     kinds |= {".svg": "image/svg+xml", ".ts": "text/plain"}
     monkeypatch.setattr("starlette.responses.guess_type", lambda name: ("application/x-odd", None))
     assert table.http.get("/").headers["Content-Type"].startswith("text/html")
-    for path in _app.PAGE.rglob("*.*"):
-        reply = table.http.get(f"/{path.relative_to(_app.PAGE).as_posix()}")
+    for path in _server.PAGE.rglob("*.*"):
+        reply = table.http.get(f"/{path.relative_to(_server.PAGE).as_posix()}")
         assert reply.headers["Content-Type"].partition(";")[0] == kinds[path.suffix]
 
 

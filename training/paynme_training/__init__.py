@@ -2,20 +2,19 @@
 
 from typing import TYPE_CHECKING, Any
 
-from paynme_agents.seating import Opponents
+from paynme_agents.gym_envs._seating import Opponents
 from paynme_env import Rules
-from paynme_env._kit.checks import require
-from paynme_env._kit.files import OutputError
+from paynme_env._util.files import OutputError
+from paynme_env._util.imports import require
 from paynme_env.features import SolverFeatures
-from paynme_training._start import check_heeded, resume, train
 from paynme_training.exploits import Exploit, exploit
 from paynme_training.runs import Evaluation, Run
 from paynme_training.seeds import SeedsResult, resume_seeds, train_seeds
 from paynme_training.settings import Settings
+from paynme_training.start import check_heeded, resume, train
 
 if TYPE_CHECKING:
-    from paynme_training._model_agents import ModelFactory
-    from paynme_training.vec_env import SeatVecEnv
+    from paynme_training.sb3 import ModelFactory, SeatVecEnv
 
 __all__ = [
     "Evaluation",
@@ -52,7 +51,7 @@ def make_vec_env(
     Without a `seed` it draws a fresh one, so no two play the same deals.
     """
     require("stable_baselines3", "train")
-    from paynme_training.vec_env import SeatVecEnv
+    from paynme_training.sb3 import SeatVecEnv
 
     return SeatVecEnv(
         rules,
@@ -81,6 +80,6 @@ def as_agent(
     `features` are those that it learnt from, for a model whose observation space does not say.
     """
     require("sb3_contrib", "train")
-    from paynme_training._model_agents import ModelFactory
+    from paynme_training.sb3 import ModelFactory
 
     return ModelFactory(model, normalize, episode, features)

@@ -1,12 +1,34 @@
-"""Learning curves."""
+"""A run's progress: its bar in the terminal, and its learning curves."""
 
+import contextlib
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from paynme_env._kit.checks import require
-from paynme_env._kit.files import replacing
+from tqdm import tqdm
+
+from paynme_env._util.files import replacing
+from paynme_env._util.imports import require
 from paynme_training.runs import Run
+
+# Progress bars whose terminal or pipe may go away without stopping the work.
+
+
+class Bar(tqdm):
+    """Under `2>&1 | tee log`, the signal that asks for a checkpoint also ends the reader."""
+
+    def display(self, *given: Any, **named: Any) -> bool:
+        with contextlib.suppress(OSError):
+            return super().display(*given, **named)
+        return False
+
+    def close(self) -> None:
+        with contextlib.suppress(OSError):
+            super().close()
+
+
+# Learning curves.
+
 
 _PANELS = (("win_rate", "matches won against {} (%)", 100), ("margin", "margin (points)", 1))
 

@@ -13,18 +13,33 @@ import msgspec
 
 from paynme_agents.estimates import Estimate, across_seeds
 from paynme_agents.registry import folder_and_network
-from paynme_env._kit.checks import MAX_SEED, whole_number
-from paynme_env._kit.files import Failures, OutputError, draft_of
-from paynme_env._kit.signals import stop_deferred, stoppable
-from paynme_env._kit.stored import Format
-from paynme_env._kit.workers import check_workers, run_tasks
+from paynme_env._util.checks import MAX_SEED, whole_number
+from paynme_env._util.files import Failures, OutputError, draft_of
+from paynme_env._util.signals import stop_deferred, stoppable
+from paynme_env._util.stored import Format
+from paynme_env._util.workers import check_workers, run_tasks
 from paynme_env.records import Identity
-from paynme_training import _start
-from paynme_training._bars import Bar
-from paynme_training._folders import create_folder, held, read_json, stored_settings, write_json
-from paynme_training.curves import plot_runs
-from paynme_training.runs import CURVE, Run
+from paynme_training.curves import Bar, plot_runs
+from paynme_training.runs import (
+    CURVE,
+    Run,
+    create_folder,
+    held,
+    read_json,
+    stored_settings,
+    write_json,
+)
 from paynme_training.settings import Settings
+from paynme_training.start import (
+    carry_on,
+    changed,
+    check_can_train,
+    create,
+    identities,
+    reopen,
+    starting_point,
+    with_network,
+)
 
 _FILE = "seeds.json"
 _MOST_SEEDS = 1000
@@ -55,7 +70,7 @@ class SeedsResult:
 
 
 def holds_seeds(folder: str | os.PathLike[str]) -> bool:
-    return (_start.with_network(folder, {})[0] / _FILE).is_file()
+    return (with_network(folder, {})[0] / _FILE).is_file()
 
 
 def train_seeds(
@@ -73,8 +88,8 @@ def train_seeds(
     count = whole_number("seeds", seeds, 2, _MOST_SEEDS)
     whole_number("the last seed", settings.seed + count - 1, 0, MAX_SEED)
     _check_can_train(settings, jobs, ray)
-    agents = _start.identities(settings)
-    settings, _ = _start.starting_point(settings, agents)
+    agents = identities(settings)
+    settings, _ = starting_point(settings, agents)
     stored = _StoredSeeds(settings=settings.to_dict(), seeds=count, agents=agents)
     create_folder(Path(out), lambda draft: write_json(draft / _FILE, _FORMAT, stored))
     with stoppable(), held(Path(out)):
@@ -89,13 +104,13 @@ def resume_seeds(
     **changes: Any,
 ) -> SeedsResult:
     """Go on with each seed of a folder that `train_seeds` made."""
-    folder, changes = _start.with_network(folder, changes)
+    folder, changes = with_network(folder, changes)
     path = Path(folder, _FILE)
     stored = read_json(path, _FORMAT)
     settings = stored_settings(path, stored.settings)
     seeds = range(settings.seed, settings.seed + stored.seeds)
     all_begun = all((folder / f"seed-{seed}").exists() for seed in seeds)
-    settings = _start.changed(settings, changes, starts_anew=not all_begun)
+    settings = changed(settings, changes, starts_anew=not all_begun)
     _check_can_train(settings, jobs, ray)
     with stoppable(), held(Path(folder)):
         stored.settings, stored.result = settings.to_dict(), None
@@ -106,7 +121,7 @@ def resume_seeds(
 def _check_can_train(settings: Settings, jobs: int, ray: str | None) -> None:
     """On Ray, only the workers need the device."""
     check_workers(jobs, ray)
-    _start.check_can_train(settings if ray is None else dataclasses.replace(settings, device="cpu"))
+    check_can_train(settings if ray is None else dataclasses.replace(settings, device="cpu"))
 
 
 def _home(settings: Settings) -> Path | None:
@@ -135,10 +150,10 @@ def _run_one(
     try:
         with contextlib.nullcontext() if home is None else contextlib.chdir(home):
             if folder.exists():
-                settings = _start.reopen(folder, settings.to_dict())
+                settings = reopen(folder, settings.to_dict())
             else:
-                settings = _start.create(settings, folder, agents)
-            _start.carry_on(folder, settings, False, token.exists)
+                settings = create(settings, folder, agents)
+            carry_on(folder, settings, False, token.exists)
     except OutputError as error:
         return error.failures
     except KeyboardInterrupt:

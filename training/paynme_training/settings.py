@@ -8,15 +8,14 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+from paynme_agents._core.network import MAX_WIDTH, Architecture
 from paynme_agents.games import tuned_settings
-from paynme_agents.network import MAX_WIDTH, Architecture
 from paynme_agents.trained import Critic
 from paynme_env import PayMeRules, Rules, rules_from_dict
-from paynme_env._kit import text as text_files
-from paynme_env._kit.checks import MAX_SEED, flag, shown, whole_number
-from paynme_env._kit.text import option_values
+from paynme_env._registry import option_values, plain_names, typed_rules
+from paynme_env._util.checks import MAX_SEED, flag, shown, whole_number
+from paynme_env._util.text import read_toml
 from paynme_env.features import NEWEST
-from paynme_env.games import typed_rules
 from paynme_env.rules import checked_rules
 
 SELF, MATCH, WIN = "self", "match", "win"
@@ -146,7 +145,7 @@ class Settings:
     @classmethod
     def from_dict(cls, given: Mapping[str, Any]) -> "Settings":
         """`game` and `players` may stand beside the settings, or in `rules` with its options."""
-        values = text_files.plain_names(given)
+        values = plain_names(given)
         options = values.pop("rules", {})
         if not isinstance(options, Mapping):
             raise ValueError(f"rules must be a table of options, not {shown(options)}")
@@ -161,18 +160,18 @@ class Settings:
 
     @classmethod
     def from_file(cls, path: str | os.PathLike[str]) -> "Settings":
-        return cls.from_dict(read_toml(path))
+        return cls.from_dict(read_settings(path))
 
 
 def setting_fields() -> list[dataclasses.Field[Any]]:
     return [field for field in dataclasses.fields(Settings) if field.metadata]
 
 
-def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
+def read_settings(path: str | os.PathLike[str]) -> dict[str, Any]:
     """The settings. `game` and `players` stand beside them, and other options under `rules`."""
-    tables = text_files.read_toml(path, "settings")
+    tables = read_toml(path, "settings")
     try:
-        given = text_files.plain_names(tables)
+        given = plain_names(tables)
         if isinstance(given.get("rules"), dict):
             beside = {name: given[name] for name in TABLE if name in given}
             options = given["rules"] = typed_rules(beside, given["rules"])

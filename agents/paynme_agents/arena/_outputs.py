@@ -9,9 +9,9 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Protocol
 
-from paynme_agents.arena._block import Block
+from paynme_agents.arena._plan import Block
 from paynme_agents.arena._result import Result
-from paynme_env._kit.files import (
+from paynme_env._util.files import (
     Failures,
     append_whole,
     check_writable,
@@ -19,7 +19,7 @@ from paynme_env._kit.files import (
     hidden_beside,
     remove_drafts,
 )
-from paynme_env._kit.text import all_lines
+from paynme_env._util.text import all_lines
 
 FilePath = str | os.PathLike[str]
 _SECONDS_BETWEEN_SAVES = 2.0

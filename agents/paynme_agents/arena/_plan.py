@@ -1,4 +1,4 @@
-"""Who plays whom, on which deals and in which seats. All of it follows from the seed."""
+"""Who plays whom, on which deals and in which seats, and what one task of a run gives."""
 
 import dataclasses
 import functools
@@ -10,9 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paynme_env import Rules
-from paynme_env._kit.checks import MAX_SEED, flag, shown, whole_number
+from paynme_env._util.checks import MAX_SEED, flag, shown, whole_number
 from paynme_env.records import Identity
 from paynme_env.rules import checked_rules
+
+# Who plays whom, on which deals and in which seats. All of it follows from the seed.
+
 
 BLOCK = 100  # deals. Agents are made anew for each block, so changing this changes results.
 ON_FAULT = ("stop", "random")
@@ -107,3 +110,18 @@ class Plan:
         key = f"paynme {'pilot' if self.pilot else 'arena'} {self.seed} {use.format(first)}"
         stream = hashlib.shake_256(key.encode()).digest(8 * each * (deals.stop - first))
         return (np.frombuffer(stream, "<u8")[each * (deals.start - first) :] >> 1).astype(np.int64)
+
+
+# What one task of a run gives.
+
+
+@dataclasses.dataclass(frozen=True)
+class Block:
+    """What one task gives. Agents are in the table's order, wherever they sat."""
+
+    scores: NDArray[np.int32]  # (deals, rotations, agents)
+    luck: NDArray[np.float64] | None  # (deals, agents, kinds of luck), each with expectation 0
+    moves: list[int]  # (agents,): those that were timed
+    seconds: list[float]
+    faults: list[int]  # the moves that were replaced by random ones
+    actions: list[NDArray[np.int16]] | None = None  # of each match, if they are to be recorded

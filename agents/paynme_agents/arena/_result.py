@@ -1,19 +1,183 @@
-"""What the arena gives back."""
+"""What the arena gives back, and its file: the settings, the figures and the scores behind them."""
 
+import contextlib
 import functools
+import json
 import os
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from types import MappingProxyType
+from typing import Annotated, Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from paynme_agents.arena import _file, _plot, _text
-from paynme_agents.arena._block import Block
+from paynme_agents._core.luck import KINDS
+from paynme_agents.arena import _report
 from paynme_agents.arena._figures import Figures
-from paynme_agents.arena._plan import Plan
-from paynme_env import Rules
-from paynme_env._kit.files import write_atomically
+from paynme_agents.arena._plan import BLOCK, Block, Plan
+from paynme_agents.arena._report import as_csv, tables
+from paynme_agents.registry import as_stored
+from paynme_env import Game, Rules, rules_from_dict
+from paynme_env._util.files import write_atomically
+from paynme_env._util.signals import Stopped
+from paynme_env._util.stored import Format
+from paynme_env.records import Identity
+from paynme_env.rules import INT16_MAX
+
+# The result file: JSON, with the settings, the figures, and the scores that they come from.
+
+
+_MAX_BYTES = 2**31
+_Score = Annotated[int, msgspec.Meta(ge=-INT16_MAX, le=INT16_MAX)]
+_Luck = Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]
+_Moves = Annotated[int, msgspec.Meta(ge=0, le=10**15)]
+_Seconds = Annotated[float, msgspec.Meta(ge=0, le=1e15)]
+
+
+class _StoredAgent(msgspec.Struct):
+    name: str
+    full_name: str | None = None
+    paynme_version: str | None = None
+    weights_sha256: str | None = None
+    signature: str | None = None
+
+    def identity(self, source: str) -> Identity:
+        full_name = self.full_name or as_stored(source, None)
+        return Identity(full_name, self.paynme_version, self.weights_sha256)
+
+
+class _StoredBlock(msgspec.Struct, kw_only=True):
+    scores: list[list[list[_Score]]]  # (deals, rotations, agents)
+    luck: list[list[list[_Luck]]] | None = None  # (deals, agents, kinds)
+    moves: list[_Moves]  # (agents,)
+    seconds: list[_Seconds]  # (agents,)
+    faults: list[_Moves] | None = None  # (agents,)
+
+
+class _StoredResult(msgspec.Struct, kw_only=True):
+    """What is read of the file. The figures follow from these."""
+
+    rules: dict[str, Any]
+    seed: int
+    luck: bool
+    sources: list[str]
+    tables: list[list[int]]
+    planned_deals: int
+    agents: list[_StoredAgent]
+    blocks: list[_StoredBlock] | None = None  # `--json` prints none
+    on_fault: str = "stop"
+    block_deals: int = BLOCK
+    blocks_ahead: dict[
+        Annotated[str, msgspec.Meta(pattern="^[0-9]{1,9}$")], _StoredBlock
+    ] = {}  # by task
+
+
+_FORMAT = Format("an arena result", _StoredResult, "paynme-arena")
+
+
+def settings(plan: Plan) -> dict[str, Any]:
+    return {
+        **_FORMAT.header(),
+        "rules": plan.rules.to_dict(),
+        "seed": plan.seed,
+        "luck": plan.luck,
+        "sources": list(plan.sources),
+        "tables": [list(table) for table in plan.tables],
+        "planned_deals": plan.deals,
+        "on_fault": plan.on_fault,
+        "block_deals": plan.block,
+    }
+
+
+def dumps(summary: dict[str, Any], blocks: Sequence[Block], ahead: Mapping[int, Block]) -> str:
+    """A line for each key, and for each agent, pair and block."""
+    stored: dict[str, Any] = {"blocks": [_stored_block(block) for block in blocks]}
+    if ahead:
+        stored["blocks_ahead"] = {task: _stored_block(block) for task, block in ahead.items()}
+    lines = []
+    for key, value in (summary | stored).items():
+        if key in ("agents", "pairs", "blocks"):
+            rows = (json.dumps(row, separators=(",", ":"), allow_nan=False) for row in value)
+            lines.append(f'"{key}": [\n  ' + ",\n  ".join(rows) + "\n ]")
+        else:
+            lines.append(f'"{key}": {json.dumps(value)}')
+    return "{\n " + ",\n ".join(lines) + "\n}\n"
+
+
+def read(path: str | os.PathLike[str]) -> tuple[Plan, list[Block], dict[int, Block]]:
+    file = Path(path)
+    if file.stat().st_size > _MAX_BYTES or not file.is_file():
+        raise ValueError(f"{path} is not an arena result: that is a file of at most 2 GB")
+    stored = _FORMAT.from_json(file.read_bytes(), path)
+    if stored.blocks is None:
+        raise ValueError(f"{path} holds figures but no matches: only --out and save() keep those")
+    try:
+        plan = _plan(stored)
+        if len(stored.blocks) > plan.tasks:
+            count = len(stored.blocks)
+            raise ValueError(f"it has {count} blocks, and its deals make only {plan.tasks}")
+        ahead = {int(task): block for task, block in stored.blocks_ahead.items()}
+        if any(not len(stored.blocks) < task < plan.tasks for task in ahead):
+            raise ValueError('"blocks_ahead" has a block that is not ahead')
+        blocks = [_block(plan, task, block) for task, block in enumerate(stored.blocks)]
+        return plan, blocks, {task: _block(plan, task, block) for task, block in ahead.items()}
+    except ValueError as error:
+        raise ValueError(f"{path} is damaged: {error}") from error
+
+
+def _stored_block(block: Block) -> dict[str, Any]:
+    stored = _StoredBlock(
+        scores=block.scores.tolist(),
+        luck=None if block.luck is None else block.luck.tolist(),
+        moves=block.moves,
+        seconds=block.seconds,
+        faults=block.faults,
+    )
+    return msgspec.structs.asdict(stored)
+
+
+def _plan(stored: _StoredResult) -> Plan:
+    plan = Plan(
+        rules_from_dict(stored.rules),
+        tuple(agent.name for agent in stored.agents),
+        tuple(stored.sources),
+        stored.planned_deals,
+        stored.seed,
+        stored.luck,
+        tuple(map(_StoredAgent.identity, stored.agents, stored.sources)),
+        stored.on_fault,
+        stored.block_deals,
+        signatures=tuple(agent.signature for agent in stored.agents),
+    )
+    if stored.tables != settings(plan)["tables"]:
+        raise ValueError('"tables" are not those of its agents and rules')
+    return plan
+
+
+def _block(plan: Plan, task: int, block: _StoredBlock) -> Block:
+    deals, players = len(plan.deals_of(task)), plan.rules.players
+    faults = [0] * players if block.faults is None else block.faults
+    try:
+        scores = _shaped("scores", block.scores, (deals, players, players))
+        luck = _shaped("luck", block.luck, (deals, players, KINDS)) if plan.luck else None
+        _shaped("moves", block.moves, (players,))
+        _shaped("seconds", block.seconds, (players,))
+        _shaped("faults", faults, (players,))
+    except ValueError as error:
+        raise ValueError(f"block {task}: {error}") from error
+    return Block(scores.astype(np.int32), luck, block.moves, block.seconds, faults)
+
+
+def _shaped(field: str, numbers: list[Any] | None, shape: tuple[int, ...]) -> NDArray[Any]:
+    with contextlib.suppress(ValueError):  # ragged
+        if (array := np.array(numbers)).shape == shape:
+            return array
+    raise ValueError(f'"{field}" must be a list of numbers of shape {shape}')
+
+
+# What the arena gives back.
 
 
 class Result:
@@ -75,7 +239,7 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         """The settings and the figures, ready for JSON. docs/benchmarking.md lists the keys."""
         agents = zip(self._figures.agent_rows(), self._plan.signatures, strict=True)
-        return _file.settings(self._plan) | {
+        return settings(self._plan) | {
             "deals": self.deals,
             "anchor": self._figures.anchor,
             "agents": [row | {"signature": signature} for row, signature in agents],
@@ -83,17 +247,44 @@ class Result:
         }
 
     def to_csv(self) -> str:
-        return _text.as_csv(self.to_dict())
+        return as_csv(self.to_dict())
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write `to_dict()` and every match's scores, for `arena.load` and `arena.resume`."""
-        write_atomically(path, _file.dumps(self.to_dict(), self._blocks, self._ahead))
+        write_atomically(path, dumps(self.to_dict(), self._blocks, self._ahead))
 
     def plot(self, path: str | os.PathLike[str] | None = None) -> Any:
         """A matplotlib figure of the figures and the cross-table, also written to `path`."""
-        return _plot.plot(self.to_dict(), path)
+        return _report.plot(self.to_dict(), path)
 
     def __str__(self) -> str:
-        return _text.tables(self.to_dict())
+        return tables(self.to_dict())
 
     __repr__ = __str__
+
+
+# How a run can stop early. Each way keeps what was played.
+
+
+class AgentError(ValueError):
+    """An agent raised an error, gave something that is not actions, or played illegally."""
+
+    agent: str | None = None
+    """Its name. None if the workers failed, and so could not say which agent was to act."""
+    game: Game | None = None
+    """The match as it stood when the agent failed, if it had begun."""
+    traceback: str = ""
+    """That of the agent's own error, if it raised one."""
+    result: Result | None = None
+    """What was played before the failure."""
+    failures: Mapping[str, Exception] = MappingProxyType({})
+    """The error of each output that could not be written, by its path."""
+
+
+class Interrupted(Stopped):
+    """A `KeyboardInterrupt` for Ctrl-C, SIGTERM or SIGHUP. `signal` says which."""
+
+    result: Result | None = None
+    """What was played before it."""
+    failures: Mapping[str, Exception] = MappingProxyType({})
+    """The error of each output that could not be written, by its path."""

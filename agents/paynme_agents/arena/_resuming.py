@@ -5,16 +5,13 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from paynme_agents._asking import concurrency_of
-from paynme_agents._signature import DIGEST, signature_of
-from paynme_agents.arena._block import Block
-from paynme_agents.arena._errors import AgentError
+from paynme_agents._core.signature import DIGEST, signature_of
 from paynme_agents.arena._outputs import FilePath, check_new_file
-from paynme_agents.arena._plan import Plan
-from paynme_agents.arena._result import Result
+from paynme_agents.arena._plan import Block, Plan
+from paynme_agents.arena._result import AgentError, Result
 from paynme_agents.arena._run import Run, Running, answers_of
 from paynme_agents.arena._table import Table
-from paynme_agents.base import Factory
+from paynme_agents.base import Factory, concurrency_of
 from paynme_agents.registry import (
     AgentSpec,
     as_stored,

@@ -4,31 +4,32 @@ import contextlib
 import dataclasses
 import functools
 import math
+import numbers
 import os
 import threading
 from collections.abc import Generator, Iterator, Sequence
 from typing import Any
 
-from paynme_agents._asking import concurrency_of
-from paynme_agents.arena._block import Block
-from paynme_agents.arena._errors import AgentError, Interrupted
 from paynme_agents.arena._outputs import FilePath, LinesFile, Output, ResultFile, TranscriptFile
-from paynme_agents.arena._plan import Plan
-from paynme_agents.arena._result import Result
+from paynme_agents.arena._plan import BLOCK, MAX_MATCHES, Block, Plan
+from paynme_agents.arena._result import AgentError, Interrupted, Result
 from paynme_agents.arena._table import Table
-from paynme_agents.base import Factory
+from paynme_agents.base import Factory, concurrency_of
 from paynme_agents.text._answers import AnswerFile, BlockAnswers
-from paynme_env._kit.files import Failures
-from paynme_env._kit.signals import signal_of, stop_deferred, stoppable
-from paynme_env._kit.workers import (
+from paynme_env._util.checks import shown
+from paynme_env._util.files import Failures
+from paynme_env._util.signals import signal_of, stop_deferred, stoppable
+from paynme_env._util.threads import each_in_threads
+from paynme_env._util.workers import (
     ATTEMPTS,
     WorkerError,
     WorkerLostError,
     check_workers,
-    each_in_threads,
     run_tasks,
 )
 from paynme_env.records import Record
+
+# Plays a plan's tasks, and keeps what has been played whatever happens.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -247,3 +248,57 @@ def _records(plan: Plan, task: int, block: Block) -> Iterator[Record]:
             block.scores[deal, rotation, places].tolist(),
             agents=[plan.identities[plan.table(task)[place]] for place in places],
         )
+
+
+# Sizes a run from a pilot. The pilot's deals are thrown away, so the size cannot bias the run.
+
+
+PILOT_DEALS = 3 * BLOCK
+PRECISION_FIGURES = ("win_rate", "margin", "adjusted_margin")
+_SPARE = 1.2  # a pilot's variance is itself uncertain, by about a tenth
+
+
+def _check(plan: Plan, precision: Any, figure: Any) -> None:
+    if not isinstance(figure, str) or figure not in PRECISION_FIGURES:
+        raise ValueError(
+            f"precision_of must be one of {', '.join(PRECISION_FIGURES)}, not {shown(figure)}"
+        )
+    if figure == "adjusted_margin" and not plan.luck:
+        raise ValueError("there is no adjusted margin when the luck adjustment is switched off")
+    if isinstance(precision, bool) or not isinstance(precision, numbers.Real):
+        raise ValueError(f"precision must be a number, not {shown(precision)}")
+    low, high = (1e-5, 0.5) if figure == "win_rate" else (1e-3, 1e5)
+    if precision < low or not precision <= high:  # NaN is refused too
+        example = ": 0.01 is ±1 point of win rate" if figure == "win_rate" else " points"
+        raise ValueError(f"precision must be from {low:g} to {high:g}{example}")
+
+
+def sized(
+    plan: Plan, factories: Sequence[Factory], how: Running, precision: float, figure: str
+) -> Plan:
+    """The plan with enough deals for the intervals of every agent and pair to be ±`precision`."""
+    _check(plan, precision, figure)
+    if plan.block != BLOCK:
+        raise ValueError(
+            f"a pilot would throw away {PILOT_DEALS} of a slow agent's deals: give deals instead"
+        )
+    pilot = dataclasses.replace(
+        plan, deals=PILOT_DEALS, luck=figure == "adjusted_margin", pilot=True
+    )
+    summary = (
+        Run(pilot, factories, dataclasses.replace(how, out=None, record=None)).finish().to_dict()
+    )
+    intervals = [agent[f"{figure}_ci"] for agent in summary["agents"]]
+    if len(plan.tables) > 1:
+        paired = "ahead_rate" if figure == "win_rate" else figure
+        intervals += [pair[f"{paired}_ci"] for pair in summary["pairs"]]
+    half = max(high - low for low, high in intervals) / 2
+    # Where every deal comes out alike, an interval narrows with the deals, not with their root.
+    needed = _SPARE * PILOT_DEALS * max((half / precision) ** 2, half / precision)
+    deals = BLOCK * max(1, math.ceil(needed / BLOCK))
+    if deals * len(plan.tables) * plan.rules.players > MAX_MATCHES:
+        raise ValueError(
+            f"a precision of {precision:g} needs about {deals:,} deals, "
+            f"which is over the limit of {MAX_MATCHES:,} matches"
+        )
+    return dataclasses.replace(plan, deals=deals)

@@ -1,6 +1,6 @@
 """Each game's players, weights and tuned settings, a folder each."""
 
-from paynme_agents._profile import profile_of
+from paynme_agents._core.profile import profile_of
 from paynme_env import Rules
 
 # isort: off

@@ -7,16 +7,115 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from paynme_agents.gym_envs import _shown
-from paynme_agents.seating import Opponents, Seating
-from paynme_env import Game, IllegalActionError, rules_from_dict
-from paynme_env._kit.checks import whole_number
+from paynme_agents._core.network import solver_features
+from paynme_agents._seats import Turn
+from paynme_agents.gym_envs._seating import Opponents, Seating
+from paynme_env import Game, IllegalActionError, Rules, render, rules_from_dict
+from paynme_env._util.checks import whole_number
+from paynme_env.features import SolverFeatures
+
+# What the environments show of a turn: observations, infos and frames.
+
+
+RENDER_MODES = ["ansi", "human", "rgb_array"]
+
+
+def observation_space(rules: Rules) -> spaces.Box:
+    low, high = rules.observation_bounds
+    return spaces.Box(low.astype(np.float32), high.astype(np.float32), dtype=np.float32)
+
+
+class FeatureSpace(spaces.Box):
+    """A box that says which solver features fill it, since different ones can be equally long.
+
+    Users' saved models hold it, pickled as `paynme_agents.gym_envs.FeatureSpace`.
+    """
+
+    __module__ = "paynme_agents.gym_envs"
+
+    def __init__(self, features: SolverFeatures) -> None:
+        super().__init__(-np.inf, np.inf, (features.size,), np.float32)
+        self.identity = features.identity
+
+    def __eq__(self, other: object) -> bool:
+        """A plain box says nothing of its features, so it is compared as a box."""
+        return super().__eq__(other) and getattr(other, "identity", self.identity) == self.identity
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()} of {self.identity}"
+
+
+def with_zeros(space: spaces.Box) -> spaces.Box:
+    """TorchRL writes zeros where there is no final observation, and checks them against this."""
+    if isinstance(space, FeatureSpace):
+        return space
+    return spaces.Box(np.minimum(space.low, 0), np.maximum(space.high, 0), dtype=np.float32)
+
+
+class Observer:
+    """Turns observations into what a learner is shown: themselves, or their solver features."""
+
+    def __init__(self, rules: Rules, features: bool | SolverFeatures) -> None:
+        self._features = solver_features(features, rules)
+        self._rules = rules
+
+    def space(self) -> spaces.Box:
+        if self._features is None:
+            return observation_space(self._rules)
+        return FeatureSpace(self._features)
+
+    def __call__(self, observation: NDArray[Any]) -> NDArray[np.float32]:
+        if self._features is None:
+            return observation.astype(np.float32)
+        return self._features(observation)
+
+
+def infos(rules: Rules, turn: Turn) -> dict[str, NDArray[Any]]:
+    """One row for each game. The arrays may be the turn's own."""
+    points = rules.sign * turn.scores
+    return {
+        "action_mask": turn.action_mask,
+        "illegal": turn.illegal,
+        "round_done": turn.round_done,
+        "seat": turn.seat,
+        "scores": turn.scores,
+        "winners": (points == points.max(axis=1, keepdims=True)) & turn.done[:, None],
+    }
+
+
+def vector_infos(rows: dict[str, NDArray[Any]], marked: NDArray[np.bool_]) -> dict[str, Any]:
+    """The marked games' infos, in Gymnasium's vector form."""
+    info = {}
+    for name, values in rows.items():
+        info[name], info[f"_{name}"] = values.copy(), marked.copy()
+        info[name][~marked] = 0
+    return info
+
+
+def known_mode(render_mode: str | None) -> str | None:
+    if render_mode in (None, *RENDER_MODES):
+        return render_mode
+    gymnasium.logger.warn(f"render_mode {render_mode!r} is not one of {RENDER_MODES}")
+    return None
+
+
+def frame(seating: Seating, index: int, mode: str | None) -> Any:
+    """The table as the learner sees it."""
+    game, seat = seating.game(index), int(seating.seats[index])
+    if mode == "human":
+        print(render.text(game, seat))
+    elif mode is not None:
+        return render.text(game, seat) if mode == "ansi" else render.picture(game, seat)
+    return None
+
+
+# One match at a time, by itself or as one of a vector environment's.
 
 
 class SeatEnv(gymnasium.Env):
     """One match at a time. Further keywords are the options of the rules."""
 
-    metadata = {"render_modes": _shown.RENDER_MODES, "render_fps": 2}  # noqa: RUF012
+    metadata = {"render_modes": RENDER_MODES, "render_fps": 2}  # noqa: RUF012
 
     def __init__(
         self,
@@ -36,11 +135,11 @@ class SeatEnv(gymnasium.Env):
             rules, 1, opponent, reward, on_illegal, episode=episode, illegal_penalty=illegal_penalty
         )
         seating.dealers.own(0)
-        self._join(seating, 0, _shown.Observer(rules, features), _shown.known_mode(render_mode))
+        self._join(seating, 0, Observer(rules, features), known_mode(render_mode))
 
     @classmethod
     def _within(
-        cls, seating: Seating, index: int, observer: _shown.Observer, render_mode: str | None
+        cls, seating: Seating, index: int, observer: Observer, render_mode: str | None
     ) -> Self:
         """The environment whose match is one of many."""
         env = cls.__new__(cls)
@@ -48,7 +147,7 @@ class SeatEnv(gymnasium.Env):
         return env
 
     def _join(
-        self, seating: Seating, index: int, observer: _shown.Observer, render_mode: str | None
+        self, seating: Seating, index: int, observer: Observer, render_mode: str | None
     ) -> None:
         self.rules, self._seating, self._index = seating.env.rules, seating, index
         self._observer, self.observation_space = observer, observer.space()
@@ -108,7 +207,7 @@ class SeatEnv(gymnasium.Env):
         return observation, float(turn.reward[index]), done, truncated, info
 
     def render(self) -> Any:
-        return _shown.frame(self._seating, self._index, self.render_mode)
+        return frame(self._seating, self._index, self.render_mode)
 
     def _marked(self) -> NDArray[np.bool_]:
         return np.arange(self._seating.env.num_envs) == self._index
@@ -119,6 +218,6 @@ class SeatEnv(gymnasium.Env):
             self.render()
         info = {
             name: rows[index].copy() if rows.ndim > 1 else rows[index].item()
-            for name, rows in _shown.infos(self.rules, turn).items()
+            for name, rows in infos(self.rules, turn).items()
         }
         return self._observer(turn.observation[index]), info

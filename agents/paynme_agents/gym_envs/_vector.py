@@ -2,7 +2,8 @@
 
 import dataclasses
 import functools
-from collections.abc import Sequence
+import math
+from collections.abc import Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,83 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
-from paynme_agents.gym_envs import _arguments, _shown
-from paynme_agents.gym_envs._single import SeatEnv
-from paynme_agents.seating import Opponents, Seating, Turn
-from paynme_agents.seating._dealer import UNKNOWN_SEED
+from paynme_agents._seats import Turn
+from paynme_agents.gym_envs._seating import UNKNOWN_SEED, Opponents, Seating
+from paynme_agents.gym_envs._single import (
+    RENDER_MODES,
+    Observer,
+    SeatEnv,
+    infos,
+    known_mode,
+    vector_infos,
+    with_zeros,
+)
 from paynme_env import rules_from_dict
+from paynme_env._util.checks import shown
+
+# The vector environment's arguments, taken and refused as `SyncVectorEnv` does.
+
+
+Seeded = tuple[np.random.Generator, int]
+_NO_LIMIT = -1  # as in `gymnasium.make`
+
+
+def step_limit(steps: Any) -> float:
+    if steps is None or steps == _NO_LIMIT:
+        return math.inf
+    if not isinstance(steps, int):
+        raise TypeError(f"max_episode_steps must be an int, not {shown(steps)}")
+    if steps < 1:
+        raise ValueError(f"max_episode_steps must be at least 1, not {shown(steps)}")
+    return steps
+
+
+def _autoreset_mode(mode: Any) -> AutoresetMode:
+    try:
+        return AutoresetMode(mode)
+    except ValueError:
+        known = ", ".join(repr(each.value) for each in AutoresetMode)
+        message = f"autoreset_mode must be an AutoresetMode or one of {known}, not {shown(mode)}"
+        raise ValueError(message) from None
+
+
+def reset_mask(mask: Any, count: int) -> NDArray[np.bool_]:
+    if not isinstance(mask, np.ndarray):
+        raise TypeError(f"reset_mask must be a numpy array, not {shown(mask)}")
+    if mask.shape != (count,):
+        raise ValueError(f"reset_mask must have shape {(count,)}, not {mask.shape}")
+    if mask.dtype != np.bool_:
+        raise TypeError(f"reset_mask must hold booleans, not {mask.dtype}")
+    if not mask.any():
+        raise ValueError("reset_mask must mark at least one match")
+    return mask
+
+
+def generators(seeds: Any, marked: NDArray[np.bool_]) -> dict[int, Seeded | None]:
+    """For each marked game its generator and seed, or None if it is to go on unseeded."""
+    if isinstance(seeds, int):
+        seeds = range(seeds, seeds + len(marked))
+    if not isinstance(seeds, Sized):
+        raise TypeError(f"seed must be an int, a list of seeds or None, not {shown(seeds)}")
+    if len(seeds) != len(marked):
+        raise ValueError(f"{len(marked)} matches need {len(marked)} seeds, not {len(seeds)}")
+    listed: Any = seeds
+    plain = [int(seed) if isinstance(seed, np.integer) else seed for seed in listed]
+    return {
+        game: None if plain[game] is None else seeding.np_random(plain[game])
+        for game in np.flatnonzero(marked).tolist()
+    }
+
+
+def heeded(actions: Any, ignored: NDArray[np.bool_]) -> Any:
+    """The actions. In a list, anything at all may stand for one that is ignored."""
+    if not isinstance(actions, list | tuple) or len(actions) != len(ignored):
+        return actions
+    return [0 if skip else action for action, skip in zip(actions, ignored.tolist(), strict=True)]
+
+
+# Many matches on one `BatchEnv`, with the interface of `SyncVectorEnv`.
+
 
 _COLLECTING = ("ansi_list", "rgb_array_list")  # `render` gives the frames since its last call
 _VECTOR_KEYWORDS = (
@@ -56,7 +129,7 @@ class SeatVectorEnv(VectorEnv):
         **options: Any,
     ) -> None:
         self.rules = rules_from_dict({"game": game, **options})
-        self._limit = _arguments.step_limit(max_episode_steps)
+        self._limit = step_limit(max_episode_steps)
         self._seating = Seating(
             self.rules,
             num_envs,
@@ -67,17 +140,17 @@ class SeatVectorEnv(VectorEnv):
             episode,
             illegal_penalty,
         )
-        self._observer = _shown.Observer(self.rules, features)
-        self.num_envs, self.autoreset_mode = num_envs, _arguments.autoreset_mode(autoreset_mode)
+        self._observer = Observer(self.rules, features)
+        self.num_envs, self.autoreset_mode = num_envs, _autoreset_mode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         collecting = render_mode in _COLLECTING
-        self.render_mode = render_mode if collecting else _shown.known_mode(render_mode)
+        self.render_mode = render_mode if collecting else known_mode(render_mode)
         if collecting:
-            self.metadata["render_modes"] = [*_shown.RENDER_MODES, render_mode]
+            self.metadata["render_modes"] = [*RENDER_MODES, render_mode]
         self._frames: list[list[Any]] = [[] for _ in range(num_envs if collecting else 0)]
         self.single_observation_space = self._observer.space()
         if self.autoreset_mode == AutoresetMode.SAME_STEP:
-            self.single_observation_space = _shown.with_zeros(self.single_observation_space)
+            self.single_observation_space = with_zeros(self.single_observation_space)
         self.single_action_space = spaces.Discrete(self.rules.num_actions)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
@@ -126,7 +199,7 @@ class SeatVectorEnv(VectorEnv):
         """One whole number seeds all the matches together. A list seeds each by itself."""
         marked = np.ones(self.num_envs, bool)
         if options is not None and "reset_mask" in options:
-            marked = _arguments.reset_mask(options["reset_mask"], self.num_envs)
+            marked = reset_mask(options["reset_mask"], self.num_envs)
             turn = self._seating.restart(marked, anew=self._seed_each(seed, marked))
         elif isinstance(seed, int):
             self._seating.dealers.share(*seeding.np_random(seed))
@@ -143,13 +216,13 @@ class SeatVectorEnv(VectorEnv):
         if self.autoreset_mode == AutoresetMode.DISABLED and ended.any():
             over = f"the episode of match {ended.argmax()} is over"
             raise ResetNeeded(f"{over}: call reset(options={{'reset_mask': ...}})")
-        turn = after = self._seating.step(_arguments.heeded(actions, ended))
+        turn = after = self._seating.step(heeded(actions, ended))
         self._draw(everyone, fresh=ended)
         info = self._infos(turn, everyone)
         if self.autoreset_mode == AutoresetMode.SAME_STEP and (ended := turn.ended).any():
             after = self._seating.restart(ended)
             self._draw(ended, fresh=ended)
-            for name, rows in _shown.infos(self.rules, after).items():
+            for name, rows in infos(self.rules, after).items():
                 info[name][ended] = rows[ended]
             info |= self._final(turn)
         flags = turn.terminated.copy(), turn.truncated.copy()
@@ -189,14 +262,14 @@ class SeatVectorEnv(VectorEnv):
         given = np.zeros(self.num_envs, bool)
         if seeds is None:
             return given
-        for game, seeded in _arguments.generators(seeds, marked).items():
+        for game, seeded in generators(seeds, marked).items():
             dealer = self._seating.dealers.own(game)
             if seeded is not None:
                 (dealer.rng, dealer.seed), given[game] = seeded, True
         return given
 
     def _infos(self, turn: Turn, marked: NDArray[np.bool_]) -> dict[str, Any]:
-        return _shown.vector_infos(_shown.infos(self.rules, turn), marked)
+        return vector_infos(infos(self.rules, turn), marked)
 
     def _final(self, turn: Turn) -> dict[str, Any]:
         """How the episodes that restart within this step ended."""

@@ -19,9 +19,9 @@ from typing import Any
 
 import msgspec
 
-from paynme_env._kit.files import append_whole
-from paynme_env._kit.stored import Format
-from paynme_env._kit.text import all_lines
+from paynme_env._util.files import append_whole
+from paynme_env._util.stored import Format
+from paynme_env._util.text import all_lines
 
 
 class Attempt(msgspec.Struct, kw_only=True):

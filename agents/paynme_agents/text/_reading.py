@@ -11,7 +11,8 @@ import re
 from typing import NamedTuple
 
 from paynme_env import cards
-from paynme_env._kit.rulebook import Actions, Rules, words_of
+from paynme_env._rulebook import Actions
+from paynme_env.rules import Rules, words_of
 
 _MOST_READ = 8000  # characters, from the end
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from paynme_agents.base import UnusableAgentError
 from paynme_agents.text._agent import Answer
-from paynme_env._kit.checks import require
+from paynme_env._util.imports import require
 
 # Finish reasons. Servers have many words for a natural end, so those are not listed.
 _AT_THE_LIMIT = re.compile(r"length|max_\w*tokens|context_window")

@@ -1,7 +1,7 @@
 """Gin as a PettingZoo environment. See docs/pettingzoo.md."""
 
-from paynme_env._kit.rulebook import TableEnv, metadata
-from paynme_env.games.gin._rules import GinRules
+from paynme_env._pettingzoo import TableEnv, metadata
+from paynme_env.games.gin.rules import GinRules
 
 __all__ = ["env", "raw_env"]
 

@@ -1,7 +1,7 @@
 """Pay Me as a PettingZoo environment. See docs/pettingzoo.md."""
 
-from paynme_env._kit.rulebook import TableEnv, metadata
-from paynme_env.games.pay_me._rules import PayMeRules
+from paynme_env._pettingzoo import TableEnv, metadata
+from paynme_env.games.pay_me.rules import PayMeRules
 
 __all__ = ["env", "raw_env"]
 

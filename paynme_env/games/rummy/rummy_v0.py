@@ -1,7 +1,7 @@
 """Rummy as a PettingZoo environment. See docs/pettingzoo.md."""
 
-from paynme_env._kit.rulebook import TableEnv, metadata
-from paynme_env.games.rummy._rules import RummyRules
+from paynme_env._pettingzoo import TableEnv, metadata
+from paynme_env.games.rummy.rules import RummyRules
 
 __all__ = ["env", "raw_env"]
 

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 from paynme_agents import arena, make_agent, text_agent
-from paynme_agents._signature import signature_of
+from paynme_agents._core.signature import signature_of
 from paynme_agents.greedy import GreedyAgent
 from paynme_agents.text import ChatModel
 from paynme_cli.main import main

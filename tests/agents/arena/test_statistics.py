@@ -7,9 +7,8 @@ import pytest
 
 import simulated_intervals
 from paynme_agents import arena, estimates, make_agent
-from paynme_agents._luck.meter import DEALT, DRAWN, Meter
-from paynme_agents.arena._adjust import adjusted
-from paynme_agents.arena._ratings import NO_BOUND, ratings
+from paynme_agents._core.luck import DEALT, DRAWN, Meter
+from paynme_agents.arena._figures import NO_BOUND, adjusted, ratings
 from paynme_agents.estimates import Z, mean_interval, rate_interval
 from paynme_env import BatchEnv, PayMeRules, RummyRules
 from support.entrants import QUICK, Careless, every_game

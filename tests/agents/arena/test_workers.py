@@ -16,7 +16,7 @@ import pytest
 
 from paynme_agents import arena
 from paynme_agents.trained import TrainedPolicy
-from paynme_env._support.workers import run_tasks
+from paynme_env._util.workers import run_tasks
 from paynme_training import train
 from support import entrants
 from support.entrants import QUICK, Careless, figures

@@ -29,7 +29,7 @@ def main():
     os.environ.update(RAY_USAGE_STATS_ENABLED="0", RAY_AUTH_MODE="disabled")
     import ray
 
-    from paynme_env._support.workers import run_tasks
+    from paynme_env._util.workers import run_tasks
 
     with tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as folder:
         cluster = ray.init(

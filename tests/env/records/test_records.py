@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from paynme_env import Game, PayMeRules, RummyRules, cards, records
-from paynme_env.records import Record, RecordError, _storage
+from paynme_env.records import Record, RecordError, _record
 from support.matches import SHORT, every_game, played
 from support.paths import DOCS, SAMPLES
 
@@ -161,7 +161,7 @@ def test_a_record_cut_off_anywhere_is_refused():
 
 def test_an_endless_line_is_refused(path, monkeypatch):
     path.write_bytes(SAMPLE.read_bytes())
-    monkeypatch.setattr(_storage, "LONGEST_LINE", 100)
+    monkeypatch.setattr(_record, "LONGEST_LINE", 100)
     with pytest.raises(RecordError, match="line 1: the line has over 100"):
         list(records.read(path))
 

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 
 from naive import solver as naive
 from paynme_env import RummyRules, cards, melds
-from paynme_env._bits.cardset import mask_of, pack
-from paynme_env._kit.kernels import entry
-from paynme_env._kit.solver import costs, store_rules
+from paynme_env._core.bits import mask_of, pack
+from paynme_env._core.compiler.jit import entry
+from paynme_env._core.solver import costs
+from paynme_env._core.solver.types import store_rules
 from support.hands import hard_hand, hard_table, house_rules, patch_of_cards, real
 
 COSTS = st.tuples(*[st.sampled_from([1, 2, 4, 10, 25, 50])] * 13)

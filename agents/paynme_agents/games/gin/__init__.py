@@ -1,23 +1,90 @@
-"""Gin's players."""
+"""What the shared agents need to know of Gin."""
 
 from pathlib import Path
+from typing import Any
 
-from paynme_agents._profile import Profile, Protocol, Temper, register
-from paynme_agents.games.gin import _expert, _greedy, _inference, _luck, _position
+import numpy as np
+from numpy.typing import NDArray
+
+from paynme_agents._core.inference import inference_from, set_traits
+from paynme_agents._core.profile import Profile, Protocol, Temper, register
+from paynme_agents.advice import Places, Position, set_fields
+from paynme_agents.games.gin._inference_weights import INFERENCE_WEIGHTS
+from paynme_agents.games.gin.players import SCRIPT, greedy_gin
 from paynme_env import GinRules
+from paynme_env._core.compiler.jit import Record, kernel
+from paynme_env._core.solver.meld_rules import pips
+from paynme_env._core.state import DRAW, NO_CARD, PLAY
+from paynme_env.games.gin.engine import DEAREST, HAND_SIZE, OFFER, WALL
+from paynme_env.games.gin.features import loose_cards
+
+# What a Gin player's moves say of its hand.
+
+
+@kernel
+def gin_traits(game: Record, index: int, traits: Record) -> None:
+    """A hand is *ready* if it could have knocked."""
+    loose = loose_cards(game.seats[index].hand.ones)
+    set_traits(game, index, loose, int(pips(loose) <= game.knock_limit), traits)
+    traits.table = 0
+
+
+INFERENCE = inference_from(gin_traits, INFERENCE_WEIGHTS)
+
+
+# What the estimate of luck needs to know of Gin.
+
+
+@kernel
+def look_at_gin(game: Record, options: Record, scene: Record) -> None:
+    scene.table.count, scene.stock_is_hidden, scene.last_turn = 0, True, False
+    for seat in range(game.players):
+        scene.laid[seat] = 0
+
+
+# Gin's part of the way from a real table to an observation.
+
+
+def fill_position(position: Position, places: Places, rules: Any, row: NDArray[np.int16]) -> None:
+    most = max(HAND_SIZE * DEAREST + rules.gin_bonus, DEAREST + rules.undercut_bonus)
+    number = places.round_by_totals(position.round, rules, gain=most)
+    held, took = len(places.hand), places.took
+    if held - HAND_SIZE not in (0, 1):
+        raise ValueError(
+            f"you hold {HAND_SIZE} cards, or {HAND_SIZE + 1} after the draw, not {held}"
+        )
+    if rules.oklahoma:
+        raise ValueError("under oklahoma, give this round's limit as knock_limit instead")
+    drawn = held > HAND_SIZE
+    if took and not drawn:
+        raise ValueError("took comes after the draw, which leaves you one card more")
+    if not took:
+        places.need_face_up()
+    seen = set_fields(rules, row, round=number, rounds_played=number - 1)
+    set_fields(rules, row, hand_size=[held, HAND_SIZE], knock_limit=rules.knock_limit)
+    seen.pile[places.pile] = range(len(places.pile), 0, -1)
+    seen.known[0, took] = 1
+    places.count_stock(rules, seen, least=WALL)
+    first_card = len(places.pile) == 1 and not (position.turns or any(places.taken + places.thrown))
+    before = OFFER if first_card or seen.stock_size == WALL else DRAW
+    set_fields(rules, row, phase=PLAY if drawn else before, taken=took[0] if took else NO_CARD)
+
+
+# Gin's players.
+
 
 register(
     Profile(
         rules=GinRules,
         folder=Path(__file__).parent,
-        greedy=_greedy.greedy_gin,
-        experts=(_expert.SCRIPT,),
+        greedy=greedy_gin,
+        experts=(SCRIPT,),
         champions=range(1, 2),
-        inference=_inference.INFERENCE,
+        inference=INFERENCE,
         temper=Temper(1200, noise=20.0, doubt=1.0, trust=0.7, haste=0.0, victory=30.0),
-        look=_luck.look_at_gin,
+        look=look_at_gin,
         position_fields=("took",),
-        fill_position=_position.fill_position,
+        fill_position=fill_position,
         protocols=(Protocol("gin-1", GinRules(), ("greedy", "expert-v0", "champion-v1"), 2000),),
         training={"learning_rate": 2e-3, "gae_lambda": 0.85, "entropy": 0.01, "reward_scale": 0.04},
         self_play={"learning_rate": 3e-3, "entropy": 0.03},

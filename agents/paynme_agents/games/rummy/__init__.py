@@ -1,24 +1,145 @@
-"""Rummy's players."""
+"""What the shared agents need to know of Rummy."""
 
+from itertools import combinations
 from pathlib import Path
+from typing import Any
 
-from paynme_agents._profile import Guide, Profile, Protocol, Temper, register
-from paynme_agents.games.rummy import _expert, _greedy, _inference, _luck, _position
-from paynme_env import RummyRules
+import numpy as np
+from numpy.typing import NDArray
+
+from paynme_agents._core.inference import inference_from, set_traits
+from paynme_agents._core.profile import Guide, Profile, Protocol, Temper, register
+from paynme_agents.advice import Places, Position, checked_list, set_fields
+from paynme_agents.games.rummy._inference_weights import INFERENCE_WEIGHTS
+from paynme_agents.games.rummy.players import SCRIPT, greedy_rummy, playable
+from paynme_env import Rules, RummyRules, cards
+from paynme_env._core.compiler.jit import Record, kernel
+from paynme_env._core.intrinsics import popcount
+from paynme_env._core.solver.meld_rules import pips
+from paynme_env._core.state import DRAW, NO_CARD, PLAY
+from paynme_env._util.checks import flag, shown, whole_number
+from paynme_env.games.rummy.engine import MELD_CARDS, fits_a_run, fits_a_set, list_table
+from paynme_env.melds import card_costs
+
+# What a Rummy player's moves say of its hand.
+
+
+@kernel
+def rummy_traits(game: Record, index: int, traits: Record) -> None:
+    """One table for a player who may be holding melds back, and one for a player who is not."""
+    hand = game.seats[index].hand.ones
+    ready = popcount(hand & (fits_a_run(game.runs) | fits_a_set(game.sets)))
+    set_traits(game, index, hand & ~playable(game, hand), ready, traits)
+    traits.table = game.seats[index].laid != 0
+
+
+INFERENCE = inference_from(rummy_traits, INFERENCE_WEIGHTS)
+
+
+# What the estimate of luck needs to know of Rummy.
+
+
+@kernel
+def look_at_rummy(game: Record, options: Record, scene: Record) -> None:
+    scene.last_turn = False
+    scene.stock_is_hidden = game.stock_size > 0 and not game.stock_is_public
+    list_table(game, scene.table)
+    for seat in range(game.players):
+        scene.laid[seat] = pips(game.seats[seat].laid)
+
+
+# Rummy's part of the way from a real table to an observation.
+
+
+def _others_sizes(position: Position, rules: Rules, laid: int) -> list[int]:
+    others, dealt = rules.players - 1, rules.hand_size(1)
+    given = [
+        whole_number("a hand's size", n, 1, dealt) for n in checked_list("sizes", position.sizes, 9)
+    ]
+    held = others * dealt - laid
+    if held < others:
+        raise ValueError(f"the opponents cannot have laid {laid} cards and still be playing")
+    if given and (len(given), sum(given)) != (others, held):
+        raise ValueError(
+            f"sizes must be {others} in number and add up to {held}, as the opponents have laid "
+            f"{laid} cards, not {shown(given)}"
+        )
+    return given or [(held + seat) // others for seat in range(others)]
+
+
+def _round(position: Position, places: Places, rules: Any) -> int:
+    dealt, dearest = rules.hand_size(), int(card_costs(rules.meld_rules()).max())
+    loss = 2 * dearest * dealt  # to a rummy
+    if rules.winner_collects:
+        return places.round_by_totals(position.round, rules, gain=loss * (rules.players - 1))
+    return places.round_by_totals(position.round, rules, gain=dearest * (dealt + 1), loss=loss)
+
+
+def _could_begin(meld: list[int], laid: list[int]) -> bool:
+    """Whether whoever laid those cards could have begun the meld."""
+    return any(three in MELD_CARDS for three in combinations([c for c in meld if c in laid], 3))
+
+
+def fill_position(position: Position, places: Places, rules: Any, row: NDArray[np.int16]) -> None:
+    number = _round(position, places, rules)
+    seen = set_fields(rules, row, round=number, rounds_played=number - 1, taken=NO_CARD)
+    for meld in places.table:
+        if tuple(meld) not in MELD_CARDS:
+            raise ValueError(f"[{cards.text(meld)}] on the table is no set and no run")
+        if meld[1] == meld[0] + 1:
+            seen.runs[meld] = [2, *[1] * (len(meld) - 1)]
+        else:
+            seen.sets[meld] = 1
+    mine, took = sorted(set(cards.ids(position.mine))), places.took
+    if stray := [card for card in mine if card not in places.on_table]:
+        raise ValueError(f"you laid {cards.text(stray)}, but no meld on the table holds it")
+    held, dealt = len(places.hand), rules.hand_size(number)
+    drawn = held + len(mine) - dealt
+    if not held or drawn not in (0, 1):
+        raise ValueError(
+            f"you hold {held} cards and have laid {len(mine)}, but they must make {dealt}, or "
+            f"{dealt + 1} after the draw, with one at least in hand (`mine` names those you laid)"
+        )
+    if (flag("melded", position.melded) or took) and not drawn:
+        raise ValueError("took and melded come after the draw, which leaves you one card more")
+    if position.melded and not any(_could_begin(meld, mine) for meld in places.table):
+        raise ValueError("you have melded, so `mine` must name the cards that you laid")
+    theirs = [card for card in places.on_table if card not in mine]
+    for meld in places.table:
+        if not (_could_begin(meld, mine) or _could_begin(meld, theirs)):
+            raise ValueError(
+                f"one player began [{cards.text(meld)}] with three cards, but `mine` leaves "
+                "nobody such three"
+            )
+    sizes = [held, *_others_sizes(position, rules, len(theirs))]
+    seen.laid[0, mine] = 1
+    for seat, size in enumerate(sizes[1:], 1):  # who laid which changes no margin
+        seen.laid[seat, [theirs.pop() for _ in range(dealt - size)]] = 1
+    seen.pile[places.pile] = range(len(places.pile), 0, -1)
+    seen.known[0, took] = 1
+    set_fields(rules, row, phase=PLAY if drawn else DRAW, hand_size=sizes, melded=position.melded)
+    set_fields(rules, row, opened=seen.laid.any(axis=1), taken=took[0] if took else NO_CARD)
+    if not drawn:
+        places.need_face_up()
+    places.count_stock(rules, seen, least=0)
+
+
+# Rummy's players.
+
 
 register(
     Profile(
         rules=RummyRules,
         folder=Path(__file__).parent,
-        greedy=_greedy.greedy_rummy,
-        experts=(_expert.SCRIPT,),
+        greedy=greedy_rummy,
+        experts=(SCRIPT,),
         champions=range(2),
-        inference=_inference.INFERENCE,
+        inference=INFERENCE,
         temper=Temper(4000, noise=45.0, doubt=3.0, trust=0.5, haste=0.0, victory=60.0),
         guide=Guide(240, turns=2, trust=0.5),
-        look=_luck.look_at_rummy,
+        look=look_at_rummy,
         position_fields=("table", "mine", "sizes", "took", "melded"),
-        fill_position=_position.fill_position,
+        fill_position=fill_position,
         protocols=(
             Protocol(
                 "rummy-1", RummyRules(), ("greedy", "expert-v0", "champion-v0", "champion-v1"), 1000

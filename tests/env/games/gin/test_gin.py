@@ -7,10 +7,10 @@ import pytest
 from naive.solver import RUMMY, deadwood
 from paynme_agents.advice import Position, advise
 from paynme_env import Game, GinRules, cards
-from paynme_env._kit.bits import mask_of
-from paynme_env._kit.kernels import entry
-from paynme_env._kit.solver import pips
-from paynme_env.games.gin.kit import loose_cards
+from paynme_env._core.bits import mask_of
+from paynme_env._core.compiler.jit import entry
+from paynme_env._core.solver.meld_rules import pips
+from paynme_env.games.gin.features import loose_cards
 from support.positions import idle, legal, play, refused, seen
 
 NEARLY = "AS 2S 3S 7H 7D 7C 9C 10C 4D KD"  # with JC it keeps only 4D loose

@@ -1,1 +1,0 @@
-"""Looking ahead: guessing hidden hands, playing rounds out, and searching over them."""

@@ -1,1 +1,0 @@
-"""What the scripted players of every game are made of."""

@@ -1,0 +1,299 @@
+"""A seat's costliest decisions in a recorded match, and its luck. See docs/coach.md."""
+
+import dataclasses
+import functools
+import textwrap
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paynme_agents._core.luck import Meter, margin_shares
+from paynme_agents._core.profile import profile_of
+from paynme_agents.advice import Move
+from paynme_agents.coach import Reasons, Sample
+from paynme_agents.estimates import mean_interval
+from paynme_env import Game, Rules
+from paynme_env._rulebook import counted
+from paynme_env._util.checks import seed_or_random, shown, whole_number
+from paynme_env.batch import batch_at
+from paynme_env.records import Record
+from paynme_env.render._scene import View
+from paynme_env.render._text import table
+from paynme_env.rules import INT16_MAX
+
+__all__ = ["Mistake", "Review", "review"]
+
+
+# Whether one decision was a mistake, from what the player could see.
+#
+# The best of many noisy moves looks better than it is. So some deals choose one rival to the move
+# that was played, and only fresh deals measure the two.
+
+
+_FIRST_DEALS, _SHORTLIST_DEALS, _SHORTLIST = 64, 256, 3
+_LOOKS = (512, 1536)  # fresh deals: the second lot only if the first shows promise
+_PROMISING, _SURE = 1.0, 3.5  # in standard errors
+_PICKED_FROM = 10  # about one decision in so many is reported, for how its deals came out
+_LEAST_COST, _LEAST_WIN_COST = 0.5, 0.01  # anything smaller is not worth a player's attention
+
+
+class Verdict(NamedTuple):
+    better: int
+    cost: float
+    cost_interval: tuple[float, float]
+    win_cost: float
+
+
+def judge(
+    rules: Rules,
+    observation: NDArray[np.int16],
+    legal: list[int],
+    played: int,
+    rng: np.random.Generator,
+    pile: Sequence[int] | None = None,
+) -> Verdict | None:
+    """None if no move is clearly better than the one played."""
+    sample_of = functools.partial(Sample, rules, observation, rng=rng, pile=pile)
+    rival = _rival(sample_of, legal, played)
+    if rival is None:
+        return None
+    fresh = sample_of([rival, played])
+    for deals in _LOOKS:
+        fresh.add(deals)
+        points, chances, _ = (of[0] - of[1] for of in fresh.outcomes())
+        if not (_shows(points, _LEAST_COST / 2, _PROMISING) or _shows(chances, 0, _PROMISING)):
+            return None
+    lost_points = _shows(points, _LEAST_COST, _SURE) and chances.mean() >= 0
+    if lost_points or _shows(chances, _LEAST_WIN_COST, _SURE):
+        interval = mean_interval(points, among=_PICKED_FROM)
+        return Verdict(rival, float(points.mean()), interval, float(chances.mean()))
+    return None
+
+
+def _shows(gains: NDArray[np.float64], least: float, errors: float) -> bool:
+    """Whether the mean is above `least`, and so many standard errors above 0."""
+    return bool(gains.mean() > max(least, errors * gains.std(ddof=1) / np.sqrt(len(gains))))
+
+
+def _rival(sample_of: Callable[[list[int]], Sample], legal: list[int], played: int) -> int | None:
+    """The move that seems best, if it seems better than the one played."""
+
+    def ranked(actions: list[int], deals: int) -> list[Move]:
+        sample = sample_of(actions)
+        sample.add(deals)
+        return sample.ranked()
+
+    if len(legal) > _SHORTLIST + 1:
+        others = [m.action for m in ranked(legal, _FIRST_DEALS) if m.action != played]
+        legal = [played, *others[:_SHORTLIST]]
+    best = ranked(legal, _SHORTLIST_DEALS)[0].action
+    return None if best == played else best
+
+
+# A review as values, as JSON and as text.
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A decision where another move was better, by more than the noise."""
+
+    move: int
+    """The index into the record's actions."""
+    place: int
+    """Of its round in the record, from 1."""
+    round: int
+    played: str
+    better: str
+    cost: float
+    """In points of the round's margin. It is negative if only the chance of winning suffered."""
+    cost_interval: tuple[float, float]
+    win_cost: float
+    """In the chance of winning the match, from 0 to 1."""
+    reasons: tuple[str, ...]
+    position: str
+    """The table as the seat saw it."""
+
+    def __str__(self) -> str:
+        low, high = self.cost_interval
+        points = f"cost {self.cost:.1f} points (95% interval {low:z.1f} to {high:z.1f}), and"
+        if self.cost < 0:
+            points = f"gained {-self.cost:.1f} points, but cost"
+        return "\n".join(
+            [
+                f"Round {self.round}, move {self.move + 1}: {self.played}. Better: {self.better}.",
+                f"It {points} {self.win_cost:.1%} in the chance of winning the match.",
+                *(f"  {reason}" for reason in self.reasons),
+                "",
+                textwrap.indent(self.position, "    "),
+            ]
+        )
+
+
+@dataclass(frozen=True)
+class Review:
+    """`margin`, `luck` and `skill` are in points: the seat's own, less the mean of the others'."""
+
+    decisions: int
+    """The seat's moves where it had a choice."""
+    mistakes: tuple[Mistake, ...]
+    """The costliest first."""
+    margin: float
+    luck: float
+    """What the deals and the draws from the stock were worth to the seat."""
+    skill: float
+    """Minus the points lost in all the confirmed mistakes, listed or not."""
+    confirmed: int
+    """How many mistakes there were, listed or not."""
+    seat: int
+    rounds: tuple[int, ...]
+    """The places of the rounds that were reviewed."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """Ready for JSON."""
+        return {"version": 1} | dataclasses.asdict(self)
+
+    def __str__(self) -> str:
+        if not self.rounds:
+            return "No round is finished yet, so there is nothing to review."
+        lines = [
+            f"Seat {self.seat}: {counted(len(self.rounds), 'round')}, "
+            f"{counted(self.decisions, 'decision')}, {counted(self.confirmed, 'clear mistake')}.",
+            f"Margin {self.margin:+z7.1f}  your points less the others' mean",
+            f"Luck   {self.luck:+z7.1f}  from the deals and the draws",
+            f"Skill  {self.skill:+z7.1f}  lost in those mistakes",
+        ]
+        if 0 < len(self.mistakes) < self.confirmed:
+            lines.append(f"Listed: the costliest {len(self.mistakes)} of {self.confirmed}.")
+        return "\n\n".join(["\n".join(lines), *map(str, self.mistakes)])
+
+
+# Goes through a record: each decision to the judge, and each deal and draw to the luck meter.
+
+
+_MOST_LISTED = 1_000_000
+
+
+class _Step(NamedTuple):
+    move: int
+    place: int
+    before: Game
+    action: int
+    margin: float  # that it paid the seat
+
+
+def review(
+    record: Record,
+    seat: int = 0,
+    *,
+    rounds: Iterable[int] | None = None,
+    limit: int = 5,
+    seed: int | None = 0,
+    progress: Callable[[int, int], object] | None = None,
+) -> Review:
+    """Judge a seat's decisions in finished rounds, each by what the seat could see then.
+
+    Args:
+        rounds: places in the record, from 1; by default every finished round.
+        limit: the most mistakes to list. `skill` counts them all.
+        progress: called with the decisions judged so far and their number, from 0 on.
+    """
+    if not isinstance(record, Record):
+        raise ValueError(f"a review is made from a Record, not {shown(record)}")
+    seat = whole_number("the seat", seat, 0, record.rules.players - 1)
+    limit, seed = whole_number("limit", limit, 0, _MOST_LISTED), seed_or_random(seed)
+    if not (progress is None or callable(progress)):
+        raise ValueError(f"progress must be a function of (done, total), not {shown(progress)}")
+    record.replay()
+    played = list(_finished_rounds(record, seat))
+    places = _places(rounds, len(played))
+    steps = [step for place in places for step in played[place - 1]]
+    decisions = [s for s in steps if s.before.player == seat and len(s.before.legal_actions()) > 1]
+
+    mistakes, tell = [], progress or (lambda done, total: None)
+    tell(0, len(decisions))
+    for done, step in enumerate(decisions, 1):
+        if mistake := _mistake(record, step, seed):
+            mistakes.append(mistake)
+        tell(done, len(decisions))
+    victory = profile_of(record.rules).temper.victory
+    mistakes.sort(key=lambda mistake: -max(mistake.cost, victory * mistake.win_cost))
+    return Review(
+        decisions=len(decisions),
+        mistakes=tuple(mistakes[:limit]),
+        margin=float(sum(step.margin for step in steps)),
+        luck=_luck(record, steps, seat),
+        skill=0.0 - sum(max(mistake.cost, 0.0) for mistake in mistakes),
+        confirmed=len(mistakes),
+        seat=seat,
+        rounds=places,
+    )
+
+
+def _finished_rounds(record: Record, seat: int) -> Iterator[list[_Step]]:
+    game, place, steps = record.start(), 1, []
+    for move, name in enumerate(record.actions):
+        before, action = game.copy(), record.rules.action_id(name)
+        game.step(action)
+        steps.append(_Step(move, place, before, action, float(game.rewards("margin")[seat])))
+        if game.round_done:
+            yield steps
+            place, steps = place + 1, []
+
+
+def _places(rounds: Iterable[int] | None, finished: int) -> tuple[int, ...]:
+    if rounds is None:
+        return tuple(range(1, finished + 1))
+    if isinstance(rounds, str | bytes) or not isinstance(rounds, Iterable):
+        raise ValueError(f"rounds must list places in the match, like [1], not {shown(rounds)}")
+    places = set()
+    for place in rounds:
+        if whole_number("each of rounds", place, 1, INT16_MAX) > finished:
+            raise ValueError(
+                f"round {place} cannot be reviewed: the match has "
+                f"{counted(finished, 'finished round')}"
+            )
+        places.add(int(place))
+    if not places:
+        raise ValueError("rounds must list at least one round")
+    return tuple(sorted(places))
+
+
+def _mistake(record: Record, step: _Step, seed: int) -> Mistake | None:
+    """Each decision has its own deals, so a round is judged alike alone and in its match."""
+    rules, game = record.rules, step.before
+    observation, rng = game.observe(game.player), np.random.default_rng([seed, step.move])
+    pile = game.snapshot().pile
+    verdict = judge(rules, observation, game.legal_actions(), step.action, rng, pile)
+    if verdict is None:
+        return None
+    said = Reasons(rules, observation)
+    ours, theirs = said.of(verdict.better), said.of(step.action)
+    played, better = rules.action_name(step.action), rules.action_name(verdict.better)
+    shared = set(ours) & set(theirs) if set(ours) != set(theirs) else set()
+    return Mistake(
+        move=step.move,
+        place=step.place,
+        round=game.snapshot().round,
+        played=played,
+        better=better,
+        cost=verdict.cost,
+        cost_interval=verdict.cost_interval,
+        win_cost=verdict.win_cost,
+        reasons=tuple(
+            f"{name}: {reason}"
+            for name, reasons in ((better, ours), (played, theirs))
+            for reason in reasons
+            if reason not in shared
+        ),
+        position=table(View.of(game, game.player, record.players).scene(game)),
+    )
+
+
+def _luck(record: Record, steps: list[_Step], seat: int) -> float:
+    meter, match = Meter(record.rules, 1), np.zeros(1, np.int64)
+    for step in steps:
+        meter.add(batch_at(step.before), match, np.array([step.action], np.int64))
+    return float(meter.totals.reshape(-1) @ margin_shares(record.rules.players)[:, seat])

@@ -1,1 +1,0 @@
-"""Sets of cards as bits, and a random generator in one word."""

@@ -1,0 +1,274 @@
+"""The features that every game has, for the observer as seat 0.
+
+Before the draw, the *hand* here includes the face-up card, so that taking it is judged like any
+other choice of discard. The *rival* is the seat whose cards matter most to that choice.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from paynme_env._core.bits import (
+    CARDS,
+    EVERY_CARD,
+    Cards,
+    copies,
+    count,
+    distinct,
+    get,
+    has,
+    near,
+    of_rank,
+    plus,
+    put,
+)
+from paynme_env._core.compiler.jit import Array, Record, inline, kernel
+from paynme_env._core.intrinsics import each, popcount
+from paynme_env._core.solver import costs
+from paynme_env._core.solver.meld_rules import card_cost
+from paynme_env._core.solver.search import ANSWER, EXACT
+from paynme_env._core.state import NO_CARD, NO_TARGET, is_before_draw, top_card
+from paynme_env.cards import JOKER, NUM_CARDS
+
+TABLE_FEATURES = (
+    "to_draw",
+    "hand_size",
+    "deadwood",
+    "best_after",
+    "loose_cards",
+    "turns",
+    "first_turn",
+    "turns_used",
+    "stock_size",
+    "stock_low",
+    "rival_size",
+    "rival_known",
+    "lead",
+)
+MATCH_FEATURES = (  # from version 1 on. The *leader* is the other seat with the best total.
+    "lead_in_rounds",
+    "lead_if_close",
+    "lead_for_rounds_left",
+    "few_rounds_left",
+    "last_round",
+    "to_target",
+    "near_target",
+    "leader_to_target",
+    "leader_near_target",
+    "share_of_table",
+    "is_dealer",
+)
+CARD_FEATURES = (
+    "held",
+    "is_new",
+    "cost",
+    "after",
+    "regret",
+    "is_best",
+    "is_loose",
+    "edge",
+    "mates",
+    "neighbours",
+    "gapped",
+    "loose_mates",
+    "loose_neighbours",
+    "loose_gapped",
+    "live_mates",
+    "live_neighbours",
+    "outs",
+    "loose_outs",
+    "rival_mates",
+    "rival_neighbours",
+    "rival_pairs",
+    "rival_took_mates",
+    "rival_took_neighbours",
+    "rival_refused_mates",
+    "rival_refused_neighbours",
+)
+
+SURVEY = np.dtype(
+    [
+        ("hand", CARDS),
+        ("new", "i8"),  # the card just taken or on offer, or NO_CARD
+        ("rival", "i8"),
+        ("loose", "i8"),  # the cards that some best layout leaves loose
+        ("best_after", "i8"),
+        ("answer", ANSWER),
+        ("chance", "f4", 56),  # of each card being the observer's next from the stock
+        ("theirs", "f4", 56),  # the expected copies in the rival's hand
+    ]
+)
+
+
+@dataclass(frozen=True, eq=False)
+class OwnFeatures:
+    """What a game adds to the shared features."""
+
+    table_names: tuple[str, ...]
+    card_names: tuple[str, ...]
+    num_slots: int  # the most distinct cards that it puts in a hand
+    round_points: int  # about what one round changes a lead by
+    survey_hand: Callable[[Record, Record, Record], None]
+    write: Callable[[Record, Record, bool, Record], None]
+    heeds_lookahead: bool = False  # whether `write` reads its flag
+
+
+@inline
+def total(chances: Array, mask: int) -> float:
+    found = np.float32(0)
+    for card in each(mask):
+        found += chances[card]
+    return float(found)
+
+
+@inline
+def _add_counts(counts: Array, cards: Cards, factor: float) -> None:
+    for card in each(distinct(cards)):
+        counts[card] += factor * copies(cards, card)
+
+
+@kernel
+def count_cards(game: Record, options: Record, shown: Cards, rival: int, survey: Record) -> None:
+    """Every card that is not `shown` or known to be in a hand is as likely as any other."""
+    unseen = survey.chance
+    for card in range(NUM_CARDS):
+        unseen[card] = options.decks
+    unseen[JOKER] = options.jokers
+    _add_counts(unseen, shown, -1.0)
+    hidden = JOKER * options.decks + options.jokers - count(shown, EVERY_CARD)
+    for seat in range(game.players):
+        _add_counts(unseen, get(game.seats[seat].hand), -1.0)
+        hidden -= count(get(game.seats[seat].hand), EVERY_CARD)
+    known, each = get(game.seats[rival].known), np.float32(1 / max(1, hidden))
+    unknown = np.float32(max(0, game.seats[rival].size - count(known, EVERY_CARD)))
+    for card in range(NUM_CARDS):
+        survey.chance[card] = max(np.float32(0), unseen[card]) * each
+        survey.theirs[card] = survey.chance[card] * unknown
+    _add_counts(survey.theirs, known, 1.0)
+    survey.rival = rival
+
+
+@kernel
+def solve_hand(game: Record, may_take: bool, taken: int, survey: Record) -> None:
+    hand, meld_rules, survey.new = get(game.seats[0].hand), game.meld_rules, taken
+    if is_before_draw(game) and game.player == 0 and may_take and top_card(game) != NO_CARD:
+        survey.new = top_card(game)
+        if copies(hand, survey.new) < (12 if survey.new == JOKER else 3):
+            hand = plus(hand, 1 << survey.new)
+    put(survey.hand, hand)
+    held, answer = distinct(hand), survey.answer
+    costs.after_discards(hand, meld_rules, held, EXACT, EXACT, answer)
+    survey.loose = costs.loose_cards(answer, held, meld_rules)
+    survey.best_after = min(answer.deadwood, costs.least_after(answer, held))
+
+
+@kernel
+def write_table(game: Record, options: Record, survey: Record, out: Record) -> None:
+    rival, own = game.seats[survey.rival], game.seats[0]
+    out.to_draw, out.hand_size = is_before_draw(game), own.size / 7
+    out.deadwood, out.best_after = survey.answer.deadwood / 40, survey.best_after / 40
+    out.loose_cards = popcount(survey.loose) / 5
+    out.turns, out.first_turn = min(game.turns / game.players, 20) / 6, game.turns < game.players
+    out.turns_used = game.turns / (game.players * options.max_turns)
+    out.stock_size = min(game.stock_size, 40) / 20
+    out.stock_low = max(0, 1 - game.stock_size / (4 * game.players))
+    out.rival_size, out.rival_known = rival.size / 7, count(get(rival.known), EVERY_CARD) / 3
+    out.lead = max(-2, min(2, _lead(game, options) / 200))
+
+
+@kernel
+def _lead(game: Record, options: Record) -> int:
+    """Over the best of the others."""
+    lead = options.sign * (game.seats[0].total - game.seats[1].total)
+    for seat in range(2, game.players):
+        lead = min(lead, options.sign * (game.seats[0].total - game.seats[seat].total))
+    return lead
+
+
+@kernel
+def _distance(points: int, round_points: int) -> tuple[float, float]:
+    """To the target: on a scale for the whole match, and on one for its last round or two."""
+    rounds = max(0, points) / round_points
+    return min(3, math.log1p(rounds)), max(0, 2 - rounds)
+
+
+@kernel
+def write_match(game: Record, options: Record, round_points: int, out: Record) -> None:
+    lead, left = _lead(game, options), max(1, options.max_rounds - game.rounds_played)
+    rounds = lead / round_points
+    out.lead_in_rounds, out.lead_if_close = max(-3, min(3, rounds / 3)), math.tanh(rounds)
+    out.lead_for_rounds_left = max(-3, min(3, rounds / math.sqrt(left)))
+    out.few_rounds_left, out.last_round = 2 / math.sqrt(left), left == 1
+    out.share_of_table, out.is_dealer = 1 / (game.players - 1), game.dealer == 0
+    if options.target != NO_TARGET:
+        to_go = options.target - game.seats[0].total
+        out.to_target, out.near_target = _distance(to_go, round_points)
+        out.leader_to_target, out.leader_near_target = _distance(to_go + lead, round_points)
+
+
+@kernel
+def write_no_match(game: Record, options: Record, round_points: int, out: Record) -> None:
+    """Version 0 has none of those."""
+
+
+@inline
+def _outs(card: int, partners: int) -> int:
+    """The cards that would make a meld of three with this card and one of its partners."""
+    own, rank = 1 << card, of_rank(card % 13)
+    next_to = partners & near(own, 1)
+    at_the_ends = near(own | next_to, 1) if next_to else 0
+    in_a_gap = near(partners, 1) & near(own, 1)
+    return (at_the_ends | in_a_gap | (rank if partners & rank else 0)) & ~(own | partners)
+
+
+@inline
+def _pairs(theirs: Array, card: int) -> float:
+    """About how many pairs that would meld with this card the rival holds."""
+    rank, suit = card % 13, card - card % 13
+    first, second, third = (
+        theirs[(card + 13) % 52],
+        theirs[(card + 26) % 52],
+        theirs[(card + 39) % 52],
+    )
+    found = first * second + first * third + second * third
+    for low in range(max(0, rank - 2), min(rank, 10) + 1):
+        product = np.float32(1)
+        for other in range(suit + low, suit + low + 3):
+            product *= np.float32(1) if other == card else theirs[other]
+        found += product
+    return float(found)
+
+
+@kernel
+def write_card(game: Record, survey: Record, card: int, out: Record) -> None:
+    meld_rules, after = game.meld_rules, survey.answer.after[card]
+    out.held, out.is_new, out.cost = 1, card == survey.new, card_cost(card, meld_rules) / 10
+    out.after, out.regret = after / 40, min(after - survey.best_after, 40) / 15
+    out.is_best, out.is_loose = after == survey.best_after, has(survey.loose, card)
+    if card == JOKER:
+        return
+    own, rival = 1 << card, game.seats[survey.rival]
+    mates, neighbours, gapped = of_rank(card % 13) & ~own, near(own, 1), near(own, 2)
+    others = distinct(get(survey.hand)) & ~own & ~meld_rules.wild_cards
+    loose = others & survey.loose
+    out.edge = max(0, abs(card % 13 - 6) - 4) / 2
+    out.mates, out.loose_mates = popcount(others & mates), popcount(loose & mates)
+    out.neighbours, out.gapped = popcount(others & neighbours), popcount(others & gapped)
+    out.loose_neighbours, out.loose_gapped = popcount(loose & neighbours), popcount(loose & gapped)
+    out.live_mates = min(3, 12 * total(survey.chance, mates))
+    out.live_neighbours = min(3, 12 * total(survey.chance, neighbours | gapped))
+    out.outs = min(3, 12 * total(survey.chance, _outs(card, others)))
+    out.loose_outs = min(3, 12 * total(survey.chance, _outs(card, loose)))
+    out.rival_mates = total(survey.theirs, mates)
+    out.rival_neighbours = total(survey.theirs, neighbours) + total(survey.theirs, gapped) / 2
+    out.rival_pairs = _pairs(survey.theirs, card)
+    took = distinct(get(rival.known)) & ~meld_rules.wild_cards
+    refused = (rival.discarded | rival.passed) & ~took
+    out.rival_took_mates = popcount(took & mates)
+    out.rival_took_neighbours = popcount(took & neighbours) + popcount(took & gapped) / 2
+    out.rival_refused_mates = popcount(refused & (mates | own)) / 2
+    out.rival_refused_neighbours = (
+        popcount(refused & neighbours) / 2 + popcount(refused & gapped) / 4
+    )

@@ -1,1 +1,0 @@
-"""The games as kernels over one game's state. `spec.Engine` lists what a game must provide."""

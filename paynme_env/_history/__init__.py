@@ -1,1 +1,0 @@
-"""What each seat has seen happen: noted by kernels, and told as events."""

@@ -1,1 +1,0 @@
-"""`Game` behind other libraries' interfaces. They hold no rule."""

@@ -1,1 +1,0 @@
-"""Any game here as an OpenSpiel game. Only `game` imports OpenSpiel."""

@@ -1,0 +1,119 @@
+"""Gin's options."""
+
+import dataclasses
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paynme_env import cards
+from paynme_env._core.engine import Engine
+from paynme_env._core.solver.layout import LAYOUT
+from paynme_env._core.solver.meld_rules import PIPS
+from paynme_env._core.solver.types import Layout, MeldRules, load_layout, store_rules
+from paynme_env._rulebook import RoundResult
+from paynme_env._util.checks import whole_number
+from paynme_env.games.gin.engine import (
+    ACTIONS,
+    DEAREST,
+    FULL_STOCK,
+    HAND_SIZE,
+    LAST_TAKE,
+    NUM_ACTIONS,
+    OPTIONS,
+    PLAYERS,
+    STATE,
+    WALL,
+    play,
+    show_last_round,
+    start_round,
+    update_legal,
+)
+from paynme_env.games.gin.features import FEATURES
+from paynme_env.games.gin.observation import HEAD_FIELDS, SEAT_FIELDS, list_unseen, observe, read
+from paynme_env.games.gin.words import GinWords
+from paynme_env.rules import INT16_MAX, Rules
+
+_MOST_BONUS = 100
+_MOST_SCORE = HAND_SIZE * DEAREST + _MOST_BONUS  # no round scores more
+_MOST_TURNS = FULL_STOCK - WALL + LAST_TAKE + 1  # each draws; the first card is not counted
+
+
+@dataclasses.dataclass(frozen=True)
+class GinRound(RoundResult):
+    """`went_out` is the knocker."""
+
+    layouts: tuple[Layout, ...]
+
+
+@dataclasses.dataclass(frozen=True)
+class GinRules(Rules):
+    """Gin, for 2 players. docs/rules.md explains each option."""
+
+    target: int = 100
+    max_rounds: int = 100
+    knock_limit: int = 10
+    gin_bonus: int = 25
+    undercut_bonus: int = 25
+    oklahoma: bool = False
+
+    game: ClassVar = "gin"
+    title: ClassVar = "Gin"
+    sign: ClassVar = 1
+    phases: ClassVar = (*Rules.phases, "take or pass")
+    max_turns = _MOST_TURNS // PLAYERS  # it follows from the rules, and is no option
+    _actions: ClassVar = ACTIONS
+    _features: ClassVar = FEATURES
+    _words_kind: ClassVar = GinWords
+    _engine: ClassVar = Engine(
+        "gin",
+        STATE,
+        OPTIONS,
+        NUM_ACTIONS,
+        HEAD_FIELDS,
+        SEAT_FIELDS,
+        start_round,
+        play,
+        update_legal,
+        observe,
+        read,
+        list_unseen,
+    )
+
+    def __post_init__(self) -> None:
+        self._check("players", 0, INT16_MAX)
+        if self.players != PLAYERS:
+            raise ValueError(f"players must be {PLAYERS} in Gin, not {self.players}")
+        self._check("target", 1, INT16_MAX + 1 - _MOST_SCORE)
+        self._check("max_rounds", 1, INT16_MAX)
+        self._check("knock_limit", 0, DEAREST)
+        self._check("gin_bonus", 0, _MOST_BONUS)
+        self._check("undercut_bonus", 0, _MOST_BONUS)
+        self._check_flags("oklahoma")
+
+    @property
+    def deck(self) -> tuple[int, ...]:
+        return tuple(range(cards.JOKER))
+
+    def meld_rules(self, round: int = 1) -> MeldRules:
+        whole_number("the round", round, 1, INT16_MAX)
+        return MeldRules(costs=PIPS)
+
+    def hand_size(self, round: int = 1) -> int:
+        return HAND_SIZE
+
+    def _own_options(self) -> dict[str, Any]:
+        return dataclasses.asdict(self) | {"meld_rules": store_rules(self.meld_rules())}
+
+    def _own_limits(self) -> dict[str, int]:
+        return {
+            "last_round": max(2, self.max_rounds),
+            "rounds": self.max_rounds,
+            "lowest_total": 0,
+            "highest_total": self.target - 1 + _MOST_SCORE,
+        }
+
+    def _round_result(self, states: NDArray[Any], **shared: Any) -> GinRound:
+        stored = np.zeros(PLAYERS, LAYOUT)
+        show_last_round(states, stored)
+        return GinRound(**shared, layouts=tuple(map(load_layout, stored, shared["hands"])))

@@ -1,0 +1,99 @@
+"""Gin's own words."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from paynme_env import cards, melds
+from paynme_env._core.bits import unpack
+from paynme_env._core.solver.types import Layout, Meld
+from paynme_env._core.state import DRAW_DISCARD, NO_CARD
+from paynme_env._core.view import Decoded
+from paynme_env._rulebook import Snapshot, Words, counted, top_first
+from paynme_env.games.gin.engine import HAND_SIZE, KNOCK, LAST_TAKE, OFFER, PASS, WALL
+
+
+class GinWords(Words):
+    def explain_play(self) -> list[str]:
+        rules = self.rules
+        limit = (
+            "the value of the round's first face-up card, or 0 if that is an ace"
+            if rules.oklahoma
+            else rules.knock_limit
+        )
+        return [
+            f"Each round deals {HAND_SIZE} cards each. The match ends after a round that leaves "
+            f"anyone with {rules.target} or more, or after {counted(rules.max_rounds, 'round')}.",
+            "The first card: the first player may take it (`draw discard`) or `pass`, and after a "
+            "pass the dealer may. If both pass, the first player must `draw stock`.",
+            "A turn: take the top card of the stock (`draw stock`) or of the pile "
+            "(`draw discard`). Then discard any card (`discard 7H`), or discard it and knock "
+            f"(`knock 7H`) if the other ten have deadwood of at most {limit}. Deadwood is the "
+            "worth of the cards in no meld: 1 for an ace, 10 for J, Q and K, and their number for "
+            "the others. Melds stay in the hand until the round ends.",
+            "Scoring: a knock with no deadwood is gin, and scores the other's deadwood plus "
+            f"{rules.gin_bonus}. After any other knock, the other player first adds cards to the "
+            "knocker's melds (lay-offs), which is done for them in the cheapest way. The knocker "
+            "scores the difference in deadwood, unless the other has less: then the other scores "
+            f"the difference plus {rules.undercut_bonus} (an undercut).",
+            f"Limits: with {WALL} cards left in the stock (the wall), a player may take the "
+            "face-up card only to knock, or may `pass`, which ends the round. The round also "
+            "ends when two turns in a row each discard the card that they took from the pile, and "
+            f"on the {LAST_TAKE}th `draw discard`. A round without a knock scores nothing.",
+        ]
+
+    def goes_out(self, action: int, before: Snapshot) -> bool:
+        return KNOCK <= action < PASS
+
+    def describe_table(self, seen: Decoded) -> list[str]:
+        lines = [f"Knock limit: {seen.knock_limit}.", f"Pile, top first: {top_first(seen.pile)}"]
+        if seen.passes:
+            lines.append(f"Passes on the first card: {seen.passes}.")
+        if seen.takes:
+            lines.append(
+                f"Cards taken from the pile: {seen.takes}. The {LAST_TAKE}th ends the round."
+            )
+        if seen.returned:
+            lines.append("The last turn discarded the card that it took from the pile.")
+        if seen.taken != NO_CARD:
+            lines.append(f"Taken from the pile this turn: {cards.NAMES[seen.taken]}")
+        return lines
+
+    def why_not_before_draw(self, state: Any, action: int) -> str:
+        if state["stock_size"] == WALL:
+            return "at the wall you pass, or take the face-up card if you can then knock"
+        if state["phase"] == OFFER:
+            return "you take the first card with `draw discard`, or you pass"
+        if action == DRAW_DISCARD:
+            return "you both passed the first card, so you must draw from the stock"
+        return super().why_not_before_draw(state, action)
+
+    def why_not_after_draw(self, state: Any, action: int) -> str:
+        if action == PASS:
+            return "after a draw you discard or knock"
+        if action < KNOCK:
+            return "after taking a card at the wall you must knock"
+        hand = set(unpack(state["seats"][state["player"]]["hand"])) - {action - KNOCK}
+        layout = melds.arrange(sorted(hand), self.rules.meld_rules())
+        return (
+            f"that leaves {layout.cost} points of deadwood ({cards.text(layout.loose)}), "
+            f"and the limit is {state['knock_limit']}"
+        )
+
+    def goal(self) -> str:
+        return f"Target: {self.rules.target}"
+
+    def turn_note(self, seen: Decoded) -> str:
+        wall = "the wall; " if seen.stock_size == WALL and seen.phase == OFFER else ""
+        return f"{wall}knock at {seen.knock_limit}"
+
+    def layouts(self, result: Any) -> Sequence[Layout]:
+        return result.layouts
+
+    def table_at_the_end(self, result: Any) -> tuple[Meld, ...] | None:
+        return None if result.went_out is None else result.layouts[1 - result.went_out].table
+
+    def score_notes(self, result: Any, seat: int) -> tuple[str, ...]:
+        deadwood = result.layouts[seat].cost
+        if seat == result.went_out:
+            return (f"knocked with {deadwood}" if deadwood else "gin",)
+        return (f"undercut with {deadwood}" if result.scores[seat] else f"deadwood {deadwood}",)

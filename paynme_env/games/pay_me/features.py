@@ -1,0 +1,124 @@
+"""Pay Me's own features: wild cards, the declarer, and a look one draw ahead."""
+
+import numpy as np
+
+from paynme_env._core import features
+from paynme_env._core.bits import Cards, copies, count, distinct, get, minus, plus
+from paynme_env._core.compiler.jit import Array, Record, kernel
+from paynme_env._core.features import OwnFeatures
+from paynme_env._core.intrinsics import each, scratch
+from paynme_env._core.solver import costs
+from paynme_env._core.solver.meld_rules import MAX_HAND, card_cost, is_wild, meldable
+from paynme_env._core.solver.search import ANSWER, EXACT
+from paynme_env._core.state import NO_CARD
+from paynme_env.cards import JOKER, NUM_CARDS
+from paynme_env.games.pay_me.engine import is_last_turn, may_take_pile
+
+TABLE_FEATURES = (
+    "last_turn",
+    "wilds",
+    "wild_chance",
+    "rival_wilds",
+    "can_declare",
+    "best_ahead",
+    "best_out_chance",
+    "take_gain",
+)
+CARD_FEATURES = ("is_wild", "has_copy", "leaves_none", "looked", "ahead_regret", "out_chance")
+
+_LOOKS = 4  # the most discards that are looked at
+_LOOK_SLACK = 15  # and none that leaves this much more deadwood than the best
+
+
+@kernel
+def survey_hand(game: Record, options: Record, survey: Record) -> None:
+    rival = game.declarer if game.declarer > 0 else 1
+    features.count_cards(game, options, get(game.in_pile), rival, survey)
+    features.solve_hand(game, may_take_pile(game), NO_CARD, survey)
+    if game.must_discard:
+        survey.best_after = costs.least_after(survey.answer, distinct(get(survey.hand)))
+
+
+@kernel
+def _least_after_draw(game: Record, hand: Cards) -> int:
+    answer, held = scratch(ANSWER), distinct(hand)
+    costs.after_discards(hand, game.meld_rules, held, EXACT, 0, answer)
+    return min(EXACT if game.must_discard else answer.deadwood, costs.least_after(answer, held))
+
+
+@kernel
+def _look_ahead(game: Record, hand: Cards, chance: Array) -> tuple[float, float]:
+    """The expected deadwood after one more draw and discard, and the chance that it is none."""
+    meld_rules = game.meld_rules
+    answer, held, wilds = scratch(ANSWER), distinct(hand), count(hand, meld_rules.wild_cards)
+    costs.after_discards(hand, meld_rules, held, EXACT, 0, answer)
+    less_one = min(answer.deadwood, costs.least_after(answer, held))
+    expected = out = wild_chance = 0.0
+    for card in range(NUM_CARDS):
+        if is_wild(card, meld_rules):
+            wild_chance += chance[card]
+        elif chance[card] > 0 and copies(hand, card) < 3:
+            drawn = plus(hand, 1 << card)
+            if meldable(distinct(drawn), drawn[1], wilds, meld_rules) >> card & 1:
+                least = _least_after_draw(game, drawn)
+            else:
+                least = min(answer.deadwood, less_one + card_cost(card, meld_rules))
+            expected += chance[card] * least
+            out += chance[card] * (least == 0)
+    least = _least_after_draw(game, plus(hand, 1 << JOKER))  # any wild card is taken for a joker
+    return expected + wild_chance * least, out + wild_chance * (least == 0)
+
+
+@kernel
+def _next_look(survey: Record, waiting: int, slots: Array, cards: Array) -> int:
+    """The most promising discard: the least deadwood left, and then the fewest partners."""
+    best, best_score = NO_CARD, float(survey.best_after + _LOOK_SLACK)
+    for card in each(waiting):
+        seen = cards[np.int64(slots[card])]
+        partners = seen.loose_mates + seen.loose_neighbours + seen.loose_gapped / 2
+        score = survey.answer.after[card] + 2 * seen.loose_outs + 2 * partners + 8 * seen.is_wild
+        if score < best_score or (
+            best == NO_CARD and survey.answer.after[card] == survey.best_after
+        ):
+            best, best_score = card, score
+    return best
+
+
+@kernel
+def write_own(game: Record, survey: Record, lookahead: bool, out: Record) -> None:
+    hand, meld_rules, table = get(survey.hand), game.meld_rules, out.table
+    table.last_turn, table.can_declare = is_last_turn(game), survey.best_after == 0
+    table.wilds = count(hand, meld_rules.wild_cards) / 2
+    table.wild_chance = 5 * features.total(survey.chance, meld_rules.wild_cards)
+    table.rival_wilds = count(get(game.seats[survey.rival].known), meld_rules.wild_cards)
+    waiting = distinct(hand)
+    for card in each(waiting):
+        seen = out.cards[np.int64(out.slots[card])]
+        seen.is_wild, seen.has_copy = is_wild(card, meld_rules), copies(hand, card) > 1
+        seen.leaves_none = survey.answer.after[card] == 0
+    if not lookahead or is_last_turn(game) or survey.best_after == 0:
+        return
+
+    best = float(EXACT)
+    for look in range(_LOOKS):
+        on_offer = look == 0 and survey.new != NO_CARD
+        card = survey.new if on_offer else _next_look(survey, waiting, out.slots, out.cards)
+        if card == NO_CARD:
+            break
+        waiting &= ~(1 << card)
+        expected, out_chance = _look_ahead(game, minus(hand, 1 << card), survey.chance)
+        seen = out.cards[np.int64(out.slots[card])]
+        seen.looked, seen.ahead_regret, seen.out_chance = 1, expected, 3 * out_chance
+        best = min(best, expected)
+        table.best_out_chance = max(table.best_out_chance, seen.out_chance)
+        if on_offer:
+            table.take_gain = (expected - survey.best_after) / 8
+    table.best_ahead = best / 30
+    for slot in range(len(out.cards)):
+        seen = out.cards[slot]
+        seen.ahead_regret = min(3, (seen.ahead_regret - best) / 2) if seen.looked else 3 * seen.held
+
+
+FEATURES = OwnFeatures(
+    TABLE_FEATURES, CARD_FEATURES, MAX_HAND, 18, survey_hand, write_own, heeds_lookahead=True
+)

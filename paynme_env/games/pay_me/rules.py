@@ -1,0 +1,217 @@
+"""Pay Me's options."""
+
+import dataclasses
+import itertools
+from collections.abc import Mapping, Set
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paynme_env import cards
+from paynme_env._core.engine import Engine
+from paynme_env._core.solver.layout import LAYOUT
+from paynme_env._core.solver.meld_rules import MAX_COST, PIPS
+from paynme_env._core.solver.types import (
+    BY_FIVES,
+    Layout,
+    MeldRules,
+    checked_costs,
+    load_layout,
+    store_rules,
+)
+from paynme_env._core.view import Decoded
+from paynme_env._rulebook import RoundResult
+from paynme_env._util.checks import shown, whole_number
+from paynme_env.games.pay_me.engine import (
+    ACTIONS,
+    MAX_PLAYERS,
+    MAX_ROUNDS_LISTED,
+    NUM_ACTIONS,
+    OPTIONS,
+    ROUNDS,
+    STATE,
+    check_legal,
+    play,
+    show_last_round,
+    start_round,
+    update_legal,
+)
+from paynme_env.games.pay_me.features import FEATURES
+from paynme_env.games.pay_me.observation import HEAD_FIELDS, SEAT_FIELDS, list_unseen, observe, read
+from paynme_env.games.pay_me.words import PayMeWords
+from paynme_env.rules import INT16_MAX, Rules, house_rule
+
+_MOST_DECKS = 3
+_THREE_THIRTEEN: dict[str, Any] = {
+    "jokers_per_deck": 0,
+    "wild_twos": False,
+    "wild_limit": False,
+    "free_sets": True,
+    "costs": PIPS,
+    "wild_cost": None,
+    "must_discard": True,
+    "open_last_turn": True,
+    "lay_offs": False,
+    "reshuffles": 1,
+}
+_OF_MELDS = ("costs", "wild_cost", "joker_cost", "wild_twos", "wild_limit", "free_sets")
+
+
+@dataclasses.dataclass(frozen=True)
+class PayMeRound(RoundResult):
+    layouts: tuple[Layout, ...]
+
+
+@dataclasses.dataclass(frozen=True)
+class PayMeRules(Rules):
+    """Pay Me, for 2 to 8 players. docs/rules.md explains each option."""
+
+    rounds: tuple[int, ...] = ROUNDS
+    jokers_per_deck: int = 2
+    wild_as_natural: bool = True
+    ace_high: bool = False
+    lay_offs: bool = True
+    reshuffles: int = 0
+    max_turns: int = 100
+    wild_twos: bool = house_rule(True)
+    wild_limit: bool = house_rule(True)
+    free_sets: bool = house_rule(False)
+    costs: tuple[int, ...] = house_rule(BY_FIVES)
+    wild_cost: int | None = house_rule(15)
+    joker_cost: int = house_rule(15)
+    decks: int | None = house_rule(None)
+    must_discard: bool = house_rule(False)
+    open_last_turn: bool = house_rule(False)
+
+    game: ClassVar = "pay-me"
+    title: ClassVar = "Pay Me"
+    sign: ClassVar = -1
+    presets: ClassVar = {"three-thirteen": _THREE_THIRTEEN}
+    _actions: ClassVar = ACTIONS
+    _features: ClassVar = FEATURES
+    _words_kind: ClassVar = PayMeWords
+    _engine: ClassVar = Engine(
+        "pay_me",
+        STATE,
+        OPTIONS,
+        NUM_ACTIONS,
+        HEAD_FIELDS,
+        SEAT_FIELDS,
+        start_round,
+        play,
+        update_legal,
+        observe,
+        read,
+        list_unseen,
+        check_legal,
+    )
+
+    def __post_init__(self) -> None:
+        self._check_table(MAX_PLAYERS)
+        self._check("jokers_per_deck", 0, 4)
+        self._check("reshuffles", 0, INT16_MAX)
+        self._check_flags("wild_as_natural", "ace_high", "lay_offs", "wild_twos", "wild_limit")
+        self._check_flags("free_sets", "must_discard", "open_last_turn")
+        object.__setattr__(self, "costs", checked_costs(self.costs))
+        self._check("joker_cost", 1, MAX_COST)
+        if self.wild_cost is not None:
+            self._check("wild_cost", 1, MAX_COST)
+        if self.decks is not None:
+            self._check("decks", 1, _MOST_DECKS)
+        if isinstance(self.rounds, str | bytes | Set | Mapping) or not np.iterable(self.rounds):
+            raise ValueError(
+                f"rounds must list round numbers, like (11,), not {shown(self.rounds)}"
+            )
+        listed = itertools.islice(self.rounds, MAX_ROUNDS_LISTED + 1)
+        rounds = tuple(whole_number("each of rounds", number, 1, ROUNDS[-1]) for number in listed)
+        object.__setattr__(self, "rounds", rounds)
+        if not rounds:
+            raise ValueError("rounds must list at least one round")
+        if self._highest_total() > INT16_MAX:
+            raise ValueError(f"too many rounds: a total could pass {INT16_MAX}")
+        needed = self.players * (self.hand_size(max(rounds)) + 1) + 1
+        if len(self.deck) < needed:
+            raise ValueError(
+                f"decks={self.decks} has {len(self.deck)} cards, and {self.players} players need "
+                f"{needed} in round {max(rounds)}"
+            )
+
+    @classmethod
+    def three_thirteen(cls, players: int = 2, **options: Any) -> Self:
+        """Three Thirteen, as a set of house rules. Any option overrides its own."""
+        return cls(players, **_THREE_THIRTEEN | options)
+
+    @property
+    def deck(self) -> tuple[int, ...]:
+        decks = self.decks or (1 if self.players == 2 else 2 if self.players <= 4 else 3)
+        return (*range(cards.JOKER), *[cards.JOKER] * self.jokers_per_deck) * decks
+
+    @property
+    def distinct_rounds(self) -> tuple[int, ...]:
+        return tuple(dict.fromkeys(self.rounds))
+
+    def kind_of_round(self, place: int) -> int:
+        return self.rounds[place]
+
+    def rounds_before(self, round: int) -> int:
+        if whole_number("the round", round, 1, ROUNDS[-1]) not in self.rounds:
+            raise ValueError(f"these rules have no round {round}")
+        return self.rounds.index(round)
+
+    def meld_rules(self, round: int) -> MeldRules:
+        wild_rank = self.hand_size(round) - 1
+        options = {name: getattr(self, name) for name in _OF_MELDS}
+        return MeldRules(wild_rank, self.wild_as_natural, self.ace_high, **options)
+
+    def hand_size(self, round: int) -> int:
+        return whole_number("the round", round, 1, ROUNDS[-1]) + 2
+
+    def _highest_total(self) -> int:
+        dearest = max(
+            *self.costs, self.wild_cost or 0, self.joker_cost * (self.jokers_per_deck > 0)
+        )
+        return dearest * sum(self.hand_size(number) for number in self.rounds)
+
+    def _own_options(self) -> dict[str, Any]:
+        return {
+            "rounds": np.pad(self.rounds, (0, MAX_ROUNDS_LISTED - len(self.rounds))),
+            "max_rounds": len(self.rounds),
+            "meld_rules": np.concatenate([store_rules(self.meld_rules(n)) for n in (1, *ROUNDS)]),
+            "lay_offs": self.lay_offs,
+            "reshuffles": self.reshuffles,
+            "must_discard": self.must_discard,
+            "open_last_turn": self.open_last_turn,
+        }
+
+    def _own_limits(self) -> dict[str, int]:
+        return {
+            "last_round": ROUNDS[-1],
+            "rounds": len(self.rounds),
+            "lowest_total": 0,
+            "highest_total": self._highest_total(),
+            "reshuffles": max(1, self.reshuffles),
+        }
+
+    def _likely_pile(self, seen: Decoded) -> list[int] | None:
+        """Each player can dig one card, by taking it and saying `pay me` with no discard.
+
+        A discard most often covers a card that its thrower passed over. The first card is lowest.
+        """
+        if not self.open_last_turn or self.must_discard or self.players == 2 or seen.pile_size < 3:
+            return None
+        order, rest = [int(seen.top.argmax()), int(seen.under_top)], [*cards.from_counts(seen.pile)]
+        for card in order:
+            rest.remove(card)
+        while rest:
+            passed = seen.discarded[:, order[-1]] @ seen.passed[:, rest] > 0
+            thrown = seen.discarded[:, rest].any(axis=0)
+            order.append(rest.pop(np.argmax(2 * thrown + passed)))
+        return order
+
+    def _round_result(self, states: NDArray[Any], **shared: Any) -> PayMeRound:
+        stored = np.zeros(self.players, LAYOUT)
+        show_last_round(states, self._compiled.options, stored)
+        pairs = zip(stored, shared["hands"], strict=True)
+        layouts = tuple(load_layout(layout, hand, self.free_sets) for layout, hand in pairs)
+        return PayMeRound(**shared, layouts=layouts)

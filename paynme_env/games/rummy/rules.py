@@ -1,0 +1,117 @@
+"""Rummy's options."""
+
+import dataclasses
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paynme_env import cards
+from paynme_env._core.engine import Engine
+from paynme_env._core.solver.meld_rules import MELDS, PIPS
+from paynme_env._core.solver.types import Meld, MeldRules, load_melds, store_rules
+from paynme_env._rulebook import RoundResult
+from paynme_env._util.checks import whole_number
+from paynme_env.games.rummy.engine import (
+    ACTIONS,
+    MAX_PLAYERS,
+    NUM_ACTIONS,
+    OPTIONS,
+    STATE,
+    play,
+    show_table,
+    start_round,
+    update_legal,
+)
+from paynme_env.games.rummy.features import FEATURES
+from paynme_env.games.rummy.observation import HEAD_FIELDS, SEAT_FIELDS, list_unseen, observe, read
+from paynme_env.games.rummy.words import RummyWords
+from paynme_env.rules import INT16_MAX, Rules, house_rule
+
+_WHOLE_DECK = 4 * sum(PIPS)
+
+
+@dataclasses.dataclass(frozen=True)
+class RummyRound(RoundResult):
+    rummy: bool
+
+
+@dataclasses.dataclass(frozen=True)
+class RummyRules(Rules):
+    """Classic Rummy, for 2 to 6 players. docs/rules.md explains each option."""
+
+    target: int = 500
+    max_turns: int = 100
+    max_rounds: int = 100
+    many_melds: bool = house_rule(False)
+    winner_collects: bool = house_rule(False)
+
+    game: ClassVar = "rummy"
+    title: ClassVar = "Rummy"
+    sign: ClassVar = 1
+    _actions: ClassVar = ACTIONS
+    _features: ClassVar = FEATURES
+    _words_kind: ClassVar = RummyWords
+    _engine: ClassVar = Engine(
+        "rummy",
+        STATE,
+        OPTIONS,
+        NUM_ACTIONS,
+        HEAD_FIELDS,
+        SEAT_FIELDS,
+        start_round,
+        play,
+        update_legal,
+        observe,
+        read,
+        list_unseen,
+    )
+
+    def __post_init__(self) -> None:
+        self._check_table(MAX_PLAYERS)
+        self._check_flags("many_melds", "winner_collects")
+        self._check("target", 1, INT16_MAX + 1 - self._greatest_gain())
+        self._check("max_rounds", 1, INT16_MAX // self._greatest_loss())
+
+    @property
+    def deck(self) -> tuple[int, ...]:
+        return tuple(range(cards.JOKER))
+
+    def meld_rules(self, round: int = 1) -> MeldRules:
+        whole_number("the round", round, 1, INT16_MAX)
+        return MeldRules(costs=PIPS)
+
+    def hand_size(self, round: int = 1) -> int:
+        return 10 if self.players == 2 else 7 if self.players <= 4 else 6
+
+    def _greatest_gain(self) -> int:
+        return self._greatest_loss() * (self.players - 1) if self.winner_collects else _WHOLE_DECK
+
+    def _greatest_loss(self) -> int:
+        return 2 * max(PIPS) * self.hand_size()
+
+    def _own_options(self) -> dict[str, Any]:
+        return {
+            "target": self.target,
+            "max_rounds": self.max_rounds,
+            "many_melds": self.many_melds,
+            "winner_collects": self.winner_collects,
+            "hand_size": self.hand_size(),
+            "meld_rules": store_rules(self.meld_rules()),
+        }
+
+    def _own_limits(self) -> dict[str, int]:
+        return {
+            "last_round": max(2, self.max_rounds),
+            "rounds": self.max_rounds,
+            "lowest_total": 0 if self.winner_collects else -self._greatest_loss() * self.max_rounds,
+            "highest_total": self.target - 1 + self._greatest_gain(),
+        }
+
+    def _round_result(self, states: NDArray[Any], **shared: Any) -> RummyRound:
+        return RummyRound(**shared, rummy=bool(states[0]["was_rummy"]))
+
+    def _table(self, states: NDArray[Any]) -> tuple[Meld, ...]:
+        stored = np.zeros(1, MELDS)
+        show_table(states, stored)
+        return load_melds(stored[0])

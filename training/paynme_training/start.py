@@ -1,0 +1,217 @@
+"""Starting and resuming a run. Everything is checked before a file is touched."""
+
+import dataclasses
+import itertools
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from paynme_agents import make_agent
+from paynme_agents._core.network import BuiltIn
+from paynme_agents._core.torch_state import usual_torch
+from paynme_agents.gym_envs._single import FeatureSpace, Observer
+from paynme_agents.registry import as_stored, folder_and_network, identify, is_code
+from paynme_agents.trained import TrainedAgent
+from paynme_env._registry import game_name, typed_rules
+from paynme_env._util.imports import require
+from paynme_env._util.signals import stoppable
+from paynme_env.records import Identity
+from paynme_training.runs import Run, check_is_new, held
+from paynme_training.settings import SELF, WIN, Settings
+
+_MAY_CHANGE = ("steps", "minutes", "device", "precision", "threads", "checkpoint_seconds")
+_MAY_BE_CODE = ("opponent", "clone", "eval_against", "policy")
+_NESTED_CALLBACKS = ("callbacks", "callback", "callback_on_new_best")
+
+
+def check_can_train(settings: Settings) -> None:
+    for module in ("sb3_contrib", "tensorboard", "matplotlib"):
+        require(module, "train")
+    try:
+        require("torch", "train").zeros(1, device=settings.device).cpu()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        reason = str(error).partition("\n")[0]
+        raise ValueError(f"cannot use device {settings.device!r}: {reason}") from None
+    tables = [rules for rules, _ in settings._matches_by_rules()]
+    for rules, name in itertools.product(tables, (*settings.opponent, settings.clone)):
+        if name not in (SELF, None):
+            make_agent(name, rules)
+    for name in settings.eval_against:
+        make_agent(name, settings.rules)
+    first, *others = (settings._architecture.build(rules) for rules in tables)
+    if any((own.input_size, own.shapes()) != (first.input_size, first.shapes()) for own in others):
+        raise ValueError(f"the network {settings.policy} does not fit all the rules in `also`")
+
+
+def _check_shown(settings: Settings, callback: Any) -> None:
+    """Stable-Baselines3 never asks whether a callback's `eval_env` shows the network's inputs."""
+    waiting = [callback]
+    while waiting:
+        if isinstance(each := waiting.pop(), list):
+            waiting += each
+        elif each is not None:
+            waiting += [getattr(each, name, None) for name in _NESTED_CALLBACKS]
+        if (env := getattr(each, "eval_env", None)) is None:
+            continue
+        solver = settings._architecture.build(settings.rules).solver
+        wanted, found = Observer(settings.rules, solver or False).space(), env.observation_space
+        if found.shape != wanted.shape or (isinstance(found, FeatureSpace) and found != wanted):
+            raise ValueError(
+                f"{type(each).__name__}'s environment does not show what the network reads: "
+                f"make it for the run's rules, with features={solver or False!r}"
+            )
+
+
+def identities(settings: Settings) -> dict[str, Identity]:
+    """Who the agents that the settings name are today."""
+    names = {*settings.opponent, *settings.eval_against, settings.clone, settings.init} - {SELF}
+    return {name: identify(name, settings.rules) for name in sorted(filter(None, names))}
+
+
+def starting_point(
+    settings: Settings, agents: dict[str, Identity]
+) -> tuple[Settings, dict[str, Any]]:
+    """The first weights, and the settings with the network that those belong to."""
+    if settings.init is None:
+        return settings, settings._architecture.build(settings.rules).initial_weights(settings.seed)
+    agent = make_agent(as_stored(settings.init, agents.get(settings.init)), settings.rules)
+    if not isinstance(agent, TrainedAgent):
+        raise ValueError(f"init must name a trained agent; to imitate {settings.init}, use clone")
+    fields, weights = dataclasses.asdict(agent.policy.architecture), dict(agent.policy.weights)
+    fields["feature_version"] = max(fields["feature_version"], settings.feature_version)
+    settings = dataclasses.replace(settings, **fields)
+    network = settings._architecture.build(settings.rules)
+    return settings, network.widened(weights) if isinstance(network, BuiltIn) else weights
+
+
+def check_heeded(settings: Settings, flags: list[str]) -> None:
+    """Refuse a flag that `init` overrules, or that means nothing beside the other settings."""
+    used = starting_point(settings, identities(settings))[0] if settings.init else settings
+    solver = used._architecture.build(used.rules).solver
+    looks_ahead = solver is not None and solver.identity != solver.name
+    has_self, unread = SELF in used.opponent, f"the network {used.policy} does not read it"
+    has_pool = has_self and used.pool_share > 0
+    needs = {
+        "clone_share": (used.clone is not None, "it needs --clone"),
+        "clone": (used.clone_share > 0, "--clone-share is 0"),
+        "also_share": (bool(used.also), "it needs --also"),
+        "pool_share": (has_self or not used.pool_share, "it needs --opponent self"),
+        "pool_size": (has_pool, "it needs --opponent self and --pool-share"),
+        "pool_every": (has_pool, "it needs --opponent self and --pool-share"),
+        "reward_scale": (used.reward != WIN, "the reward `win` is not scaled"),
+        "width": (not used._architecture.is_code, unread),
+        "lookahead": (used.lookahead == looks_ahead, f"{unread} in {used.rules.title}"),
+        "feature_version": (solver is not None and solver.version == used.feature_version, unread),
+    }
+    for name in flags:
+        flag, value = "--" + name.replace("_", "-"), getattr(used, name, None)
+        if value != getattr(settings, name, None):
+            raise ValueError(f"{flag} cannot differ from that of --init {used.init}, {value}")
+        is_heeded, reason = needs.get(name, (True, ""))
+        if not is_heeded:
+            raise ValueError(f"{flag} would have no effect: {reason}")
+
+
+def changed(stored: Settings, changes: dict[str, Any], starts_anew: bool = False) -> Settings:
+    """The settings for a resumed run. Code that a folder names runs only if it is named again."""
+    kept = stored.to_dict()
+    is_preset = game_name(str(changes.get("game"))) in stored.rules.presets
+    rules = changes.get("rules", {} if is_preset else kept["rules"])  # given rules are whole
+    if isinstance(rules, Mapping):
+        table = {"game": stored.rules.game, "players": stored.rules.players}
+        rules = table | typed_rules(rules)
+    given = Settings.from_dict(kept | changes | {"rules": rules})
+    for name in changes:
+        new, old = (getattr(each, name, each.rules) for each in (given, stored))
+        if name not in _MAY_CHANGE and new != old:
+            raise ValueError(
+                f"a resumed run keeps its {name}, {old}; only {', '.join(_MAY_CHANGE)} may change"
+            )
+    for name in _MAY_BE_CODE + ("init",) * starts_anew:
+        agents = value if isinstance(value := getattr(stored, name), tuple) else (value or "",)
+        if name not in changes and any(map(is_code, agents)):
+            raise ValueError(
+                f"this run's {name} is code: to run it, name it again ({' '.join(agents)})"
+            )
+    if "steps" in changes or "minutes" in changes:
+        return dataclasses.replace(
+            given, steps=changes.get("steps"), minutes=changes.get("minutes")
+        )
+    return given
+
+
+def train(
+    settings: Settings, out: str | os.PathLike[str], progress: bool = True, callback: Any = None
+) -> Run:
+    """Train into a new run folder. `callback` is Stable-Baselines3's, or a list of them.
+
+    Raises:
+        KeyboardInterrupt: after Ctrl-C, SIGTERM or SIGHUP, once a checkpoint is saved.
+        OutputError: at the end, if the curve or the log could not be written.
+    """
+    return carry_on(
+        Path(out), create(settings, Path(out), callback=callback), progress, callback=callback
+    )
+
+
+def resume(
+    folder: str | os.PathLike[str], progress: bool = True, *, callback: Any = None, **changes: Any
+) -> Run:
+    """Go on from the last checkpoint. A new `steps` or `minutes` is the total for the whole run."""
+    path, changes = with_network(folder, changes)
+    return carry_on(path, reopen(path, changes, callback), progress, callback=callback)
+
+
+def with_network(
+    folder: str | os.PathLike[str], changes: dict[str, Any]
+) -> tuple[Path, dict[str, Any]]:
+    """`runs/mine@my_nets:Net` is that folder, with its `policy` named again."""
+    path, network = folder_and_network(os.fspath(folder))
+    if network and changes.get("policy", network) != network:
+        raise ValueError(f"{folder} names another network than the policy {changes['policy']}")
+    return Path(path), ({"policy": network} if network else {}) | changes
+
+
+def create(
+    settings: Settings,
+    folder: Path,
+    agents: dict[str, Identity] | None = None,
+    callback: Any = None,
+) -> Settings:
+    check_is_new(folder)
+    check_can_train(settings)
+    agents = identities(settings) if agents is None else agents
+    settings, weights = starting_point(settings, agents)
+    _check_shown(settings, callback)
+    Run._create(folder, settings, weights, agents)
+    return settings
+
+
+def reopen(folder: Path, changes: dict[str, Any], callback: Any = None) -> Settings:
+    run = Run(folder)
+    settings = changed(run.settings, changes)
+    check_can_train(settings)
+    run._policy(run._checkpoint.weights, run.steps)(settings.rules)  # its class may have changed
+    for name in settings.eval_against:
+        run._check_unchanged(name)
+    _check_shown(settings, callback)
+    return settings
+
+
+def carry_on(
+    folder: Path,
+    settings: Settings,
+    progress: bool,
+    go_on: Callable[[], bool] = lambda: True,
+    callback: Any = None,
+) -> Run:
+    from paynme_training.trainer import Trainer
+
+    with stoppable(), held(folder), usual_torch(settings.device):
+        run = Run(folder)
+        if settings != run.settings:
+            run.settings = settings
+            run._write_settings()
+        Trainer(run).train(progress, go_on, callback)
+    return run
