@@ -1,4 +1,4 @@
-"""Fit weights for Pay Me's `expert-v1`, and print its `_expert_v1_weights.py`.
+"""Fit weights for Pay Me's `expert-v1`, and write its `expert-v1.json`.
 
 `expert` plays single rounds against `greedy`. At each close decision, each of its moves is played
 out on the same few orders of the stock, and the differences between their margins are regressed on
@@ -10,6 +10,7 @@ import sys
 
 import numpy as np
 
+from paynme_agents._core.profile import profile_of, write_fitted
 from paynme_agents._core.tactics import MOVES
 from paynme_agents.games.pay_me.players import (
     CONTEXTS,
@@ -150,20 +151,6 @@ def solve(equations):
     return np.linalg.solve(gram + np.diag(1 + shrink * np.diag(gram)), moments)
 
 
-def as_module(weights):
-    lines = [
-        '"""The weights of `expert-v1` at Pay Me, as tools/fit_expert.py prints them."""',
-        "",
-        "FITTED: dict[str, dict[str, tuple[float, float, float, float]]] = {",
-    ]
-    for table, rows in zip(TABLES, weights, strict=True):
-        lines.append(f'    "{table}": {{')
-        for term, row in zip(TERMS, rows.round(3) + 0.0, strict=True):
-            lines += [f'        "{term}": {tuple(row.tolist())},'] if row.any() else []
-        lines.append("    },")
-    return "\n".join([*lines, "}"])
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -183,7 +170,7 @@ def main():
         print(f"fitted, up to seed {seed}", file=sys.stderr)
     weights = settings[WEIGHTS:].reshape(weights.shape)
     weights[DRAWING, TERMS.index("one"), 0] += HASTE
-    print(as_module(weights))
+    write_fitted(profile_of(PayMeRules()).folder / "expert-v1.json", TERMS, weights)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Fit the weights of `expert` at Gin, and print its `_expert_weights.py`.
+"""Fit the weights of `expert` at Gin, and write its `expert-v0.json`.
 
     python tools/fit_gin_expert.py
 
@@ -11,6 +11,7 @@ import sys
 
 import numpy as np
 
+from paynme_agents._core.profile import profile_of, write_fitted
 from paynme_agents.games.gin.players import SCRIPT, TERMS, WEIGHTS, expert_gin, greedy_gin
 from paynme_env import GinRules
 from paynme_env._core import engine
@@ -84,9 +85,4 @@ def fit():
 
 
 if __name__ == "__main__":
-    fitted = fit().round(3) + 0.0
-    print('"""The weights of `expert` at Gin, as tools/fit_gin_expert.py prints them."""\n')
-    print("FITTED = {")
-    for term, pair in zip(TERMS, fitted.tolist(), strict=True):
-        print(f'    "{term}": {tuple(pair)},')
-    print("}")
+    write_fitted(profile_of(GinRules()).folder / "expert-v0.json", TERMS, fit()[None])

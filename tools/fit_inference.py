@@ -1,4 +1,4 @@
-"""Fit the weights by which `search` guesses hands, and print a game's `_inference_weights.py`.
+"""Fit the weights by which `search` guesses hands, and write a game's `inference.json`.
 
     python tools/fit_inference.py GAME
 
@@ -15,7 +15,7 @@ from scipy.special import log_softmax
 
 from paynme_agents import make_agent
 from paynme_agents._core.inference import NAMES, TRAITS, turns_had
-from paynme_agents._core.profile import profile_of
+from paynme_agents._core.profile import profile_of, write_fitted
 from paynme_agents.expert import ExpertAgent
 from paynme_env import GAMES, BatchEnv
 from paynme_env._core import hidden
@@ -94,16 +94,9 @@ def main():
         opponents.append(functools.partial(ExpertAgent, version=0, hold=0))
     describe = describer(compiled(rules).engine, profile.inference.find_traits)
     traits = np.concatenate([positions(rules, describe, agent) for agent in opponents])
-    print('"""The weights of `_inference`, as tools/fit_inference.py prints them."""\n')
-    print("INFERENCE_WEIGHTS = (")
-    for table in np.unique(traits["table"]):
-        weights = fit(traits[traits["table"][:, 0] == table]).round(3) + 0.0
-        print("    {")
-        for trait, pair in zip(NAMES, weights, strict=True):
-            if pair.any():
-                print(f'        "{trait}": {tuple(pair.tolist())},')
-        print("    },")
-    print(")")
+    tables = traits["table"][:, 0]
+    weights = np.array([fit(traits[tables == table]) for table in np.unique(tables)])
+    write_fitted(profile.folder / "inference.json", NAMES, weights)
 
 
 if __name__ == "__main__":

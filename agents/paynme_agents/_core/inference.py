@@ -5,12 +5,12 @@ traits. tools/fit_inference.py fits the weights to a mix of scripted players, an
 weights serve for every opponent.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 
-from paynme_agents._core.profile import Inference
+from paynme_agents._core.profile import Inference, read_fitted
 from paynme_agents._core.tactics import completing, partners, same_rank
 from paynme_env._core.bits import (
     SUIT,
@@ -83,11 +83,9 @@ def set_traits(game: Record, index: int, loose: int, ready: int, traits: Record)
     traits.time = np.log(min(max(turns_had(game, index), 1), 12))
 
 
-def inference_from(
-    find_traits: Callable[[Record, int, Record], None], tables: Sequence[Mapping[str, Any]]
-) -> Inference:
-    """Each table has each trait's base, and its slope by time."""
-    weights = np.array([[table.get(name, (0.0, 0.0)) for name in NAMES] for table in tables])
+def inference_from(find_traits: Callable[[Record, int, Record], None], fitted: Path) -> Inference:
+    """Each table in the file has each trait's base, and its slope by time."""
+    weights = read_fitted(fitted, NAMES)
 
     @kernel
     @named(find_traits.__name__)

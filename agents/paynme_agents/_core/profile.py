@@ -1,6 +1,7 @@
 """What the shared agents ask of a game. Each folder in `games` registers its `Profile`."""
 
-from collections.abc import Callable, Mapping
+import json
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,10 +12,11 @@ from numpy.typing import NDArray
 from paynme_env import Rules
 from paynme_env._core.compiler.jit import Array, Record
 from paynme_env._util.checks import flag, whole_number
+from paynme_env._util.files import write_atomically
 from paynme_env.rules import INT16_MAX, checked_rules
 
 Policy = Callable[[Record, Record, Array], int]
-"""A kernel `policy(game, options, settings) -> action`; see `_scripted.compiled`."""
+"""A kernel `policy(game, options, settings) -> action`; `CompiledAgent` plays one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +60,7 @@ class Guide(NamedTuple):
 
 
 class Inference(NamedTuple):
-    """The kernels that judge a guess at one seat's hand. `_planning.inference` makes them."""
+    """The kernels that judge a guess at one seat's hand. `inference_from` makes them."""
 
     find_traits: Callable[[Record, int, Record], None]
     log_odds: Callable[[Record, int], float]
@@ -118,3 +120,23 @@ def register(profile: Profile) -> None:
 
 def profile_of(rules: Rules) -> Profile:
     return PROFILES[checked_rules(rules).game]
+
+
+# Fitted numbers: a JSON file in a game's folder, with a row of weights for each term of each table.
+
+
+def read_fitted(path: Path, terms: Sequence[str]) -> NDArray[np.float64]:
+    """(tables, terms, columns). A term that a table leaves out has weights of 0."""
+    tables = json.loads(path.read_bytes())
+    zeros = np.zeros_like(next(iter(tables[0].values())))
+    return np.array([[table.get(term, zeros) for term in terms] for table in tables])
+
+
+def write_fitted(path: Path, terms: Sequence[str], weights: NDArray[np.float64]) -> None:
+    """To three decimals, and a term to a line, so that two fits can be compared."""
+    tables = []
+    for table in weights.round(3) + 0.0:
+        rows = zip(terms, table.tolist(), strict=True)
+        lines = ",\n".join(f'    "{term}": {row}' for term, row in rows if any(row))
+        tables.append("  {\n" + lines + "\n  }")
+    write_atomically(path, "[\n" + ",\n".join(tables) + "\n]\n")

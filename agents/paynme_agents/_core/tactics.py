@@ -17,7 +17,7 @@ from paynme_env._core.intrinsics import each, highest, popcount
 from paynme_env._core.solver.meld_rules import run_makers, set_makers
 from paynme_env.cards import JOKER
 
-# Which cards go with which, as masks. Wild cards play no part here.
+# Which cards go with which, as masks. Wild cards play no part.
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""What the shared agents need to know of Gin."""
+"""Gin's `Profile`: what the shared agents need to know of the game."""
 
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from paynme_agents._core.inference import inference_from, set_traits
 from paynme_agents._core.profile import Profile, Protocol, Temper, register
 from paynme_agents.advice import Places, Position, set_fields
-from paynme_agents.games.gin._inference_weights import INFERENCE_WEIGHTS
 from paynme_agents.games.gin.players import SCRIPT, greedy_gin
 from paynme_env import GinRules
 from paynme_env._core.compiler.jit import Record, kernel
@@ -18,7 +17,7 @@ from paynme_env._core.state import DRAW, NO_CARD, PLAY
 from paynme_env.games.gin.engine import DEAREST, HAND_SIZE, OFFER, WALL
 from paynme_env.games.gin.features import loose_cards
 
-# What a Gin player's moves say of its hand.
+_FOLDER = Path(__file__).parent
 
 
 @kernel
@@ -29,23 +28,18 @@ def gin_traits(game: Record, index: int, traits: Record) -> None:
     traits.table = 0
 
 
-INFERENCE = inference_from(gin_traits, INFERENCE_WEIGHTS)
-
-
-# What the estimate of luck needs to know of Gin.
-
-
 @kernel
 def look_at_gin(game: Record, options: Record, scene: Record) -> None:
+    """Begin the scene for the estimate of luck."""
     scene.table.count, scene.stock_is_hidden, scene.last_turn = 0, True, False
     for seat in range(game.players):
         scene.laid[seat] = 0
 
 
-# Gin's part of the way from a real table to an observation.
+# From a real table to an observation.
 
 
-def fill_position(position: Position, places: Places, rules: Any, row: NDArray[np.int16]) -> None:
+def _fill_position(position: Position, places: Places, rules: Any, row: NDArray[np.int16]) -> None:
     most = max(HAND_SIZE * DEAREST + rules.gin_bonus, DEAREST + rules.undercut_bonus)
     number = places.round_by_totals(position.round, rules, gain=most)
     held, took = len(places.hand), places.took
@@ -70,21 +64,18 @@ def fill_position(position: Position, places: Places, rules: Any, row: NDArray[n
     set_fields(rules, row, phase=PLAY if drawn else before, taken=took[0] if took else NO_CARD)
 
 
-# Gin's players.
-
-
 register(
     Profile(
         rules=GinRules,
-        folder=Path(__file__).parent,
+        folder=_FOLDER,
         greedy=greedy_gin,
         experts=(SCRIPT,),
         champions=range(1, 2),
-        inference=INFERENCE,
+        inference=inference_from(gin_traits, _FOLDER / "inference.json"),
         temper=Temper(1200, noise=20.0, doubt=1.0, trust=0.7, haste=0.0, victory=30.0),
         look=look_at_gin,
         position_fields=("took",),
-        fill_position=fill_position,
+        fill_position=_fill_position,
         protocols=(Protocol("gin-1", GinRules(), ("greedy", "expert-v0", "champion-v1"), 2000),),
         training={"learning_rate": 2e-3, "gae_lambda": 0.85, "entropy": 0.01, "reward_scale": 0.04},
         self_play={"learning_rate": 3e-3, "entropy": 0.03},

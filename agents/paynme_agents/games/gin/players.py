@@ -1,8 +1,15 @@
-"""`greedy` and `expert` at Gin."""
+"""`greedy` and `expert` at Gin. docs/agents.md has both in words.
+
+`greedy` is a yardstick, and is never improved. `expert` scores a move by a weighted sum of TERMS,
+in about the unit of a point of deadwood. Each weight has a base, and a slope by the turn;
+tools/fit_gin_expert.py writes them. All is done on masks, since `search-v0` plays `expert` out.
+"""
+
+from pathlib import Path
 
 import numpy as np
 
-from paynme_agents._core.profile import Script
+from paynme_agents._core.profile import Script, read_fitted
 from paynme_agents._core.tactics import (
     MOVES,
     OBVIOUS,
@@ -14,7 +21,6 @@ from paynme_agents._core.tactics import (
     partners,
     same_rank,
 )
-from paynme_agents.games.gin._expert_weights import FITTED
 from paynme_env._core import state
 from paynme_env._core.bits import SUITED, has, near
 from paynme_env._core.compiler.jit import Array, Record, kernel
@@ -27,7 +33,7 @@ from paynme_env.cards import JOKER
 from paynme_env.games.gin.engine import KNOCK, OFFER, PASS, at_the_wall, knocks
 from paynme_env.games.gin.features import PROSPECTS, live_cards, look_ahead, loose_cards
 
-# `greedy` at Gin. docs/agents.md defines it exactly, and it is never improved.
+# `greedy`
 
 
 @kernel
@@ -59,11 +65,7 @@ def greedy_gin(game: Record, options: Record, settings: Array) -> int:
     return (KNOCK if state.is_legal(game, KNOCK + card) else DISCARD) + card
 
 
-# `expert` at Gin. docs/agents.md has its strategy in words.
-#
-# A move's score is a weighted sum of TERMS, in about the unit of a point of deadwood. Each weight
-# has a base, and a slope by the turn. Everything is a few operations on masks: `search-v0` plays
-# this policy in its play-outs.
+# `expert`
 
 
 WATCH, WAIT, WEIGHTS = range(3)  # places in `settings`
@@ -230,5 +232,5 @@ SCRIPT = Script(
     expert_gin,
     weigh_gin,
     {"watch": True, "wait": 0},
-    np.ravel([FITTED[term] for term in TERMS]),
+    read_fitted(Path(__file__).with_name("expert-v0.json"), TERMS).ravel(),
 )

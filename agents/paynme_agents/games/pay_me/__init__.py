@@ -1,4 +1,4 @@
-"""What the shared agents need to know of Pay Me."""
+"""Pay Me's `Profile`: what the shared agents need to know of the game."""
 
 import math
 from pathlib import Path
@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from paynme_agents._core.inference import inference_from, set_traits
 from paynme_agents._core.profile import Profile, Protocol, Temper, register
 from paynme_agents.advice import Places, Position, set_fields
-from paynme_agents.games.pay_me._inference_weights import INFERENCE_WEIGHTS
 from paynme_agents.games.pay_me.players import SCRIPTS, greedy_pay_me
 from paynme_env import PayMeRules, cards
 from paynme_env._core.bits import distinct, get
@@ -24,7 +23,7 @@ from paynme_env._util.checks import whole_number
 from paynme_env.games.pay_me.engine import is_last_turn
 from paynme_env.melds import card_costs
 
-# What a Pay Me player's moves say of its hand.
+_FOLDER = Path(__file__).parent
 
 
 @kernel
@@ -37,14 +36,9 @@ def pay_me_traits(game: Record, index: int, traits: Record) -> None:
     traits.table = game.round // 4
 
 
-INFERENCE = inference_from(pay_me_traits, INFERENCE_WEIGHTS)
-
-
-# What the estimate of luck needs to know of Pay Me.
-
-
 @kernel
 def look_at_pay_me(game: Record, options: Record, scene: Record) -> None:
+    """Begin the scene for the estimate of luck."""
     scene.table.count, scene.stock_is_hidden = 0, True
     scene.last_turn = is_last_turn(game)
     for seat in range(game.players):
@@ -55,7 +49,7 @@ def look_at_pay_me(game: Record, options: Record, scene: Record) -> None:
         copy_record(scene.table, layout.own)
 
 
-# Pay Me's part of the way from a real table to an observation.
+# From a real table to an observation.
 
 
 def _rounds_played(places: Places, rules: Any, number: int) -> int:
@@ -76,7 +70,7 @@ def _rounds_played(places: Places, rules: Any, number: int) -> int:
     raise places.cannot_have_totals(number, why)
 
 
-def fill_position(position: Position, places: Places, rules: Any, row: NDArray[np.int16]) -> None:
+def _fill_position(position: Position, places: Places, rules: Any, row: NDArray[np.int16]) -> None:
     held, number = len(places.hand), position.round
     if number is None:
         number = min(rules.rounds, key=lambda n: abs(rules.hand_size(n) + 0.25 - held))
@@ -105,21 +99,18 @@ def fill_position(position: Position, places: Places, rules: Any, row: NDArray[n
     places.count_stock(rules, seen, least=1 if seen.phase == DRAW else 0)
 
 
-# Pay Me's players.
-
-
 register(
     Profile(
         rules=PayMeRules,
-        folder=Path(__file__).parent,
+        folder=_FOLDER,
         greedy=greedy_pay_me,
         experts=SCRIPTS,
         champions=range(2),
-        inference=INFERENCE,
+        inference=inference_from(pay_me_traits, _FOLDER / "inference.json"),
         temper=Temper(3000, noise=10.0, doubt=0.7, trust=1.0, haste=0.3, victory=15.0),
         look=look_at_pay_me,
         position_fields=("declarer",),
-        fill_position=fill_position,
+        fill_position=_fill_position,
         protocols=(
             Protocol(
                 "pay-me-1",

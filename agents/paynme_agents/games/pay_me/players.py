@@ -1,11 +1,15 @@
-"""`greedy` and `expert` at Pay Me."""
+"""`greedy` and `expert` at Pay Me. docs/agents.md has both in words.
 
-from collections.abc import Mapping
-from typing import Any
+`greedy` is a yardstick, and is never improved. `expert` scores a move by a weighted sum of TERMS,
+in points of the round's margin. tools/fit_expert.py writes expert-v1.json. The weights in
+expert-v0.json were fitted on deals from a biased shuffle, so no script repeats them.
+"""
+
+from pathlib import Path
 
 import numpy as np
 
-from paynme_agents._core.profile import Script
+from paynme_agents._core.profile import Script, read_fitted
 from paynme_agents._core.tactics import (
     MOVES,
     OBVIOUS,
@@ -20,7 +24,6 @@ from paynme_agents._core.tactics import (
     plain_discards,
     same_rank,
 )
-from paynme_agents.games.pay_me import _expert_v1_weights, _expert_weights
 from paynme_env._core import state
 from paynme_env._core.bits import (
     EVERY_CARD,
@@ -58,7 +61,7 @@ from paynme_env._core.state import DISCARD, DRAW, DRAW_DISCARD, DRAW_STOCK, NOBO
 from paynme_env.cards import JOKER, NUM_CARDS
 from paynme_env.games.pay_me.engine import PAY_ME, PAY_ME_DISCARDING, is_last_turn, may_take_pile
 
-# `greedy` at Pay Me. docs/agents.md defines it exactly, and it is never improved.
+# `greedy`
 
 
 @kernel
@@ -104,8 +107,7 @@ def greedy_pay_me(game: Record, options: Record, settings: Array) -> int:
     return DISCARD + best_discard(answer, among)
 
 
-# The terms by which `expert` judges a move in Pay Me: what the hand that it keeps can hope for
-# from the next draw, and what its discard gives away.
+# `expert`'s terms: what the hand that it keeps can hope for, and what its discard gives away
 
 
 TERMS = (
@@ -340,9 +342,7 @@ def openings(game: Record, hand: Cards, outlook: Record) -> float:
     return 0.07 * value(fitting & outlook.unseen, meld_rules) + 1.0 * takes_a_wild
 
 
-# `expert` at Pay Me. docs/agents.md has its strategy in words.
-#
-# A move's score is a weighted sum of the terms in `_outlook`, in points of the round's margin.
+# `expert`'s choice
 
 
 SAVE_WILDS, WATCH, WAIT, COUNTS_WILDS, WEIGHTS = range(5)  # places in `settings`
@@ -509,12 +509,13 @@ def quick_pay_me(game: Record, options: Record, settings: Array) -> int:
     return greedy_pay_me(game, options, settings)
 
 
-def script(fitted: Mapping[str, Mapping[str, Any]], counts_wilds: bool) -> Script:
-    weights = [[fitted[table].get(term, (0, 0, 0, 0)) for term in TERMS] for table in TABLES]
+def _script(version: int) -> Script:
+    fitted = read_fitted(Path(__file__).with_name(f"expert-v{version}.json"), TERMS)
     options: dict[str, bool | int] = {"save_wilds": True, "watch": True, "wait": 0}
+    counts_wilds = version >= 1
     return Script(
-        expert_pay_me, quick_pay_me, weigh_pay_me, options, np.append(counts_wilds, weights)
+        expert_pay_me, quick_pay_me, weigh_pay_me, options, np.append(counts_wilds, fitted)
     )
 
 
-SCRIPTS = script(_expert_weights.FITTED, False), script(_expert_v1_weights.FITTED, True)
+SCRIPTS = _script(0), _script(1)

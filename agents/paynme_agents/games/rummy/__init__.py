@@ -1,4 +1,4 @@
-"""What the shared agents need to know of Rummy."""
+"""Rummy's `Profile`: what the shared agents need to know of the game."""
 
 from itertools import combinations
 from pathlib import Path
@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from paynme_agents._core.inference import inference_from, set_traits
 from paynme_agents._core.profile import Guide, Profile, Protocol, Temper, register
 from paynme_agents.advice import Places, Position, checked_list, set_fields
-from paynme_agents.games.rummy._inference_weights import INFERENCE_WEIGHTS
 from paynme_agents.games.rummy.players import SCRIPT, greedy_rummy, playable
 from paynme_env import Rules, RummyRules, cards
 from paynme_env._core.compiler.jit import Record, kernel
@@ -21,7 +20,7 @@ from paynme_env._util.checks import flag, shown, whole_number
 from paynme_env.games.rummy.engine import MELD_CARDS, fits_a_run, fits_a_set, list_table
 from paynme_env.melds import card_costs
 
-# What a Rummy player's moves say of its hand.
+_FOLDER = Path(__file__).parent
 
 
 @kernel
@@ -33,14 +32,9 @@ def rummy_traits(game: Record, index: int, traits: Record) -> None:
     traits.table = game.seats[index].laid != 0
 
 
-INFERENCE = inference_from(rummy_traits, INFERENCE_WEIGHTS)
-
-
-# What the estimate of luck needs to know of Rummy.
-
-
 @kernel
 def look_at_rummy(game: Record, options: Record, scene: Record) -> None:
+    """Begin the scene for the estimate of luck."""
     scene.last_turn = False
     scene.stock_is_hidden = game.stock_size > 0 and not game.stock_is_public
     list_table(game, scene.table)
@@ -48,7 +42,7 @@ def look_at_rummy(game: Record, options: Record, scene: Record) -> None:
         scene.laid[seat] = pips(game.seats[seat].laid)
 
 
-# Rummy's part of the way from a real table to an observation.
+# From a real table to an observation.
 
 
 def _others_sizes(position: Position, rules: Rules, laid: int) -> list[int]:
@@ -80,7 +74,7 @@ def _could_begin(meld: list[int], laid: list[int]) -> bool:
     return any(three in MELD_CARDS for three in combinations([c for c in meld if c in laid], 3))
 
 
-def fill_position(position: Position, places: Places, rules: Any, row: NDArray[np.int16]) -> None:
+def _fill_position(position: Position, places: Places, rules: Any, row: NDArray[np.int16]) -> None:
     number = _round(position, places, rules)
     seen = set_fields(rules, row, round=number, rounds_played=number - 1, taken=NO_CARD)
     for meld in places.table:
@@ -124,22 +118,19 @@ def fill_position(position: Position, places: Places, rules: Any, row: NDArray[n
     places.count_stock(rules, seen, least=0)
 
 
-# Rummy's players.
-
-
 register(
     Profile(
         rules=RummyRules,
-        folder=Path(__file__).parent,
+        folder=_FOLDER,
         greedy=greedy_rummy,
         experts=(SCRIPT,),
         champions=range(2),
-        inference=INFERENCE,
+        inference=inference_from(rummy_traits, _FOLDER / "inference.json"),
         temper=Temper(4000, noise=45.0, doubt=3.0, trust=0.5, haste=0.0, victory=60.0),
         guide=Guide(240, turns=2, trust=0.5),
         look=look_at_rummy,
         position_fields=("table", "mine", "sizes", "took", "melded"),
-        fill_position=fill_position,
+        fill_position=_fill_position,
         protocols=(
             Protocol(
                 "rummy-1", RummyRules(), ("greedy", "expert-v0", "champion-v0", "champion-v1"), 1000

@@ -1,4 +1,8 @@
-"""`greedy` and `expert` at Rummy."""
+"""`greedy` and `expert` at Rummy. docs/agents.md has both in words.
+
+`greedy` is a yardstick, and is never improved. `expert` does all on masks, since `search-v0` plays
+it out.
+"""
 
 import numpy as np
 
@@ -32,7 +36,7 @@ from paynme_env.games.rummy.engine import (
     fits_a_set,
 )
 
-# `greedy` at Rummy. docs/agents.md defines it exactly, and it is never improved.
+# `greedy`
 
 
 _AT_ONCE = 63  # actions, as bits of one word
@@ -96,9 +100,7 @@ def greedy_rummy(game: Record, options: Record, settings: Array) -> int:
     return action
 
 
-# `expert` at Rummy. docs/agents.md has its strategy in words.
-#
-# Everything here is a few operations on masks: `search-v0` plays this policy in its play-outs.
+# `expert`
 
 
 WATCH, WAIT, HOLD = range(3)  # places in `settings`
