@@ -42,11 +42,7 @@ def _chosen(file: str, wanted: int) -> Record:
 
 def _places(record: Record, numbers: list[int]) -> list[int]:
     """Of the finished rounds with these numbers, which are those that `paynme replay` shows."""
-    game, finished = record.start(), []
-    for action in record.actions:
-        game.step(action)
-        if game.round_done and (result := game.last_round):
-            finished.append(result.number)
+    finished = [result.number for result in record._results()]
     for number in numbers:
         if number not in finished:
             listed = ", ".join(map(str, sorted(set(finished)))) or "none"

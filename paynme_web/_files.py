@@ -14,7 +14,14 @@ from paynme_env._util.checks import shown
 from paynme_env._util.files import write_atomically
 from paynme_env._util.text import LineError, all_lines
 from paynme_env.records import Record
+from paynme_env.records._record import parsed
 from paynme_env.render._scene import plain_name
+
+UPLOAD_LIMIT = 64 * 2**20
+LONGEST_RECORD = 2**21  # about 150,000 moves
+PAGE_SIZE = 20
+_FIRST_LINES = 100  # a file with no record among them is no file of records
+MATCH_NAME = re.compile(r"[A-Za-z0-9][\w-]{0,63}", re.ASCII)
 
 # The refusals that the page tells apart. Any other `ValueError` is shown as it is.
 
@@ -33,16 +40,6 @@ class HiddenError(ValueError):
 
 class TooLargeError(ValueError):
     """A request's body is over its limit."""
-
-
-# Files of records to replay: those that the command line named, and those sent from the page.
-
-
-UPLOAD_LIMIT = 64 * 2**20
-LONGEST_RECORD = 2**21  # about 150,000 moves
-PAGE_SIZE = 20
-_FIRST_LINES = 100  # a file with no record among them is no file of records
-MATCH_NAME = re.compile(r"[A-Za-z0-9][\w-]{0,63}", re.ASCII)
 
 
 class Files:
@@ -77,7 +74,7 @@ class Files:
         with contextlib.closing(_lines(path)) as lines:
             for line, text, damage in itertools.islice(lines, start, start + PAGE_SIZE):
                 try:
-                    found.append(_parsed(text, damage))
+                    found.append(parsed(text, damage))
                 except ValueError as error:
                     found.append(f"line {line}: {error}")
         return _title(path), _count(path), found
@@ -119,16 +116,10 @@ def first_record(file: io.BufferedReader, name: str) -> Record:
     faults = []
     for line, text, damage in itertools.islice(all_lines(file, LONGEST_RECORD), _FIRST_LINES):
         try:
-            return _parsed(text, damage)
+            return parsed(text, damage)
         except ValueError as error:
             faults.append(LineError(name, line, str(error)))
     raise faults[0] if faults else ValueError(f"{name} holds no match")
-
-
-def _parsed(text: str, damage: str) -> Record:
-    if damage:
-        raise ValueError(damage)
-    return Record.from_json(text)
 
 
 def _lines(path: Path) -> Generator[tuple[int, str, str], None, None]:
@@ -149,5 +140,5 @@ def _counted(path: Path, stamp: object) -> int:
 def _record(path: Path, stamp: object, index: int) -> Record:
     with contextlib.closing(_lines(path)) as lines:
         for _, text, damage in itertools.islice(lines, index, None):
-            return _parsed(text, damage)
+            return parsed(text, damage)
     raise NotFoundError(f"{_title(path)} has no match {index + 1}")

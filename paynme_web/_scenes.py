@@ -5,38 +5,36 @@ import functools
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from paynme_agents.session import Move
 from paynme_env import Game, Rules, cards, melds
 from paynme_env._rulebook import RoundResult
 from paynme_env.records import Record
+from paynme_env.records._record import Move
 from paynme_env.render._scene import FACE_DOWN, Group, Scene, View, groups_of, plain_name
 from paynme_env.render._text import sentence
 from paynme_env.rules import words_of
 
-# A record as a line of steps: each deal, and the table after each move.
-#
-# The move that ends a round gives two steps, its showdown and the next deal. So a step's number is
-# the moves before it plus the rounds before it.
-
 
 class Timeline:
-    """`place` counts a match's rounds from 0. Making one checks the record by playing it."""
+    """A record as a line of steps: each deal, and the table after each move.
+
+    The move that ends a round gives two steps, its showdown and the next deal. So a step's number
+    is the moves before it plus the rounds before it. `place` counts a match's rounds from 0.
+    Making one checks the record by playing it.
+    """
 
     def __init__(self, record: Record) -> None:
-        self.record, self.over = record, record.replay().done
+        self.record, game = record, record.start()
         self.results: list[RoundResult] = []
-        self._ids = [*map(_ids(record.rules.action_names).__getitem__, record.actions)]
-        game = record.start()
         self.starts, self.numbers = [0], [game.snapshot().round]  # by place
-        for move, action in enumerate(self._ids, 1):
-            game.step(action)
+        for move, _ in enumerate(record._play(game), 1):
             if game.round_done and (result := game.last_round):
                 self.results.append(result)
                 if not game.done:
                     self.starts.append(move)
                     self.numbers.append(game.snapshot().round)
+        self.over = game.done
         self.first_steps = [move + place for place, move in enumerate(self.starts)]
-        self.last_step = len(self._ids) + len(self.starts) - 1
+        self.last_step = len(record.actions) + len(self.starts) - 1
 
     def place_of(self, step: int) -> int:
         return bisect.bisect_right(self.first_steps, step) - 1
@@ -46,10 +44,7 @@ class Timeline:
         return move + bisect.bisect_right(self.starts, move) - 1
 
     def game(self, moves: int) -> Game:
-        game = self.record.start()
-        for action in self._ids[:moves]:
-            game.step(action)
-        return game
+        return self.record._game_after(moves)
 
     def scene(self, view: View, step: int) -> Scene:
         place = self.place_of(step)
@@ -61,13 +56,8 @@ class Timeline:
 
     def moves(self, place: int) -> Iterator[Move]:
         """Those of one round."""
-        first, end = [*self.starts, len(self._ids)][place : place + 2]
-        before = self.game(first)
-        for action in self._ids[first:end]:
-            after = before.copy()
-            after.step(action)
-            yield Move(before, action, after)
-            before = after
+        first, end = [*self.starts, len(self.record.actions)][place : place + 2]
+        return self.record._moves(first, end)
 
     def sheet(self, rounds: int | None = None) -> list[dict[str, Any]]:
         return [
@@ -80,11 +70,6 @@ class Timeline:
             {"kind": plain_name(mark.kind), "step": self.step_before(mark.move)}
             for mark in self.record.marks
         ]
-
-
-@functools.cache
-def _ids(names: tuple[str, ...]) -> dict[str, int]:
-    return {name: action for action, name in enumerate(names)}
 
 
 @functools.lru_cache(maxsize=16)

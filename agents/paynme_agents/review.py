@@ -1,7 +1,6 @@
 """A seat's costliest decisions in a recorded match, and its luck. See docs/coach.md."""
 
 import dataclasses
-import functools
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,12 +11,13 @@ from numpy.typing import NDArray
 
 from paynme_agents._core.luck import Meter, margin_shares
 from paynme_agents._core.profile import profile_of
-from paynme_agents.advice import Move
-from paynme_agents.coach import Reasons, Sample
+from paynme_agents.advice import Ranking
+from paynme_agents.coach import Reasons
 from paynme_agents.estimates import mean_interval
+from paynme_agents.playouts import Decision
 from paynme_env import Game, Rules
 from paynme_env._rulebook import counted
-from paynme_env._util.checks import seed_or_random, shown, whole_number
+from paynme_env._util.checks import MAX_SEED, seed_or_random, shown, whole_number
 from paynme_env.batch import batch_at
 from paynme_env.records import Record
 from paynme_env.render._scene import View
@@ -26,74 +26,7 @@ from paynme_env.rules import INT16_MAX
 
 __all__ = ["Mistake", "Review", "review"]
 
-
-# Whether one decision was a mistake, from what the player could see.
-#
-# The best of many noisy moves looks better than it is. So some deals choose one rival to the move
-# that was played, and only fresh deals measure the two.
-
-
-_FIRST_DEALS, _SHORTLIST_DEALS, _SHORTLIST = 64, 256, 3
-_LOOKS = (512, 1536)  # fresh deals: the second lot only if the first shows promise
-_PROMISING, _SURE = 1.0, 3.5  # in standard errors
-_PICKED_FROM = 10  # about one decision in so many is reported, for how its deals came out
-_LEAST_COST, _LEAST_WIN_COST = 0.5, 0.01  # anything smaller is not worth a player's attention
-
-
-class Verdict(NamedTuple):
-    better: int
-    cost: float
-    cost_interval: tuple[float, float]
-    win_cost: float
-
-
-def judge(
-    rules: Rules,
-    observation: NDArray[np.int16],
-    legal: list[int],
-    played: int,
-    rng: np.random.Generator,
-    pile: Sequence[int] | None = None,
-) -> Verdict | None:
-    """None if no move is clearly better than the one played."""
-    sample_of = functools.partial(Sample, rules, observation, rng=rng, pile=pile)
-    rival = _rival(sample_of, legal, played)
-    if rival is None:
-        return None
-    fresh = sample_of([rival, played])
-    for deals in _LOOKS:
-        fresh.add(deals)
-        points, chances, _ = (of[0] - of[1] for of in fresh.outcomes())
-        if not (_shows(points, _LEAST_COST / 2, _PROMISING) or _shows(chances, 0, _PROMISING)):
-            return None
-    lost_points = _shows(points, _LEAST_COST, _SURE) and chances.mean() >= 0
-    if lost_points or _shows(chances, _LEAST_WIN_COST, _SURE):
-        interval = mean_interval(points, among=_PICKED_FROM)
-        return Verdict(rival, float(points.mean()), interval, float(chances.mean()))
-    return None
-
-
-def _shows(gains: NDArray[np.float64], least: float, errors: float) -> bool:
-    """Whether the mean is above `least`, and so many standard errors above 0."""
-    return bool(gains.mean() > max(least, errors * gains.std(ddof=1) / np.sqrt(len(gains))))
-
-
-def _rival(sample_of: Callable[[list[int]], Sample], legal: list[int], played: int) -> int | None:
-    """The move that seems best, if it seems better than the one played."""
-
-    def ranked(actions: list[int], deals: int) -> list[Move]:
-        sample = sample_of(actions)
-        sample.add(deals)
-        return sample.ranked()
-
-    if len(legal) > _SHORTLIST + 1:
-        others = [m.action for m in ranked(legal, _FIRST_DEALS) if m.action != played]
-        legal = [played, *others[:_SHORTLIST]]
-    best = ranked(legal, _SHORTLIST_DEALS)[0].action
-    return None if best == played else best
-
-
-# A review as values, as JSON and as text.
+_MOST_LISTED = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -170,10 +103,7 @@ class Review:
         return "\n\n".join(["\n".join(lines), *map(str, self.mistakes)])
 
 
-# Goes through a record: each decision to the judge, and each deal and draw to the luck meter.
-
-
-_MOST_LISTED = 1_000_000
+# Going through a record
 
 
 class _Step(NamedTuple):
@@ -206,7 +136,6 @@ def review(
     limit, seed = whole_number("limit", limit, 0, _MOST_LISTED), seed_or_random(seed)
     if not (progress is None or callable(progress)):
         raise ValueError(f"progress must be a function of (done, total), not {shown(progress)}")
-    record.replay()
     played = list(_finished_rounds(record, seat))
     places = _places(rounds, len(played))
     steps = [step for place in places for step in played[place - 1]]
@@ -233,10 +162,8 @@ def review(
 
 
 def _finished_rounds(record: Record, seat: int) -> Iterator[list[_Step]]:
-    game, place, steps = record.start(), 1, []
-    for move, name in enumerate(record.actions):
-        before, action = game.copy(), record.rules.action_id(name)
-        game.step(action)
+    place, steps = 1, []
+    for move, (before, action, game) in enumerate(record._moves()):
         steps.append(_Step(move, place, before, action, float(game.rewards("margin")[seat])))
         if game.round_done:
             yield steps
@@ -269,7 +196,7 @@ def _mistake(record: Record, step: _Step, seed: int) -> Mistake | None:
     verdict = judge(rules, observation, game.legal_actions(), step.action, rng, pile)
     if verdict is None:
         return None
-    said = Reasons(rules, observation)
+    said = Reasons(Decision(rules, observation))
     ours, theirs = said.of(verdict.better), said.of(step.action)
     played, better = rules.action_name(step.action), rules.action_name(verdict.better)
     shared = set(ours) & set(theirs) if set(ours) != set(theirs) else set()
@@ -297,3 +224,63 @@ def _luck(record: Record, steps: list[_Step], seat: int) -> float:
     for step in steps:
         meter.add(batch_at(step.before), match, np.array([step.action], np.int64))
     return float(meter.totals.reshape(-1) @ margin_shares(record.rules.players)[:, seat])
+
+
+# Judging one decision
+
+
+_FIRST_DEALS, _SHORTLIST_DEALS, _SHORTLIST = 64, 256, 3
+_LOOKS = (512, 1536)  # fresh deals: the second lot only if the first shows promise
+_PROMISING, _SURE = 1.0, 3.5  # in standard errors
+_PICKED_FROM = 10  # about one decision in so many is reported, for how its deals came out
+_LEAST_COST, _LEAST_WIN_COST = 0.5, 0.01  # anything smaller is not worth a player's attention
+
+
+class _Verdict(NamedTuple):
+    better: int
+    cost: float
+    cost_interval: tuple[float, float]
+    win_cost: float
+
+
+def judge(
+    rules: Rules,
+    observation: NDArray[np.int16],
+    legal: list[int],
+    played: int,
+    rng: np.random.Generator,
+    pile: Sequence[int] | None = None,
+) -> _Verdict | None:
+    """From what the player could see. None if no move is clearly better than the one played.
+
+    The best of many noisy moves looks better than it is. So some deals choose one rival to the move
+    that was played, and only fresh deals measure the two.
+    """
+
+    def best_first(actions: list[int], deals: int) -> list[int]:
+        ranking = Ranking(Decision(rules, observation, actions, pile))
+        ranking.add(deals, int(rng.integers(MAX_SEED)))
+        return [move.action for move in ranking.moves()]
+
+    if len(legal) > _SHORTLIST + 1:
+        others = [action for action in best_first(legal, _FIRST_DEALS) if action != played]
+        legal = [played, *others[:_SHORTLIST]]
+    rival = best_first(legal, _SHORTLIST_DEALS)[0]
+    if rival == played:
+        return None
+    fresh = Ranking(Decision(rules, observation, [rival, played], pile))
+    for deals in _LOOKS:
+        fresh.add(deals, int(rng.integers(MAX_SEED)))
+        points, chances, _ = (of[0] - of[1] for of in fresh.outcomes())
+        if not (_shows(points, _LEAST_COST / 2, _PROMISING) or _shows(chances, 0, _PROMISING)):
+            return None
+    lost_points = _shows(points, _LEAST_COST, _SURE) and chances.mean() >= 0
+    if lost_points or _shows(chances, _LEAST_WIN_COST, _SURE):
+        interval = mean_interval(points, among=_PICKED_FROM)
+        return _Verdict(rival, float(points.mean()), interval, float(chances.mean()))
+    return None
+
+
+def _shows(gains: NDArray[np.float64], least: float, errors: float) -> bool:
+    """Whether the mean is above `least`, and so many standard errors above 0."""
+    return bool(gains.mean() > max(least, errors * gains.std(ddof=1) / np.sqrt(len(gains))))

@@ -3,7 +3,7 @@
 import dataclasses
 from collections import deque
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
@@ -15,48 +15,10 @@ from paynme_env._core.state import DRAW_DISCARD
 from paynme_env._rulebook import RoundResult
 from paynme_env._util.checks import shown, whole_number
 from paynme_env.records import Identity, Mark, Record
+from paynme_env.records._record import Move
 from paynme_env.rules import words_of
 
 __all__ = ["PERSON", "UNDO", "Move", "Session", "persons_seat"]
-
-
-# Whether a player can go out in this turn. The game's words say which actions do.
-
-
-def missed_way_out(game: Game, action: int) -> tuple[str, ...]:
-    """A shortest way out, if there is one now and none is left after a legal action."""
-    if words_of(game.rules).goes_out(action, game.snapshot()):
-        return ()
-    after = _in_the_same_turn(game, action)
-    return () if after and way_out(after) else tuple(map(game.rules.action_name, way_out(game)))
-
-
-def way_out(start: Game) -> tuple[int, ...]:
-    """A shortest one. It tries no draw, since a warning must not tell what the stock holds."""
-    words, seen = words_of(start.rules), set()
-    waiting: deque[tuple[Game, tuple[int, ...]]] = deque([(start, ())])
-    while waiting:
-        game, way = waiting.popleft()
-        now = game.snapshot()
-        for action in (action for action in game.legal_actions() if action > DRAW_DISCARD):
-            if words.goes_out(action, now):
-                return (*way, action)
-            after = _in_the_same_turn(game, action)
-            if after and (position := after.observe(game.player).tobytes()) not in seen:
-                seen.add(position)
-                waiting.append((after, (*way, action)))
-    return ()
-
-
-def _in_the_same_turn(game: Game, action: int) -> Game | None:
-    """The game after an action; None if that ends the turn."""
-    after = game.copy()
-    after.step(action)
-    return after if after.player == game.player and not after.round_done else None
-
-
-# A match in progress between a person and agents, for any front end. See docs/playing.md.
-
 
 PERSON = "you"
 """The person's name in a record."""
@@ -67,14 +29,6 @@ UNDO = "undo"
 def persons_seat(record: Record) -> int:
     """Seat 0, if the record names no person."""
     return record.players.index(PERSON) if PERSON in record.players else 0
-
-
-class Move(NamedTuple):
-    """An action's id, between the games before and after it."""
-
-    before: Game
-    action: int
-    after: Game
 
 
 class Session:
@@ -142,12 +96,7 @@ class Session:
     @property
     def can_undo(self) -> bool:
         """Whether the person has made a move."""
-        game = self._record.start()
-        for action in self._record.actions:
-            if game.player == self.seat:
-                return True
-            game.step(action)
-        return False
+        return any(seat == self.seat for seat, _ in self._record._play(self._record.start()))
 
     def person_moves(self, action: int | str) -> Move:
         """Play the person's action. An `IllegalActionError` says why not, and changes nothing."""
@@ -184,14 +133,12 @@ class Session:
 
     def undo(self) -> str:
         """Go back to before the person's last move, mark that, and return the move's text."""
-        record, game, back = self._record, self._record.start(), None
-        for move, action in enumerate(record.actions):
-            if game.player == self.seat:
-                back = move, game.copy()
-            game.step(action)
-        if back is None:
+        record = self._record
+        moves = enumerate(record._play(record.start()))
+        own = [move for move, (seat, _) in moves if seat == self.seat]
+        if not own:
             raise IllegalActionError("you have made no move to take back")
-        move, game = back
+        move, game = own[-1], record._game_after(own[-1])
         marks = [Mark(mark.kind, min(mark.move, move)) for mark in record.marks]
         earlier = dataclasses.replace(
             record,
@@ -210,12 +157,7 @@ class Session:
 
     def score_sheet(self) -> list[RoundResult]:
         """The finished rounds, in order."""
-        game, sheet = self._record.start(), []
-        for action in self._record.actions:
-            game.step(action)
-            if game.round_done and (result := game.last_round):
-                sheet.append(result)
-        return sheet
+        return self._record._results()
 
     def _seed(self, use: int) -> int:
         """A seed that says nothing of the deals."""
@@ -233,12 +175,11 @@ class Session:
             else make_agent(factory, record.rules, self._seed(seat))
             for seat, factory in self._factories.items()
         }
-        game = record.start()
-        for action in record.actions:
-            agent = agents.get(game.player)
-            if is_stateful(agent) and not wants_context(agent):
-                self._ask(agents[game.player], game)  # the record says what it played
-            game.step(action)
+        shown_moves = {s: a for s, a in agents.items() if is_stateful(a) and not wants_context(a)}
+        if shown_moves:
+            for game, _, _ in record._moves():
+                if game.player in shown_moves:
+                    self._ask(agents[game.player], game)  # the record says what it played
         return agents
 
     def _ask(self, agent: Agent, game: Game) -> Move:
@@ -282,3 +223,38 @@ def _played(game: Game, action: int | str) -> Move:
     return Move(
         game, game.rules.action_id(action) if isinstance(action, str) else int(action), after
     )
+
+
+# Whether a player can go out in this turn. The game's words say which actions do.
+
+
+def missed_way_out(game: Game, action: int) -> tuple[str, ...]:
+    """A shortest way out, if there is one now and none is left after a legal action."""
+    if words_of(game.rules).goes_out(action, game.snapshot()):
+        return ()
+    after = _in_the_same_turn(game, action)
+    return () if after and way_out(after) else tuple(map(game.rules.action_name, way_out(game)))
+
+
+def way_out(start: Game) -> tuple[int, ...]:
+    """A shortest one. It tries no draw, since a warning must not tell what the stock holds."""
+    words, seen = words_of(start.rules), set()
+    waiting: deque[tuple[Game, tuple[int, ...]]] = deque([(start, ())])
+    while waiting:
+        game, way = waiting.popleft()
+        now = game.snapshot()
+        for action in (action for action in game.legal_actions() if action > DRAW_DISCARD):
+            if words.goes_out(action, now):
+                return (*way, action)
+            after = _in_the_same_turn(game, action)
+            if after and (position := after.observe(game.player).tobytes()) not in seen:
+                seen.add(position)
+                waiting.append((after, (*way, action)))
+    return ()
+
+
+def _in_the_same_turn(game: Game, action: int) -> Game | None:
+    """The game after an action; None if that ends the turn."""
+    after = game.copy()
+    after.step(action)
+    return after if after.player == game.player and not after.round_done else None

@@ -1,9 +1,13 @@
-"""Stored formats, each with a version: JSON with a typed schema, and files of named arrays."""
+"""Stored formats, each with a version: JSON with a typed schema, and files of named arrays.
+
+A schema is a `msgspec.Struct`. It passes over fields that it does not name, so a field with a
+default can be added without a new version. The text itself goes through `json`, which takes what
+msgspec's parser refuses: NaN, and half a surrogate pair in a name.
+"""
 
 import dataclasses
 import hashlib
 import json
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -16,23 +20,11 @@ from numpy.typing import NDArray
 from paynme_env._util.checks import shown
 from paynme_env._util.files import write_atomically
 
-# Stored JSON: each format is a typed schema, and a fault in one is told in one line.
-#
-# A schema is a `msgspec.Struct`. It passes over fields that it does not name, so a field with a
-# default can be added without a new version. The text itself goes through `json`, which takes what
-# msgspec's parser refuses: NaN, half a surrogate pair in a name, UTF-16 and UTF-32.
-
-
 Schema = TypeVar("Schema", bound=msgspec.Struct)
 
-_PLAIN_WORDS = {
-    "int": "a whole number",
-    "float": "a decimal number",
-    "str": "text",
-    "bool": "true or false",
-    "array": "a list",
-    "object": "a JSON object",
-}
+
+class NewerFormatError(ValueError):
+    """What a later paynme wrote. It is not damaged, and an upgrade reads it."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -67,18 +59,19 @@ class Format(Generic[Schema]):
         if "version" not in fields:
             raise ValueError(f'{source} is not {self.title}: "version" is missing')
         if (version := fields["version"]) != self.version:
-            advice = ": upgrade it" if isinstance(version, int) and version > self.version else ""
-            raise ValueError(
-                f"{source} has format version {shown(version)}; "
-                f"this paynme reads {self.version}{advice}"
+            cause = (
+                f"{source} has format version {shown(version)}; this paynme reads {self.version}"
             )
+            if isinstance(version, int) and version > self.version:
+                raise NewerFormatError(f"{cause}: upgrade it")
+            raise ValueError(cause)
         return fields
 
     def from_dict(self, fields: dict[str, Any], source: object) -> Schema:
         try:
             return msgspec.convert(fields, self.schema, strict=self.strict)
         except ValueError as error:
-            raise ValueError(f"{source} is damaged: {_in_plain_words(str(error))}") from None
+            raise ValueError(f"{source} is damaged: {error}") from None
 
 
 def _as_builtin(value: object) -> Any:
@@ -90,7 +83,9 @@ def _json_object(text: str | bytes) -> dict[str, Any]:
     try:
         value = json.loads(text)
     except json.JSONDecodeError as error:
-        raise ValueError(_syntax_fault(error)) from None
+        line = f"line {error.lineno}, " if "\n" in error.doc.strip() else ""
+        where = f"{line}character {error.colno}"
+        raise ValueError(f"it is cut off or is not JSON ({error.msg}: {where})") from None
     except UnicodeDecodeError:
         raise ValueError("it is not text in UTF-8") from None
     except (RecursionError, ValueError):
@@ -100,33 +95,7 @@ def _json_object(text: str | bytes) -> dict[str, Any]:
     return value
 
 
-def _syntax_fault(error: json.JSONDecodeError) -> str:
-    text = error.doc.strip()
-    if not text.startswith("{") or text == "{":
-        return f"it must hold one whole JSON object, not {shown(text)}"
-    if error.pos >= len(error.doc) or error.msg.startswith("Unterminated"):
-        return f"it is cut off after {len(text)} characters"
-    line = f"line {error.lineno}, " if "\n" in text else ""
-    return f"it is cut off or damaged at {line}character {error.colno}: {error.msg}"
-
-
-def _in_plain_words(message: str) -> str:
-    """From msgspec's "Expected `int`, got `str` - at `$.seed`". Other wordings pass through."""
-    cause, _, place = message.partition(" - at `$.")
-    field = place.removesuffix("`")
-    if missing := re.fullmatch(r"Object missing required field `(\w+)`", cause):
-        return f'"{missing[1]}" is missing' + (f' from "{field}"' if field else "")
-    if field and cause.startswith("Expected "):
-        wanted = cause.removeprefix("Expected ").replace(", got ", ", not ")
-        return f'"{field}" must be ' + re.sub(r"`([\w |]+)`", _plain_types, wanted)
-    return f'"{field}": {cause}' if field else cause
-
-
-def _plain_types(types: re.Match[str]) -> str:
-    return " or ".join(_PLAIN_WORDS.get(name, name) for name in types[1].split(" | "))
-
-
-# Files of named arrays and JSON facts, as safetensors, with a format and a checksum.
+# Files of named arrays: safetensors, with a format and a checksum
 
 
 def features_name(kind: str, version: int, names: Sequence[str]) -> str:

@@ -2,27 +2,16 @@
 
 import io
 import itertools
-import json
 import os
 import tomllib
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-# Turning a file's bytes into text.
-
-
-def encoding_of(start: bytes) -> str:
-    """UTF-8, UTF-16 or UTF-32, by a file's first four bytes.
-
-    The standard library's rule for JSON serves any text: a byte-order mark, or else the zeros
-    around a first ASCII character. It needs no more of the file, so a pipe can be read as it comes.
-    Zeros alone are damage, as a crash leaves it, and tell nothing about the lines after them.
-    """
-    return json.detect_encoding(start) if any(start[:4]) else "utf-8"
-
-
-# The lines of a text file, however it was saved, one at a time.
+_ENCODING = "utf-8-sig"  # UTF-8, with or without a byte-order mark
+_NOT_UTF_8 = "not text in UTF-8: it is damaged, or was saved in another encoding, such as UTF-16"
+_LARGEST_TOML = 2**20
+_SIDES = {"<": "left", ">": "right"}
 
 
 class LineError(ValueError):
@@ -48,10 +37,8 @@ def numbered_lines(
 
 def all_lines(file: io.BufferedReader, longest: int) -> Iterator[tuple[int, str, str]]:
     """The same, for a reader that goes on after a bad line. The third item is its fault, or ""."""
-    encoding = encoding_of(file.peek(4))
-    # Bad bytes must not raise here, where their line is unknown. Only UTF-8 can escape them.
-    errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
-    with io.TextIOWrapper(file, encoding, errors) as text:
+    # Bad bytes must not raise here, where their line is unknown.
+    with io.TextIOWrapper(file, _ENCODING, "surrogateescape") as text:
         for number in itertools.count(1):
             line = text.readline(longest + 1)
             if not line:
@@ -61,7 +48,7 @@ def all_lines(file: io.BufferedReader, longest: int) -> Iterator[tuple[int, str,
                 while line and not line.endswith("\n"):
                     line = text.readline(longest)
             elif "\0" in line or not _is_decoded(line):
-                yield number, line, "this is not text in UTF-8, or it is damaged"
+                yield number, line, f"this is {_NOT_UTF_8}"
             elif line := line.lstrip("\ufeff").strip():  # joined files have marks in the middle
                 yield number, line, ""
 
@@ -74,23 +61,17 @@ def _is_decoded(line: str) -> bool:
     return True
 
 
-# A TOML file, however it was saved.
-
-
-_LARGEST_FILE = 2**20
-
-
 def read_toml(path: str | os.PathLike[str], holds: str) -> dict[str, Any]:
     """The file's tables. `holds` is for messages, as in "is not a TOML file of settings"."""
     with Path(path).open("rb") as file:
-        data = file.read(_LARGEST_FILE + 1)
-    if len(data) > _LARGEST_FILE:
+        data = file.read(_LARGEST_TOML + 1)
+    if len(data) > _LARGEST_TOML:
         raise ValueError(f"{path} is too large for a file of {holds}")
     try:
-        text = data.decode(encoding_of(data))
+        text = data.decode(_ENCODING)
         return tomllib.loads("\n".join(text.splitlines()))
     except UnicodeDecodeError:
-        cause = "it is not text in UTF-8, or it is damaged"
+        cause = f"it is {_NOT_UTF_8}"
     except RecursionError:
         cause = "it is nested too deeply"
     except ValueError as error:
@@ -98,10 +79,7 @@ def read_toml(path: str | os.PathLike[str], holds: str) -> dict[str, Any]:
     raise ValueError(f"{path} is not a TOML file of {holds}: {cause}")
 
 
-# Text in aligned columns. The libraries load with the first table, not at start-up.
-
-
-_SIDES = {"<": "left", ">": "right"}
+# Columns. Their libraries load with the first table, not at start-up.
 
 
 def table_lines(rows: Iterable[Sequence[str]], align: str) -> list[str]:

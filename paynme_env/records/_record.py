@@ -1,31 +1,31 @@
 """One match as a value and as a line of JSON, and files of such lines."""
 
-import contextlib
 import dataclasses
 import functools
 import json
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import msgspec
 
 from paynme_env import cards
 from paynme_env._registry import rules_from_dict
+from paynme_env._rulebook import RoundResult
 from paynme_env._util.checks import MAX_SEED, shown, whole_number
-from paynme_env._util.files import replacing
-from paynme_env._util.stored import Format
+from paynme_env._util.files import FilePath, replacing
+from paynme_env._util.stored import Format, NewerFormatError
 from paynme_env._util.text import LineError, all_lines
 from paynme_env.game import Deal, Game, IllegalActionError
 from paynme_env.rules import INT16_MAX, Rules, checked_rules
 
-# Exactly which agent played.
-
 
 @dataclass(frozen=True)
 class Identity:
+    """Exactly which agent played."""
+
     full_name: str
     """With its version if it has one, such as `expert-v0`."""
     paynme_version: str | None = None
@@ -38,12 +38,12 @@ class Identity:
                 raise ValueError(f"an agent's {name} must be text, not {shown(value)}")
 
 
-# What happened in a match beside its moves, such as a move taken back.
-
-
 @dataclass(frozen=True)
 class Mark:
-    """`move` counts the record's actions that came before it. `kind` is any text, as "undo"."""
+    """What happened in a match beside its moves, such as a move taken back.
+
+    `kind` is any text, as "undo". `move` counts the record's actions that came before it.
+    """
 
     kind: str
     move: int
@@ -54,15 +54,12 @@ class Mark:
         object.__setattr__(self, "move", whole_number("a mark's move", self.move, 0, MAX_SEED))
 
 
-def checked_marks(marks: tuple[Mark, ...], moves: int) -> tuple[Mark, ...]:
-    for mark in marks:
-        if not isinstance(mark, Mark):
-            raise ValueError(f"marks must each be a Mark, not {shown(mark)}")
-        whole_number("a mark's move", mark.move, 0, moves)
-    return marks
+class Move(NamedTuple):
+    """An action's id, between the games before and after it."""
 
-
-# One match as a value, and as a line of JSON.
+    before: Game
+    action: int
+    after: Game
 
 
 _Cards = Any  # text, or a list of names or ids: `cards.ids` checks them
@@ -123,8 +120,7 @@ class Record:
             raise ValueError(f"first_deal must be a Deal or None, not {shown(self.first_deal)}")
         for name, value in checked.items():
             object.__setattr__(self, name, value)
-        marks = checked_marks(_listed("marks", self.marks), len(self.actions))
-        object.__setattr__(self, "marks", marks)
+        object.__setattr__(self, "marks", _marks(self.marks, len(self.actions)))
 
     @classmethod
     def from_game(cls, game: Game, players: Sequence[str] | None = None) -> Self:
@@ -178,27 +174,50 @@ class Record:
 
     def replay(self) -> Game:
         """The game after the last action. Raises if an action is illegal or a score is wrong."""
-        game = self.start()
-        for _ in self._play(game):
-            pass
-        return game
+        return self._game_after(None)
 
-    def _play(self, game: Game) -> Iterator[tuple[int, int]]:
-        """Step `game` from the start, yielding the seat and the action id after each move."""
+    def _play(
+        self, game: Game, first: int = 0, end: int | None = None
+    ) -> Iterator[tuple[int, int]]:
+        """The one loop over a record's moves. It yields the seat and the action's id after each.
+
+        `game` has had the `first` moves, and is stepped in place until it has had `end`. With no
+        `end` it is played to the last move, and its scores are checked.
+        """
         ids = self.rules._actions.by_name
-        for move, name in enumerate(self.actions, 1):
+        for move, name in enumerate(self.actions[first:end], first + 1):
             seat, action = game.player, ids[name]
             try:
                 game.step(action)
             except IllegalActionError as error:
                 raise ValueError(f"move {move} (seat {seat}): {error}") from None
             yield seat, action
-        if game.scores != self.scores:
+        if end is None and game.scores != self.scores:
             why = "" if game.done else "; they stop before the match ends"
             raise ValueError(
                 f"the scores are {list(self.scores)}, but the {len(self.actions)} actions "
                 f"give {list(game.scores)}{why}"
             )
+
+    def _game_after(self, moves: int | None) -> Game:
+        game = self.start()
+        for _ in self._play(game, end=moves):
+            pass
+        return game
+
+    def _moves(self, first: int = 0, end: int | None = None) -> Iterator[Move]:
+        """Those of `actions[first:end]`, with games that the caller may keep."""
+        game = self._game_after(first)
+        before = game.copy()
+        for _, action in self._play(game, first, end):
+            move = Move(before, action, game.copy())
+            yield move
+            before = move.after
+
+    def _results(self) -> list[RoundResult]:
+        """Of the finished rounds, in order."""
+        game = self.start()
+        return [result for _ in self._play(game) if game.round_done and (result := game.last_round)]
 
     def __repr__(self) -> str:
         return (
@@ -220,6 +239,15 @@ def _identities(agents: object, seats: int) -> tuple[Identity | None, ...]:
     for agent in listed:
         if not isinstance(agent, Identity | None):
             raise ValueError(f"each of agents must be an Identity or None, not {shown(agent)}")
+    return listed
+
+
+def _marks(marks: object, moves: int) -> tuple[Mark, ...]:
+    listed = _listed("marks", marks)
+    for mark in listed:
+        if not isinstance(mark, Mark):
+            raise ValueError(f"marks must each be a Mark, not {shown(mark)}")
+        whole_number("a mark's move", mark.move, 0, moves)
     return listed
 
 
@@ -265,10 +293,9 @@ def _deal(stored: _StoredDeal) -> Deal:
     )
 
 
-# Files of records, read and written a line at a time.
+# Files of records
 
-
-FilePath = str | os.PathLike[str]
+Outcome = TypeVar("Outcome")
 LONGEST_LINE = 2**27  # about ten million actions
 _MOST_BAD_AT_FIRST = 100  # lines; a file that begins with more is no file of records
 
@@ -277,20 +304,16 @@ class RecordError(LineError):
     """A record that is wrong or cut off. It has the `line`, counted from 1, and the `cause`."""
 
 
-class _DamageError(RecordError):
-    """A line that is not even a whole JSON object, such as the last one of a killed process."""
-
-
 def read(path: FilePath) -> Iterator[Record]:
     """Each record in turn, checked by playing it.
 
-    A line that is cut off or damaged is left out, with a warning. A whole record that is wrong
-    raises `RecordError` when its line is reached, and so does a file with no record in it.
+    A line that is cut off, damaged or wrong is left out, with a warning that names it.
+
+    Raises:
+        RecordError: if the file has lines but no sound record, or on reaching a record in a later
+            version of the format.
     """
-    for _, line, record in unplayed(path):
-        with blaming(path, line):
-            record.replay()
-        yield record
+    return played(path, _checked)
 
 
 def scan(path: FilePath) -> Iterator[Record | RecordError]:
@@ -298,13 +321,7 @@ def scan(path: FilePath) -> Iterator[Record | RecordError]:
 
     Only a file with no record in it raises.
     """
-    for line, found in _entries(path):
-        if isinstance(found, Record):
-            try:
-                found.replay()
-            except ValueError as error:
-                found = RecordError(_name(path), line, str(error))
-        yield found
+    return _outcomes(path, _checked)
 
 
 def write(path: FilePath, records: Iterable[Record]) -> int:
@@ -324,63 +341,65 @@ def write(path: FilePath, records: Iterable[Record]) -> int:
     return count
 
 
-def unplayed(path: FilePath) -> Iterator[tuple[int, int, Record]]:
-    """Each record with its place and its line, for a caller that plays it inside `blaming`.
+def played(path: FilePath, play: Callable[[int, Record], Outcome]) -> Iterator[Outcome]:
+    """`play(place, record)` for each sound record, as `read` tells. `play` finds a wrong one out.
 
     A line that is left out keeps its place, so that damage renumbers no match.
     """
-    for place, (line, found) in enumerate(_entries(path), 1):
-        if isinstance(found, _DamageError):
-            warnings.warn(f"left out {found}", stacklevel=3)
-        elif isinstance(found, RecordError):
-            raise found
+    faults: list[RecordError] = []
+    is_readable = False
+    for found in _outcomes(path, play):
+        if not isinstance(found, RecordError):
+            is_readable = True
+        elif isinstance(found.__cause__, NewerFormatError):
+            raise found from None
         else:
-            yield place, line, found
+            faults.append(found)
+        while is_readable and faults:
+            warnings.warn(f"left out {faults.pop(0)}", stacklevel=2)
+        if not isinstance(found, RecordError):
+            yield found
+    if faults:
+        raise faults[0]
 
 
-def _entries(path: FilePath) -> Iterator[tuple[int, Record | RecordError]]:
+def _checked(place: int, record: Record) -> Record:
+    record.replay()
+    return record
+
+
+def _outcomes(
+    path: FilePath, play: Callable[[int, Record], Outcome]
+) -> Iterator[Outcome | RecordError]:
     """Bad lines at the start are held back until a record shows that it is a file of records."""
-    held: list[RecordError] = []
-    has_records = False
-    with open(_name(path), "rb") as file:
-        for line, text, damage in all_lines(file, LONGEST_LINE):
+    source, has_records = _name(path), False
+    held: list[Outcome | RecordError] = []
+    with open(source, "rb") as file:
+        for place, (line, text, damage) in enumerate(all_lines(file, LONGEST_LINE), 1):
             if len(text) > LONGEST_LINE:  # it may have no end
-                raise RecordError(_name(path), line, damage)
-            found = _entry(_name(path), line, text, damage)
-            if has_records or isinstance(found, Record):
-                yield from ((fault.line, fault) for fault in held)
-                held, has_records = [], True
-                yield line, found
-            elif len(held) < _MOST_BAD_AT_FIRST:
-                held.append(found)
-            else:
+                raise RecordError(source, line, damage)
+            try:
+                record = parsed(text, damage)
+                has_records = True
+                held.append(play(place, record))
+            except ValueError as error:
+                fault = RecordError(source, line, str(error))
+                fault.__cause__ = error if isinstance(error, NewerFormatError) else None
+                held.append(fault)
+            if has_records:
+                yield from held
+                held.clear()
+            elif len(held) > _MOST_BAD_AT_FIRST:
                 break
-    if held:
-        raise RecordError(held[0].source, held[0].line, held[0].cause)
+    if held and isinstance(held[0], RecordError):
+        raise held[0] from None
 
 
-def _entry(source: str, line: int, text: str, damage: str) -> Record | RecordError:
+def parsed(text: str, damage: str) -> Record:
+    """The record on a line, as `all_lines` gives it."""
     if damage:
-        return _DamageError(source, line, damage)
-    try:
-        return Record.from_json(text)
-    except ValueError as error:
-        return (RecordError if _is_json_object(text) else _DamageError)(source, line, str(error))
-
-
-def _is_json_object(text: str) -> bool:
-    try:
-        return isinstance(json.loads(text), dict)
-    except (ValueError, RecursionError):
-        return False
-
-
-@contextlib.contextmanager
-def blaming(path: FilePath, line: int) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise RecordError(_name(path), line, str(error)) from None
+        raise ValueError(damage)
+    return Record.from_json(text)
 
 
 def _name(path: FilePath) -> str:

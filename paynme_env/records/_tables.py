@@ -10,17 +10,17 @@ from numpy.typing import NDArray
 from paynme_env import cards
 from paynme_env._core.engine import reward_kind
 from paynme_env._util.checks import whole_number
+from paynme_env._util.files import FilePath
 from paynme_env._util.imports import require
 from paynme_env.batch import MAX_ENVS, BatchEnv
 from paynme_env.game import Game
-from paynme_env.records._record import FilePath, Record, blaming, unplayed
+from paynme_env.records._record import Record, played
 from paynme_env.rules import Rules
-
-# Records as pandas tables, in chunks.
-
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+# Tables
 
 Rows = Iterator[tuple[Any, ...]]
 
@@ -74,10 +74,7 @@ def _tables(
 ) -> Iterator["DataFrame"]:
     pandas, size = require("pandas", "notebooks"), whole_number("rows", size, 1, 2**31)
 
-    def rows() -> Rows:
-        for match, line, record in unplayed(path):
-            with blaming(path, line):
-                yield from rows_of(match, record, record.start())
+    matches = played(path, lambda match, record: list(rows_of(match, record, record.start())))
 
     def chunks(waiting: Rows) -> Iterator["DataFrame"]:
         for start in itertools.count(0, size):
@@ -87,10 +84,10 @@ def _tables(
             index = pandas.RangeIndex(start, start + len(chunk))
             yield pandas.DataFrame(chunk, index, list(columns)).astype(columns)
 
-    return chunks(rows())
+    return chunks(itertools.chain.from_iterable(matches))
 
 
-# Records as arrays for offline learning.
+# Arrays for offline learning
 #
 # A match is first played alone, which checks it and gives its rewards. Then it is cut into short
 # stretches, and a `BatchEnv` plays many of those side by side for the observations and masks. So
@@ -132,12 +129,11 @@ def transitions(
 def _batches(path: FilePath, reward: str, rows: int) -> Iterator[Transitions]:
     waiting: list[_Stretch] = []
     count = 0
-    for match, line, record in unplayed(path):
-        with blaming(path, line):
-            stretches = _stretches(match, record, reward, min(rows, _STRETCH))
+    length = min(rows, _STRETCH)
+    for stretches in played(path, lambda match, record: _stretches(match, record, reward, length)):
         for stretch in stretches:
             if waiting and (
-                count + len(stretch.moves) > rows or record.rules != waiting[0].start.rules
+                count + len(stretch.moves) > rows or stretch.start.rules != waiting[0].start.rules
             ):
                 yield _observed(waiting)
                 waiting, count = [], 0

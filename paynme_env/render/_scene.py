@@ -34,9 +34,7 @@ def as_it_ended(game: Game, before: Game | None = None) -> Game | None:
     if not (history := game.history):
         return None
     if before is None:
-        before = game.record().start()
-        for action in history[:-1]:
-            before.step(action)
+        before = game.record()._game_after(len(history) - 1)
     return without_dealing(before, history[-1])
 
 

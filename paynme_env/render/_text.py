@@ -138,18 +138,17 @@ def moments(record: Record, seat: int | None, rounds: Collection[int] | None) ->
 
 def _moments(record: Record, view: View, rounds: Collection[int]) -> Iterator[Moment]:
     game = record.start()
-    before, wanted = game.copy(), game.snapshot().round in rounds
+    wanted = game.snapshot().round in rounds
     marks: dict[int, tuple[str, ...]] = defaultdict(tuple)
     for mark in record.marks:
         marks[mark.move] += (plain_name(mark.kind),)
     if wanted:
         yield Moment("", view.scene(game), marks[0])
-    for move, (_, action) in enumerate(record._play(game), 1):
+    for move, (before, action, game) in enumerate(record._moves(), 1):
         deals = game.round_done and not game.done
         if wanted:
             scene = view.showdown(game, before) if game.round_done else view.scene(game)
             yield Moment(sentence(view, before, game, action), scene, () if deals else marks[move])
-        before = game.copy()
         if deals:
             wanted = game.snapshot().round in rounds
             if wanted:

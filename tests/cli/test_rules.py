@@ -26,7 +26,6 @@ def file(tmp_path, monkeypatch):
     "saved",
     [
         TOML.replace("\n", "\r\n\r\n").encode("utf-8-sig"),
-        TOML.encode("utf-16"),
         ("[rules]\n" + TOML).encode(),
         TOML.replace("wild_twos = true", '"Wild Twos"="Yes"').replace("e-t", "e T").encode(),
         TOML.replace("wild_", "Wild-").replace("[1, 2]", '"1, 2"').encode(),

@@ -81,7 +81,7 @@ def test_solve_names_the_mistake(paynme, words, message):
     assert message in paynme("solve", *words, fails=True)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_solve_reads_a_file_of_hands(paynme, tmp_path, encoding):
     text = '# from the table\r\n"6♥","7h","8h",,\r\n,,,,\r\nKS;KD;4C;5C # a pair\r\n'
     (tmp_path / "hands").write_bytes(text.encode(encoding))

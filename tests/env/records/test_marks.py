@@ -33,9 +33,9 @@ def test_a_story_tells_each_mark_in_its_place_and_as_text(record):
     [
         ([{"kind": "undo", "move": 5}], "move must be from 0 to 4"),
         ([{"kind": "undo", "move": -1}], "move must be from 0"),
-        ([{"kind": 1, "move": 0}], "must be text"),
-        ([{"kind": "undo"}], '"move" is missing'),
-        ("undo", "must be a list"),
+        ([{"kind": 1, "move": 0}], "Expected `str`.*kind"),
+        ([{"kind": "undo"}], "missing required field `move`"),
+        ("undo", "Expected `array.*marks"),
     ],
 )
 def test_a_wrong_mark_is_named(record, marks, message):

@@ -1,4 +1,5 @@
 import dataclasses
+import itertools
 import json
 import pickle
 
@@ -59,7 +60,7 @@ def test_the_manuals_example_is_a_true_record():
     assert Record.from_json(manual.split("```json")[1].split("```")[0]).replay().done
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", "\n \n"])
 def test_a_file_is_read_however_it_was_saved(path, encoding, line_end):
     text = (
@@ -82,13 +83,14 @@ def changed(name, change):
     [
         (lambda line: line[:-40], "cut off"),
         (lambda line: line[:-1], "cut off"),
-        (lambda line: line + line, "damaged at character"),
-        (lambda line: b"match,seed", "one whole JSON object"),
+        (lambda line: line + line, "Extra data: character"),
+        (lambda line: b"match,seed", "is not JSON"),
         (lambda line: b"[1]", "must be a JSON object"),
         (lambda line: b'{"a":' * 100_000, "nested too deeply"),
         (lambda line: b'{"version":' + b"1" * 9000 + b"}", "huge number"),
         (lambda line: b"\0" * 50 + line[50:], "not text"),
         (lambda line: line.replace(b"draw", b"dr\xe9w"), "not text"),
+        (lambda line: line.replace(b"draw ", b"dra# ", 1), "is no action"),
     ],
 )
 @pytest.mark.parametrize("place", [0, 1, 2])
@@ -110,6 +112,7 @@ def test_a_damaged_line_is_left_out_and_named(path, damage, cause, place):
         (b"match,seed\n" * 500, "not a record"),
         (b'{"version":1,"rul', "cut off"),
         (b"GIF89a\xff\n\0", "not text"),
+        pytest.param(SAMPLE.read_text().encode("utf-16"), "not text in UTF-8.*UTF-16", id="utf-16"),
         (b'{"version":2}\n' * 2, "version 2; this paynme reads 1"),
     ],
     ids=lambda value: str(value)[:20],
@@ -123,15 +126,14 @@ def test_a_file_with_no_record_is_refused(path, reader, data, cause):
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
-        (lambda line: line.replace('"seed"', '"sed"'), '"seed" is missing'),
-        (changed("version", lambda _: 2), "version 2; this paynme reads 1"),
+        (lambda line: line.replace('"seed"', '"sed"'), "missing required field `seed`"),
         (changed("rules", lambda rules: rules | {"jokers": 1}), "no option 'jokers'"),
-        (changed("seed", lambda _: None), '"seed" must be a whole number'),
+        (changed("seed", lambda _: None), "Expected `int`.*seed"),
         (changed("seed", lambda seed: seed + 1), r"move \d+ \(seat \d\).*not legal"),
         (changed("players", lambda names: names[1:]), "players must list one for each of 3"),
-        (changed("players", lambda _: [1, 2, 3]), r'"players\[0\]" must be text'),
-        (changed("actions", lambda _: "draw stock"), '"actions" must be a list'),
-        (changed("actions", lambda _: ["draw stock", ["x"]]), r'"actions\[1\]" must be text'),
+        (changed("players", lambda _: [1, 2, 3]), r"Expected `str`.*players\[0\]"),
+        (changed("actions", lambda _: "draw stock"), "Expected `array`.*actions"),
+        (changed("actions", lambda _: ["draw stock", ["x"]]), r"Expected `str`.*actions\[1\]"),
         (changed("actions", lambda _: ["draw stock", "fold"]), "move 2: 'fold' is no action"),
         (changed("actions", lambda _: ["draw stock"] * 2), "move 2 .*drawn already"),
         (changed("actions", lambda all: [*all, "draw stock"]), "match is over"),
@@ -142,14 +144,49 @@ def test_a_file_with_no_record_is_refused(path, reader, data, cause):
     ],
 )
 @every_game
-def test_a_wrong_record_gives_its_line_and_cause(rules, path, damage, cause):
+def test_a_wrong_record_is_left_out_with_its_line_and_cause(rules, path, damage, cause):
     line = played(rules).record().to_json()
     path.write_text(f"{line}\n\n{damage(line)}\n{line}\n")
-    assert next(records.read(path)).to_json() == line
+    with pytest.warns(UserWarning, match=rf"left out .*matches\.jsonl, line 3: .*{cause}"):
+        assert [record.to_json() for record in records.read(path)] == [line, line]
+    path.write_text(f"\n\n{damage(line)}\n")
     for reader in READERS[:2]:
         with pytest.raises(RecordError, match=rf"matches\.jsonl, line 3: .*{cause}") as caught:
             list(reader(path))
         assert pickle.loads(pickle.dumps(caught.value)).line == 3
+
+
+@pytest.mark.parametrize("reader", READERS[1:])
+@pytest.mark.parametrize("bad", ["draw stoc#", "draw stock"], ids=["no move", "illegal"])
+def test_a_bad_last_move_leaves_no_row_of_its_match_and_hides_no_other(path, reader, bad):
+    pytest.importorskip("pandas")
+    lines = [played(SHORT[0], seed).record().to_json() for seed in range(6)]
+    lines[1] = changed("actions", lambda actions: [*actions[:-1], bad])(lines[1])
+    path.write_text("\n".join(lines))
+    with pytest.warns(UserWarning, match=r"left out .*line 2: move \d+"):
+        assert {n for part in reader(path) for n in part.match.tolist()} == {1, 3, 4, 5, 6}
+
+
+def test_a_record_of_a_later_version_is_not_taken_for_damage(path):
+    line = SAMPLE.read_text().splitlines()[0]
+    path.write_text("\n".join([line, changed("version", lambda _: 2)(line), line]))
+    with pytest.raises(RecordError, match=r"line 2: .*version 2; this paynme reads 1: upgrade it"):
+        list(records.read(path))
+
+
+@every_game
+def test_any_stretch_of_moves_has_the_games_of_a_match_played_by_hand(rules):
+    record = played(rules).record()
+    game = record.start()
+    seen = [game.snapshot()]
+    for action in record.actions:
+        game.step(action)
+        seen.append(game.snapshot())
+    for first, end in ((0, None), (3, 8), (5, 5)):
+        moves = list(record._moves(first, end))
+        assert [rules.action_name(move.action) for move in moves] == [*record.actions[first:end]]
+        pairs = [(move.before.snapshot(), move.after.snapshot()) for move in moves]
+        assert pairs == list(itertools.pairwise(seen))[first:end]
 
 
 def test_a_record_cut_off_anywhere_is_refused():

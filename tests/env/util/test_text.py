@@ -6,10 +6,7 @@ import pytest
 
 from paynme_env._util.text import LineError, numbered_lines, read_toml, table_lines, text_width
 
-WITH_MARKS = ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]
-every_way_to_save = pytest.mark.parametrize(
-    ("mark", "encoding"), [("", "utf-8"), *(("\ufeff", encoding) for encoding in WITH_MARKS)]
-)
+every_way_to_save = pytest.mark.parametrize("mark", ["", "\ufeff"])
 
 
 def test_columns_are_aligned_to_either_side_and_lines_end_without_spaces():
@@ -28,13 +25,13 @@ def test_cells_that_look_like_numbers_stay_text():
 
 
 @every_way_to_save
-def test_a_pipe_gives_its_lines_before_it_ends(mark, encoding):
+def test_a_pipe_gives_its_lines_before_it_ends(mark):
     reading, writing = os.pipe()
     with open(reading, "rb") as source, open(writing, "wb", buffering=0) as sink:
         lines = numbered_lines(source, "a pipe", 100)
-        sink.write(f"{mark}7♥ 8♥\r\n".encode(encoding))
+        sink.write(f"{mark}7♥ 8♥\r\n".encode())
         assert next(lines) == (1, "7♥ 8♥")
-        sink.write("\r\nJK".encode(encoding))
+        sink.write(b"\r\nJK")
         sink.close()
         assert list(lines) == [(3, "JK")]
 
@@ -47,8 +44,8 @@ def test_bytes_that_are_not_text_are_refused_at_their_line(mark, tmp_path):
 
 
 @every_way_to_save
-def test_toml_is_read_however_it_was_saved(mark, encoding, tmp_path):
-    (tmp_path / "a.toml").write_bytes(f'{mark}[Table]\rName = "Zoë"\r\n'.encode(encoding))
+def test_toml_is_read_however_it_was_saved(mark, tmp_path):
+    (tmp_path / "a.toml").write_bytes(f'{mark}[Table]\rName = "Zoë"\r\n'.encode())
     assert read_toml(tmp_path / "a.toml", "names") == {"Table": {"Name": "Zoë"}}
 
 
@@ -58,6 +55,7 @@ def test_toml_is_read_however_it_was_saved(mark, encoding, tmp_path):
         pytest.param(b"a = " + b"[" * 100_000, "nested", id="deep"),
         pytest.param(b"#" * 2**21, "too large", id="large"),
         (b'a = "\xe9"', "not text in UTF-8"),
+        ("a = 1".encode("utf-16"), "not text in UTF-8.*UTF-16"),
     ],
 )
 def test_what_is_no_toml_is_refused(data, cause, tmp_path):
