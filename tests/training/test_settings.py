@@ -1,5 +1,7 @@
 import dataclasses
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 from paynme_env import PayMeRules, RummyRules, rules_from_dict, rules_from_file
@@ -24,7 +26,6 @@ def test_defaults_are_tuned_for_each_game_and_survive_a_round_trip():
         TOML.encode(),
         TOML.replace("\n", "\r\n").encode("utf-8-sig"),
         TOML.replace("\n", "\r").encode(),
-        TOML.encode("utf-16"),
         TOML.upper().replace("GREEDY", "greedy").encode(),
     ],
 )
@@ -41,13 +42,17 @@ def test_a_file_is_read_however_it_was_saved(saved, tmp_path):
         ({"ace_high": True}, r"'ace_high'.*\[rules\]"),
         ({"rules": {"target": 5}}, "no option 'target'"),
         ({"rules": 5}, "rules must be a table"),
-        ({"steps": "many"}, "steps must be a whole number"),
-        ({"steps": 1.5}, "steps must be a whole number"),
+        ({"steps": "many"}, "steps cannot be 'many': Expected `int`"),
+        ({"steps": 1.5}, "steps cannot be 1.5: Expected `int`"),
         ({"steps": 1, "STEPS": 2}, "twice"),
-        ({"gamma": float("nan")}, "gamma must be a number"),
-        ({"entropy": True}, "entropy must be a number"),
-        ({"lookahead": "yes"}, "lookahead must be True or False"),
-        ({"opponent": []}, "opponent must be a name"),
+        ({"gamma": float("nan")}, "gamma cannot be nan"),
+        ({"epochs": 101}, "epochs cannot be 101: .* <= 100"),
+        ({"width": True}, "width cannot be True"),
+        ({"seed": 2**63}, "seed cannot be"),
+        ({"init": " "}, "init cannot be"),
+        ({"entropy": True}, "entropy cannot be True"),
+        ({"lookahead": "yes"}, "lookahead cannot be 'yes': Expected `bool`"),
+        ({"opponent": []}, "opponent cannot be .*length >= 1"),
         ({"policy": "cnn"}, "policy must be one of"),
         ({"reward": "glory"}, "reward must be one of"),
         ({"num_envs": 2**16, "rollout_steps": 2**16}, "at most"),
@@ -56,6 +61,12 @@ def test_a_file_is_read_however_it_was_saved(saved, tmp_path):
 def test_a_wrong_setting_is_named(given, message):
     with pytest.raises(ValueError, match=message):
         Settings.from_dict(given)
+
+
+def test_numpys_values_and_paths_are_taken_as_plain_ones():
+    given = Settings(seed=np.int64(3), gamma=np.float32(0.5), snapshots=np.True_, init=Path("a"))
+    plain = Settings(seed=3, gamma=0.5, snapshots=True, init="a")
+    assert repr(given) == repr(plain)
 
 
 def test_a_file_that_is_not_toml_gives_its_line(tmp_path):

@@ -2,28 +2,29 @@
 
 import dataclasses
 import difflib
-import math
-import numbers
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
 
 from paynme_agents._core.network import MAX_WIDTH, Architecture
 from paynme_agents.games import tuned_settings
 from paynme_agents.trained import Critic
 from paynme_env import PayMeRules, Rules, rules_from_dict
 from paynme_env._registry import option_values, plain_names, typed_rules
-from paynme_env._util.checks import MAX_SEED, flag, shown, whole_number
+from paynme_env._util.checks import MAX_SEED, shown
 from paynme_env._util.text import read_toml
 from paynme_env.features import NEWEST
 from paynme_env.rules import checked_rules
 
 SELF, MATCH, WIN = "self", "match", "win"
 TABLE = ("game", "players")  # the options of the rules that may stand beside the settings
-DEFAULT_STEPS, MOST_STEPS = 2_000_000, 10**12
+_DEFAULT_STEPS, MOST_STEPS = 2_000_000, 10**12
 _CHOICES = {"reward": ("margin", "points", WIN, MATCH), "precision": ("medium", "high", "highest")}
 _CHOICES |= {"optimiser": ("adam", "muon")}
-_MAY_BE_EMPTY = ("also",)
+_Name = Annotated[str, msgspec.Meta(min_length=1)]
 # The tuned values that all games share: against fixed opponents, and with `self` or `match`.
 _PLAIN: dict[str, Any] = {"width": 48, "lookahead": False, "num_envs": 1024, "rollout_steps": 32}
 _PLAIN |= {"batch_size": 1024, "epochs": 2, "sure_share": 1.0, "optimiser": "adam"}
@@ -38,7 +39,11 @@ _MOST_SAMPLES = 2**20  # in one rollout, which is held in memory
 
 
 def _setting(default: Any, kind: type, text: str, low: float = 0, high: float = 1) -> Any:
-    metadata = {"kind": kind, "help": text, "low": low, "high": high}
+    """`low` and `high` bound a number. A `tuple` holds names."""
+    number = Annotated[kind, msgspec.Meta(ge=low, le=high)]  # type: ignore[valid-type]
+    names = Annotated[tuple[_Name, ...], msgspec.Meta(min_length=1 if default else 0)]
+    schema = {int: number, float: number, bool: bool, str: _Name, tuple: names}[kind]
+    metadata = {"kind": kind, "help": text, "schema": schema}
     return dataclasses.field(default=default, metadata=metadata)
 
 
@@ -95,7 +100,7 @@ class Settings:
             if getattr(self, name) is None:
                 object.__setattr__(self, name, value)
         if self.steps is None and self.minutes is None:
-            object.__setattr__(self, "steps", DEFAULT_STEPS)
+            object.__setattr__(self, "steps", _DEFAULT_STEPS)
         for name, known in _CHOICES.items():
             if (value := getattr(self, name)) not in known:
                 raise ValueError(f"{name} must be one of {', '.join(known)}, not {shown(value)}")
@@ -181,28 +186,25 @@ def read_settings(path: str | os.PathLike[str]) -> dict[str, Any]:
     return given
 
 
-def _checked(field: dataclasses.Field[Any], value: Any) -> Any:
-    name, kind, low, high = field.name, *(field.metadata[key] for key in ("kind", "low", "high"))
-    if kind is bool:
-        return flag(name, value)
-    if kind is int:
-        whole = isinstance(value, float) and math.isfinite(value) and value.is_integer()
-        return whole_number(name, int(value) if whole else value, low, high)
-    if kind is float:
-        if (
-            isinstance(value, bool)
-            or not isinstance(value, numbers.Real)
-            or not low <= value <= high
-        ):
-            raise ValueError(
-                f"{name} must be a number from {low:g} to {high:g}, not {shown(value)}"
-            )
-        return float(value)
-    words = value if kind is tuple and isinstance(value, list | tuple) else [value]
-    are_names = all(isinstance(word, str | os.PathLike) and word for word in words)
-    if not are_names or not (words or name in _MAY_BE_EMPTY):
-        raise ValueError(f"{name} must be a name, not {shown(value)}")
-    names = [os.fspath(word).strip() for word in words]
-    if name in (*_CHOICES, "device") or (name == "policy" and ":" not in names[0]):
-        return names[0].lower()
-    return tuple(SELF if n.lower() == SELF else n for n in names) if kind is tuple else names[0]
+def _checked(field: dataclasses.Field[Any], given: Any) -> Any:
+    name, value = field.name, _plain(given)
+    if field.metadata["kind"] is tuple and not isinstance(value, list):
+        value = [value]
+    try:
+        value = msgspec.convert(value, field.metadata["schema"], strict=False)
+    except msgspec.ValidationError as error:
+        raise ValueError(f"{name} cannot be {shown(given)}: {error}") from None
+    if name in (*_CHOICES, "device") or (name == "policy" and ":" not in value):
+        return value.lower()
+    if isinstance(value, tuple):
+        return tuple(SELF if word.lower() == SELF else word for word in value)
+    return value
+
+
+def _plain(value: Any) -> Any:
+    """Paths and NumPy's values as msgspec takes them, and text with no spaces around it."""
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, str | os.PathLike):
+        return os.fspath(value).strip()
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
