@@ -11,6 +11,7 @@ import sys
 import numpy as np
 
 from paynme_agents._core.profile import profile_of, write_fitted
+from paynme_agents._core.simulator import QUICK, simulator_of
 from paynme_agents._core.tactics import MOVES
 from paynme_agents.games.pay_me.players import (
     CONTEXTS,
@@ -54,22 +55,19 @@ ROW = np.dtype(
 PLAY_OUTS, CHUNK = 6, 20_000
 HASTE = 0.3  # what a play-out loses by greedy's discard, not expert's, after a draw from the stock
 PASSES = ((1 / 16, 8.0), (1 / 8, 3.0), (1.0, 2.0))  # a share of the rows; what counts as close
+play_out = simulator_of(PayMeRules()).play_out
 
 
 @kernel
-def play_out(start, options, settings, first, second, seed):
-    game, total = scratch(STATE), 0.0
+def mean_margin(start, options, settings, first, second, seed):
+    game, end, total = scratch(STATE), scratch(STATE), 0.0
     repeats = 1 if pay_me.is_last_turn(start) else PLAY_OUTS
     for repeat in range(repeats):
         copy_record(game, start)
         game.rng = derive(seed, repeat)
         shuffle(game, game.stock, game.stock_size)
-        pay_me.play(game, options, first)
-        if second >= 0:
-            pay_me.play(game, options, second)
-        while not game.round_done:
-            pay_me.play(game, options, quick_pay_me(game, options, settings))
-        total += engine.margin(game, options, 0)
+        play_out(game, options, settings, first, second, end)
+        total += engine.margin(end, options, 0)
     return total / repeats
 
 
@@ -91,7 +89,7 @@ def record(game, options, settings, close, rows, count):
     weigh_discards(game, taken, outlook, settings, moves)
     if taken:
         judge_hand(game, hand, outlook)
-        margin = play_out(game, options, settings, DRAW_STOCK, -1, decision)
+        margin = mean_margin(game, options, settings, DRAW_STOCK, QUICK, decision)
         keep(game, outlook, decision, DRAWING, margin, rows[count])
         count += 1
     last = pay_me.is_last_turn(game)
@@ -100,8 +98,8 @@ def record(game, options, settings, close, rows, count):
             action = moves.action[i]
             judge_hand(game, minus(plus(hand, taken), 1 << action - DISCARD), outlook)
             judge_gift(game, action - DISCARD, outlook)
-            first, second = (DRAW_DISCARD, action) if taken else (action, -1)
-            margin = play_out(game, options, settings, first, second, decision)
+            first, second = (DRAW_DISCARD, action) if taken else (action, QUICK)
+            margin = mean_margin(game, options, settings, first, second, decision)
             keep(game, outlook, decision, LAST_TURN if last else KEEPING, margin, rows[count])
             count += 1
     return count

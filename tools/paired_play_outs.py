@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from paynme_agents._core.simulator import QUICK, bury_a_card, playing_out
 from paynme_agents.games.pay_me.players import greedy_pay_me
 from paynme_env import BatchEnv, PayMeRules
 from paynme_env._core.compiler.jit import entry, kernel
@@ -46,13 +47,12 @@ class Lessons(NamedTuple):
 
 @kernel
 def play(game, options, action):
-    """A draw from the pile buries a card of the stock, so that later draws stay paired."""
-    if action == DRAW_DISCARD and game.stock_size:
-        top = game.stock[game.stock_size - 1]
-        for place in range(game.stock_size - 1, 0, -1):
-            game.stock[place] = game.stock[place - 1]
-        game.stock[0] = top
+    if action == DRAW_DISCARD:
+        bury_a_card(game)
     pay_me.play(game, options, action)
+
+
+play_out = playing_out(play, greedy_pay_me, greedy_pay_me)
 
 
 @entry
@@ -67,10 +67,7 @@ def add_margins(games, options, no_settings, moves, margins):
             shuffle(start, start.stock, start.stock_size)
             for column in range(len(REACH)):
                 if moves[row, column] != NO_MOVE:
-                    copy_record(game, start)
-                    play(game, options[0], moves[row, column])
-                    while not game.round_done:
-                        play(game, options[0], greedy_pay_me(game, options[0], no_settings))
+                    play_out(start, options[0], no_settings, moves[row, column], QUICK, game)
                     margins[row, column] += margin(game, options[0], start.player) / stocks
 
 

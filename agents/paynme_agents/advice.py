@@ -1,4 +1,8 @@
-"""Ranks the moves of a position by the points that they can expect, and the chance of winning."""
+"""Ranks the moves of a position by the points that they can expect, and the chance of winning.
+
+A `Position` describes a real table, and makes its observation. A `Ranking` plays the moves out and
+orders them; `advise`, the coach and the review all use it.
+"""
 
 import math
 from collections import Counter
@@ -10,8 +14,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from paynme_agents._core.profile import PROFILES, profile_of
+from paynme_agents._core.simulator import win_chances
 from paynme_agents.estimates import mean_interval
-from paynme_agents.playouts import _play_outs
+from paynme_agents.playouts import Decision
 from paynme_agents.registry import AgentSpec
 from paynme_env import Game, Rules, cards
 from paynme_env._core.view import Decoded
@@ -23,7 +28,7 @@ from paynme_env.rules import checked_rules
 __all__ = ["Move", "Position", "advise", "is_placed_by_chance", "ranks_by_chance"]
 
 
-# From what a player sees at a real table to an observation.
+# From a real table to an observation.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,15 +92,13 @@ class Position:
         return tuple(reversed(Places(self, checked_rules(rules)).pile))
 
 
-def observed(
-    rules: Rules, given: ArrayLike | Position, pile: CardsLike | None
-) -> tuple[ArrayLike, Sequence[int] | None]:
-    """The observation and the pile's order, of a position or of those two."""
+def decision_at(rules: Rules, given: ArrayLike | Position, pile: CardsLike | None) -> Decision:
+    """Of a position, or of an observation and the pile's order."""
     if not isinstance(given, Position):
-        return given, None if pile is None else cards.ids(pile)
+        return Decision(rules, given, pile=pile)
     if pile is not None:
         raise ValueError("a Position takes its pile as `face_up` and `gone`")
-    return given.observation(rules), given.pile(rules)
+    return Decision(rules, given.observation(rules), pile=given.pile(rules))
 
 
 def _is_given(value: Any) -> bool:
@@ -111,7 +114,7 @@ def checked_list(name: str, values: Any, most: int) -> list[Any]:
     return listed
 
 
-def at_most_one(name: str, named: Any) -> list[int]:
+def _at_most_one(name: str, named: Any) -> list[int]:
     found = cards.ids([int(named)] if isinstance(named, int | np.integer) else named)
     if len(found) > 1:
         raise ValueError(f"{name} is one card, not {cards.text(found)}")
@@ -126,8 +129,8 @@ class Places:
         totals = [0] * rules.players if position.totals is None else position.totals
         self.totals = rules.checked_totals(totals)
         self.hand = cards.ids(position.hand)
-        self.face_up = at_most_one("the face-up card", position.face_up)
-        self.took = at_most_one("took", position.took)
+        self.face_up = _at_most_one("the face-up card", position.face_up)
+        self.took = _at_most_one("took", position.took)
         if self.took and self.took[0] not in self.hand:
             raise ValueError(f"you took {cards.text(self.took)}, but it is not in your hand")
         self.taken = [cards.ids(held) for held in checked_list("taken", position.taken, others)]
@@ -215,10 +218,10 @@ def _shared(position: Position, places: Places, rules: Rules, seen: Decoded) -> 
     seen.turns[...], seen.dealer[...] = turns, (-turns - 1) % rules.players
 
 
-# Ranks the moves of a position by the points that they can expect, and the chance of winning.
+# From an observation to ranked moves.
 
 
-DEALS, FEWEST_DEALS, MOST_DEALS = 4096, 64, 65_536
+DEALS, FEWEST_DEALS, _MOST_DEALS = 4096, 64, 65_536
 _RUNS = 64  # about how many independent runs of deals an interval rests on, at the least
 _LONGEST_RUN = 32
 
@@ -261,16 +264,12 @@ def advise(
         player: the agent that plays every seat of the play-outs; by default a fast script.
         pile: its order, top first, as for `Game.from_observation`. A `Position` has its own.
     """
-    observation, pile = observed(rules, observation, pile)
-    deals = whole_number("deals", deals, FEWEST_DEALS, MOST_DEALS)
+    decision = decision_at(rules, observation, pile)
+    deals = whole_number("deals", deals, FEWEST_DEALS, _MOST_DEALS)
     run = min(_LONGEST_RUN, 1 << (deals // _RUNS).bit_length() - 1)
-    deals -= deals % run
-    played = _play_outs(rules, observation, deals, seed, None, True, run, player, pile)
-    margins, chances, own = (
-        each.reshape(-1, run, len(played.actions)).mean(axis=1).T
-        for each in (played.margins, played.win_chances, played.points[..., 0])
-    )
-    return _ranked(rules, observation, played.actions, margins, chances, own, run)
+    ranking = Ranking(decision, player, run)
+    ranking.add(deals - deals % run, seed)
+    return ranking.moves()
 
 
 def ranks_by_chance(rules: Rules, observation: ArrayLike) -> bool:
@@ -278,35 +277,52 @@ def ranks_by_chance(rules: Rules, observation: ArrayLike) -> bool:
     return bool(rules.decode(observation).total.any())
 
 
-def _ranked(
-    rules: Rules,
-    observation: ArrayLike,
-    actions: Sequence[int],
-    margins: NDArray[np.float64],
-    chances: NDArray[np.float64],
-    own: NDArray[np.float64],
-    run: int,
-) -> list[Move]:
-    """Each array is (actions, independent runs of `run` deals)."""
-    by_chance = chances.mean(axis=1) * ranks_by_chance(rules, observation)
-    order = np.lexsort((-margins.mean(axis=1), -by_chance))
-    rivals = max(1, len(actions) - 1)  # any of them might have come first by luck
-    return [
-        Move(
-            action=actions[i],
-            name=rules.action_name(actions[i]),
-            points=float(margins[i].mean()),
-            interval=mean_interval(margins[i]),
-            own_points=float(own[i].mean()),
-            behind=mean_interval(margins[order[0]] - margins[i], among=rivals),
-            win_chance=float(chances[i].mean()),
-            win_interval=mean_interval(chances[i], spread=1 / run, limits=(0.0, 1.0)),
-            win_behind=mean_interval(chances[order[0]] - chances[i], among=rivals),
-        )
-        for i in order
-    ]
-
-
 def is_placed_by_chance(move: Move, ranked_by_chance: bool) -> bool:
     """Points part a move from the first if their chances were alike on every deal."""
     return ranked_by_chance and any(move.win_behind)
+
+
+class Ranking:
+    """A decision's moves, by all the deals that have been added. The moves share each deal.
+
+    Hands are weighed by their players' moves. The deals come in independent runs of `run`.
+    """
+
+    def __init__(self, decision: Decision, player: AgentSpec | None = None, run: int = 1) -> None:
+        self._decision, self._player, self._run = decision, player, run
+        self.deals, self.by_chance = 0, ranks_by_chance(decision.rules, decision.row)
+        self._blocks: list[NDArray[np.float64]] = []
+
+    def add(self, deals: int, seed: int | None) -> None:
+        decision = self._decision
+        played = decision.play_out(deals, seed, infer=True, player=self._player, run=self._run)
+        chances = win_chances(decision.rules, decision.row, played.points, self.deals)
+        each_deal = np.stack([played.margins, chances, played.points[..., 0]])
+        each_run = each_deal.reshape(3, -1, self._run, len(decision.actions)).mean(axis=2)
+        self._blocks.append(each_run.swapaxes(1, 2))
+        self.deals += deals
+
+    def outcomes(self) -> NDArray[np.float64]:
+        """(3, actions, runs): the margins, the chances of winning, and the own points."""
+        return np.concatenate(self._blocks, axis=-1)
+
+    def moves(self) -> list[Move]:
+        """The best first."""
+        rules, actions = self._decision.rules, self._decision.actions
+        margins, chances, own = self.outcomes()
+        order = np.lexsort((-margins.mean(axis=1), -chances.mean(axis=1) * self.by_chance))
+        rivals = max(1, len(actions) - 1)  # any of them might have come first by luck
+        return [
+            Move(
+                action=actions[i],
+                name=rules.action_name(actions[i]),
+                points=float(margins[i].mean()),
+                interval=mean_interval(margins[i]),
+                own_points=float(own[i].mean()),
+                behind=mean_interval(margins[order[0]] - margins[i], among=rivals),
+                win_chance=float(chances[i].mean()),
+                win_interval=mean_interval(chances[i], spread=1 / self._run, limits=(0.0, 1.0)),
+                win_behind=mean_interval(chances[order[0]] - chances[i], among=rivals),
+            )
+            for i in order
+        ]

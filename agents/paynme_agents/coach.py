@@ -7,123 +7,126 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from paynme_agents._core.simulator import win_chances
 from paynme_agents.advice import (
     FEWEST_DEALS,
     Move,
     Position,
-    _ranked,
+    Ranking,
+    decision_at,
     is_placed_by_chance,
-    observed,
-    ranks_by_chance,
 )
-from paynme_agents.playouts import _legal, _play_outs
+from paynme_agents.playouts import Decision
 from paynme_env import Game, Rules, cards, melds
 from paynme_env._core.solver.types import Meld, MeldRules
 from paynme_env._core.state import DRAW_DISCARD, DRAW_STOCK
 from paynme_env._rulebook import counted
 from paynme_env._util.checks import MAX_SEED, seed_or_random, shown
 from paynme_env.cards import CardsLike
-from paynme_env.rules import compiled, words_of
+from paynme_env.rules import words_of
 
 __all__ = ["AdvisedMove", "Coach", "Hint"]
 
+_SINGLES = np.eye(cards.NUM_CARDS, dtype=np.int64)
+_MOST_NAMED = 10  # live cards in one sentence
+_ENOUGH_DEALS, _MOST_DEALS = 2048, 16_384  # if the best move is clear, and if it is not
 
-# Play-outs of one position, which can be added to.
+
+@dataclass(frozen=True)
+class AdvisedMove(Move):
+    """A ranked move, with what can be said of it from the position."""
+
+    reasons: tuple[str, ...] = ()
 
 
-class Sample:
-    """Independent deals, weighed by the opponents' moves. The actions share each deal."""
+@dataclass(frozen=True)
+class Hint:
+    """Every legal move, best first."""
+
+    deals: int
+    done: bool
+    """Whether there is no point in sharpening it further."""
+    moves: tuple[AdvisedMove, ...]
+    notes: tuple[str, ...]
+
+
+class Coach:
+    """Advises the observer, who must be the player to act. It sees only what that player sees.
+
+    `pile` is the pile's order, top first, as for `Game.from_observation`. A `Position` has its own.
+    """
 
     def __init__(
         self,
         rules: Rules,
-        observation: NDArray[np.int16],
-        actions: Sequence[int],
-        rng: np.random.Generator,
-        pile: Sequence[int] | None = None,
+        observation: ArrayLike | Position,
+        seed: int | None = 0,
+        *,
+        pile: CardsLike | None = None,
     ) -> None:
-        self._rules, self._observation, self._rng, self._pile = rules, observation, rng, pile
-        self.actions, self.deals = tuple(actions), 0
-        self._blocks: list[NDArray[np.float64]] = []
+        decision = decision_at(rules, observation, pile)
+        self._rules, self._rng = rules, np.random.default_rng(seed_or_random(seed))
+        reasons = Reasons(decision)
+        self._reasons = {action: reasons.of(action) for action in decision.actions}
+        self._notes, self._ranking = reasons.notes(), Ranking(decision)
+        self._hint: Hint | None = None
 
-    def add(self, deals: int) -> None:
-        rules, row, seed = self._rules, self._observation, int(self._rng.integers(MAX_SEED))
-        played = _play_outs(rules, row, deals, seed, self.actions, True, 1, None, self._pile)
-        chances = win_chances(rules, row, played.points, self.deals)
-        self._blocks.append(np.stack([played.margins.T, chances.T, played.points[..., 0].T]))
-        self.deals += deals
+    def reasons(self, move: str) -> tuple[str, ...]:
+        """What can be said of a legal move. It takes no play-outs."""
+        action = self._rules.action_id(move)
+        if action not in self._reasons:
+            raise ValueError(f"`{self._rules.action_name(action)}` is not legal in this position")
+        return self._reasons[action]
 
-    def outcomes(self) -> NDArray[np.float64]:
-        """(3, actions, deals): the margins, the chances of winning, and the own points."""
-        return np.concatenate(self._blocks, axis=-1)
+    def sharpen(self, seconds: float = 0.5) -> Hint:
+        """Play more deals for about so long, and rank the moves by all the deals so far.
 
-    def ranked(self) -> list[Move]:
-        margins, chances, points = self.outcomes()
-        return _ranked(self._rules, self._observation, self.actions, margins, chances, points, 1)
+        It plays at least 64, unless the last hint was `done`.
+        """
+        is_number = isinstance(seconds, numbers.Real) and not isinstance(seconds, bool)
+        if not (is_number and seconds >= 0):
+            raise ValueError(f"seconds must be a number of 0 or more, not {shown(seconds)}")
+        start, ranking = time.monotonic(), self._ranking
+        while self._hint is None or not self._hint.done:
+            ranking.add(FEWEST_DEALS, int(self._rng.integers(MAX_SEED)))
+            out_of_time = time.monotonic() - start >= seconds
+            if out_of_time or ranking.deals % _ENOUGH_DEALS == 0 or len(self._reasons) == 1:
+                self._hint = self._hint_so_far()
+                if out_of_time:
+                    break
+        return self._hint
 
+    def _hint_so_far(self) -> Hint:
+        moves, deals = self._ranking.moves(), self._ranking.deals
+        close = [move for move in moves[1:] if self._behind(move)[0] <= 0]
+        clear = all(self._behind(move) == (0, 0) for move in close)  # or exactly as good
+        done = len(moves) == 1 or deals >= _MOST_DEALS or (clear and deals % _ENOUGH_DEALS == 0)
+        notes = self._notes
+        if self._ranking.by_chance and len(moves) > 1:
+            notes += ("The moves are ranked by your chance of winning the match.",)
+        if close:
+            names = ", ".join(move.name for move in (moves[0], *close))
+            notes += (f"Too close to call: {names}.",)
+        advised = (AdvisedMove(**vars(move), reasons=self._reasons[move.action]) for move in moves)
+        return Hint(deals, done, tuple(advised), notes)
 
-# What can be said of each move from the position alone, in short sentences.
-#
-# It works on an imagined game, and reads only those parts of it that the observation fixes.
-
-
-_SINGLES = np.eye(cards.NUM_CARDS, dtype=np.int64)
-_MOST_NAMED = 10  # live cards in one sentence
-
-
-def _by_rank(held: Iterable[int]) -> str:
-    return cards.text(sorted(held, key=lambda card: (card == cards.JOKER, card % 13, card)))
-
-
-def _less(hand: Sequence[int], named: Iterable[int]) -> list[int]:
-    return list(cards.from_counts(cards.counts(hand) - cards.counts(list(named))))
-
-
-@functools.lru_cache(maxsize=16)
-def _shapes(rules: MeldRules) -> list[tuple[frozenset[int], int, bool]]:
-    """Each kind of meld: the cards that are natural in it, its size, and whether they may repeat.
-
-    A card of a larger set is in a set of three too. That is not so of a run with wild cards.
-    """
-    ranks = [*range(13), 0] if rules.ace_high else [*range(13)]
-    shapes = [([*range(rank, cards.JOKER, 13)], 3, rules.free_sets) for rank in range(13)]
-    shapes += [
-        ([ace + rank for rank in ranks[low : low + size]], size, False)
-        for ace in range(0, cards.JOKER, 13)
-        for size in range(3, 14 if rules.wild_cards else 4)
-        for low in range(len(ranks) - size + 1)
-    ]
-    never_natural = () if rules.wild_as_natural else rules.wild_cards
-    return [(frozenset(own).difference(never_natural), size, again) for own, size, again in shapes]
-
-
-def _melding(hand: Sequence[int], rules: MeldRules) -> set[int]:
-    """The cards that would make a meld with some of the hand, whatever that did to the rest."""
-    wild, found = set(rules.wild_cards), set[int]()
-    held_wild = sum(card in wild for card in hand)
-    for places, size, repeats in _shapes(rules):
-        own = [card for card in hand if card in places] if repeats else places.intersection(hand)
-        gaps, most_wild = size - len(own), size // 2 if rules.wild_limit else size
-        if gaps - 1 > min(held_wild, most_wild):
-            continue
-        spare = held_wild - sum(card in wild for card in own)
-        if gaps - 1 <= min(spare, most_wild):
-            is_whole = gaps <= min(spare, most_wild)
-            found |= places if repeats or is_whole else places.difference(own)
-        if gaps <= min(spare + 1, most_wild):
-            found |= wild
-    return found
+    def _behind(self, move: Move) -> tuple[float, float]:
+        """In the measure that sets its place."""
+        return (
+            move.win_behind if is_placed_by_chance(move, self._ranking.by_chance) else move.behind
+        )
 
 
 class Reasons:
-    """For the observer, who must be the player to act."""
+    """What can be said of each move from the position alone, in short sentences.
 
-    def __init__(self, rules: Rules, observation: ArrayLike, pile: CardsLike | None = None) -> None:
-        self._game = Game.from_observation(rules, observation, seed=0, pile=pile)
-        self.actions = _legal(self._game)
+    It works on an imagined game, and reads only those parts of it that the observation fixes.
+    """
+
+    def __init__(self, decision: Decision) -> None:
+        rules, self._game = decision.rules, decision.imagined
+        self.actions = self._game.legal_actions()
         self._seen = seen = rules.decode(self._game.observe(0))
         self._now = now = self._game.snapshot()
         self._hand, self._words = now.hands[0], words_of(rules)
@@ -308,92 +311,45 @@ class Reasons:
         return after.player == 0 and not after.round_done
 
 
-# The ranking of a position's moves, from as many deals as there has been time for.
+def _by_rank(held: Iterable[int]) -> str:
+    return cards.text(sorted(held, key=lambda card: (card == cards.JOKER, card % 13, card)))
 
 
-_ENOUGH_DEALS, _MOST_DEALS = 2048, 16_384  # if the best move is clear, and if it is not
+def _less(hand: Sequence[int], named: Iterable[int]) -> list[int]:
+    return list(cards.from_counts(cards.counts(hand) - cards.counts(list(named))))
 
 
-@dataclass(frozen=True)
-class AdvisedMove(Move):
-    """A ranked move, with what can be said of it from the position."""
+@functools.lru_cache(maxsize=16)
+def _shapes(rules: MeldRules) -> list[tuple[frozenset[int], int, bool]]:
+    """Each kind of meld: the cards that are natural in it, its size, and whether they may repeat.
 
-    reasons: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Hint:
-    """Every legal move, best first."""
-
-    deals: int
-    done: bool
-    """Whether there is no point in sharpening it further."""
-    moves: tuple[AdvisedMove, ...]
-    notes: tuple[str, ...]
-
-
-class Coach:
-    """Advises the observer, who must be the player to act. It sees only what that player sees.
-
-    `pile` is the pile's order, top first, as for `Game.from_observation`. A `Position` has its own.
+    A card of a larger set is in a set of three too. That is not so of a run with wild cards.
     """
+    ranks = [*range(13), 0] if rules.ace_high else [*range(13)]
+    shapes = [([*range(rank, cards.JOKER, 13)], 3, rules.free_sets) for rank in range(13)]
+    shapes += [
+        ([ace + rank for rank in ranks[low : low + size]], size, False)
+        for ace in range(0, cards.JOKER, 13)
+        for size in range(3, 14 if rules.wild_cards else 4)
+        for low in range(len(ranks) - size + 1)
+    ]
+    never_natural = () if rules.wild_as_natural else rules.wild_cards
+    return [(frozenset(own).difference(never_natural), size, again) for own, size, again in shapes]
 
-    def __init__(
-        self,
-        rules: Rules,
-        observation: ArrayLike | Position,
-        seed: int | None = 0,
-        *,
-        pile: CardsLike | None = None,
-    ) -> None:
-        observation, pile = observed(rules, observation, pile)
-        row = compiled(rules).layout.checked_one(observation).copy()
-        rng = np.random.default_rng(seed_or_random(seed))
-        reasons, self._rules = Reasons(rules, row, pile), rules
-        self._reasons = {action: reasons.of(action) for action in reasons.actions}
-        self._notes, self._by_chance = reasons.notes(), ranks_by_chance(rules, row)
-        self._sample = Sample(rules, row, reasons.actions, rng, pile)
-        self._hint: Hint | None = None
 
-    def reasons(self, move: str) -> tuple[str, ...]:
-        """What can be said of a legal move. It takes no play-outs."""
-        action = self._rules.action_id(move)
-        if action not in self._reasons:
-            raise ValueError(f"`{self._rules.action_name(action)}` is not legal in this position")
-        return self._reasons[action]
-
-    def sharpen(self, seconds: float = 0.5) -> Hint:
-        """Play more deals for about so long, and rank the moves by all the deals so far.
-
-        It plays at least 64, unless the last hint was `done`.
-        """
-        is_number = isinstance(seconds, numbers.Real) and not isinstance(seconds, bool)
-        if not (is_number and seconds >= 0):
-            raise ValueError(f"seconds must be a number of 0 or more, not {shown(seconds)}")
-        start, sample = time.monotonic(), self._sample
-        while self._hint is None or not self._hint.done:
-            sample.add(FEWEST_DEALS)
-            out_of_time = time.monotonic() - start >= seconds
-            if out_of_time or sample.deals % _ENOUGH_DEALS == 0 or len(sample.actions) == 1:
-                self._hint = self._ranked()
-                if out_of_time:
-                    break
-        return self._hint
-
-    def _ranked(self) -> Hint:
-        moves, deals = self._sample.ranked(), self._sample.deals
-        close = [move for move in moves[1:] if self._behind(move)[0] <= 0]
-        clear = all(self._behind(move) == (0, 0) for move in close)  # or exactly as good
-        done = len(moves) == 1 or deals >= _MOST_DEALS or (clear and deals % _ENOUGH_DEALS == 0)
-        notes = self._notes
-        if self._by_chance and len(moves) > 1:
-            notes += ("The moves are ranked by your chance of winning the match.",)
-        if close:
-            names = ", ".join(move.name for move in (moves[0], *close))
-            notes += (f"Too close to call: {names}.",)
-        advised = (AdvisedMove(**vars(move), reasons=self._reasons[move.action]) for move in moves)
-        return Hint(deals, done, tuple(advised), notes)
-
-    def _behind(self, move: Move) -> tuple[float, float]:
-        """In the measure that sets its place."""
-        return move.win_behind if is_placed_by_chance(move, self._by_chance) else move.behind
+def _melding(hand: Sequence[int], rules: MeldRules) -> set[int]:
+    """The cards that would make a meld with some of the hand, whatever that did to the rest."""
+    wild, found = set(rules.wild_cards), set[int]()
+    held_wild = sum(card in wild for card in hand)
+    for places, size, repeats in _shapes(rules):
+        own = [card for card in hand if card in places] if repeats else places.intersection(hand)
+        gaps, most_wild = size - len(own), size // 2 if rules.wild_limit else size
+        if gaps - 1 > min(held_wild, most_wild):
+            continue
+        spare = held_wild - sum(card in wild for card in own)
+        if gaps - 1 <= min(spare, most_wild):
+            is_whole = gaps <= min(spare, most_wild)
+            found |= places if repeats or is_whole else places.difference(own)
+        if gaps <= min(spare + 1, most_wild):
+            found |= wild
+    return found

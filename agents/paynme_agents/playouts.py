@@ -1,4 +1,4 @@
-"""Many fast play-outs from one observation."""
+"""Many fast play-outs from one observation, for each move that the observer might make."""
 
 import functools
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ from paynme_env._util.checks import flag, seed_or_random, shown, whole_number
 from paynme_env.cards import CardsLike
 from paynme_env.rules import compiled
 
-MOST_PLAY_OUTS = 10_000_000  # deals times actions
+_MOST_PLAY_OUTS = 10_000_000  # deals times actions
 _BLOCK = 64  # deals in one call of the kernel, between which Ctrl-C is heard
 _AGENTS_BLOCK = 512  # and in one batch for an agent
 
@@ -64,15 +64,57 @@ def play_outs(
         pile: its order, top first, as for `Game.from_observation`.
     """
     infer = flag("infer", infer)
-    return _play_outs(rules, observation, deals, seed, actions, infer, 1, player, pile)
+    return Decision(rules, observation, actions, pile).play_out(deals, seed, infer, player)
 
 
-def _legal(game: Game, actions: Iterable[int | str] | None = None) -> list[int]:
-    """In a game made from an observation."""
-    if game.done or game.player != 0:
-        raise ValueError("the match is over" if game.done else "it is not the observer's turn")
-    if actions is None:
-        return game.legal_actions()
+class Decision:
+    """An observer's turn, checked, and the actions to compare: by default all the legal ones."""
+
+    def __init__(
+        self,
+        rules: Rules,
+        observation: ArrayLike,
+        actions: Iterable[int | str] | None = None,
+        pile: CardsLike | None = None,
+    ) -> None:
+        self.rules, self.row = rules, compiled(rules).layout.checked_one(observation).copy()
+        self.imagined = game = Game.from_observation(rules, self.row, seed=0, pile=pile)
+        if game.done or game.player != 0:
+            raise ValueError("the match is over" if game.done else "it is not the observer's turn")
+        self.actions = tuple(game.legal_actions() if actions is None else _checked(game, actions))
+
+    def play_out(
+        self, deals: int, seed: int | None, infer: bool, player: AgentSpec | None, run: int = 1
+    ) -> PlayOuts:
+        """Each `run` of deals is independent of the others. Its length must divide a block."""
+        rules, row, seed = self.rules, self.row, seed_or_random(seed)
+        ids = np.array(self.actions, np.int64)
+        pile = np.array(self.imagined.snapshot().pile[::-1], np.int8)
+        deals = whole_number("deals", deals, 1, _MOST_PLAY_OUTS // len(ids))
+        points = np.empty((deals, len(ids), rules.players), np.int16)
+        simulator, own = simulator_of(rules), compiled(rules)
+        games, settings = own.new_states(2), profile_of(rules).experts[0].settings()
+        agent = None if player is None else make_agent(player, rules, seed)
+        size = _BLOCK if agent is None else _AGENTS_BLOCK
+        for first in range(0, deals, size):
+            block, how = points[first : first + size], (infer, run, (seed, first))
+            if agent is None:
+                found = simulator.play_all(
+                    games, own.options, settings, row, pile, ids, *how, block
+                )
+            else:
+                dealt = own.new_states(len(block))
+                if found := simulator.deal_all(games, own.options, row, *how, True, dealt):
+                    dealt["pile"][:, : len(pile)] = pile
+                    block[:] = play_with(agent, rules, dealt, ids)
+            if not found:
+                raise ValueError(
+                    "no deal was found in which the hands that were declared are melded"
+                )
+        return PlayOuts(self.actions, points, (rules, row))
+
+
+def _checked(game: Game, actions: Iterable[int | str]) -> list[int]:
     if isinstance(actions, str | bytes) or not isinstance(actions, Iterable):
         raise ValueError(f"actions must be a list of ids or texts, not {shown(actions)}")
     chosen = []
@@ -82,39 +124,3 @@ def _legal(game: Game, actions: Iterable[int | str] | None = None) -> list[int]:
     if not chosen:
         raise ValueError("actions must list at least one action")
     return chosen
-
-
-def _play_outs(
-    rules: Rules,
-    observation: ArrayLike,
-    deals: int,
-    seed: int | None,
-    actions: Iterable[int | str] | None,
-    infer: bool,
-    chain: int,
-    player: AgentSpec | None,
-    pile: CardsLike | None,
-) -> PlayOuts:
-    """Each run of `chain` deals is independent of the others. `chain` divides the block."""
-    row, seed = compiled(rules).layout.checked_one(observation), seed_or_random(seed)
-    game = Game.from_observation(rules, row, seed=0, pile=pile)
-    ids = np.array(_legal(game, actions), np.int64)
-    order = np.array(game.snapshot().pile[::-1], np.int8)
-    deals = whole_number("deals", deals, 1, MOST_PLAY_OUTS // len(ids))
-    points = np.empty((deals, len(ids), rules.players), np.int16)
-    simulator, own = simulator_of(rules), compiled(rules)
-    games, settings = own.new_states(2), profile_of(rules).experts[0].settings()
-    agent = None if player is None else make_agent(player, rules, seed)
-    size = _BLOCK if agent is None else _AGENTS_BLOCK
-    for first in range(0, deals, size):
-        block, how = points[first : first + size], (infer, chain, (seed, first))
-        if agent is None:
-            found = simulator.play_all(games, own.options, settings, row, order, ids, *how, block)
-        elif found := simulator.deal_all(
-            games, own.options, row, *how, True, dealt := own.new_states(len(block))
-        ):
-            dealt["pile"][:, : len(order)] = order
-            block[:] = play_with(agent, rules, dealt, ids)
-        if not found:
-            raise ValueError("no deal was found in which the hands that were declared are melded")
-    return PlayOuts(tuple(ids.tolist()), points, (rules, row.copy()))

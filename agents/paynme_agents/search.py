@@ -1,4 +1,8 @@
-"""`search`: Monte Carlo over deals of the hidden cards. docs/agents.md has it in words."""
+"""`search`: Monte Carlo over deals of the hidden cards. docs/agents.md has it in words.
+
+`search-v0` is one kernel, in which `expert` proposes moves and a script plays them out. In
+`search-v1` a trained agent proposes, plays and judges.
+"""
 
 import functools
 import math
@@ -11,7 +15,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from paynme_agents._core.profile import Guide, Policy, profile_of
 from paynme_agents._core.scripted import CompiledAgent, check_masks
-from paynme_agents._core.simulator import CHAIN, QUICK, Simulator, model_from_play, simulator_of
+from paynme_agents._core.simulator import (
+    CHAIN,
+    QUICK,
+    Simulator,
+    bury_in_each,
+    model_from_play,
+    simulator_of,
+)
 from paynme_agents._core.tactics import MOVES
 from paynme_agents.base import checked_mask
 from paynme_agents.trained import TrainedAgent, champion
@@ -24,7 +35,47 @@ from paynme_env._util.checks import flag, seed_or_random, whole_number
 from paynme_env.batch import batch_of
 from paynme_env.rules import Rules, compiled
 
-# The kernel of `search-v0`.
+_MOST_PLAY_OUTS = 1_000_000
+
+
+class SearchAgent:
+    """The same seed, budget and position give the same move.
+
+    Args:
+        play_outs: the most that one move may take; by default about 20 ms' worth on average.
+        infer: whether to weigh the opponents' hands by their moves, or to deal them uniformly.
+        version: the N of `search-vN`; by default the game's newest.
+    """
+
+    def __init__(
+        self,
+        rules: Rules,
+        seed: int | None = 0,
+        *,
+        play_outs: int | None = None,
+        infer: bool = True,
+        version: int | None = None,
+    ) -> None:
+        self.rules, profile = rules, profile_of(rules)
+        guide = profile.guide if profile.checked_version("search", version) else None
+        if play_outs is None:
+            play_outs = 2 * (guide or profile.temper).play_outs // rules.players
+        budget = whole_number("play_outs", play_outs, 0, _MOST_PLAY_OUTS)
+        how = budget, flag("infer", infer), seed_or_random(seed)
+        self.weights_sha256: str | None = None
+        self._search: _ScriptedSearch | GuidedSearch
+        if guide is None:
+            self._search = _ScriptedSearch(rules, *how)
+        else:
+            self._search = GuidedSearch(champion(rules, version=1), guide, *how)
+            self.weights_sha256 = self._search.agent.weights_sha256
+
+    def act(self, observation: ArrayLike, action_mask: ArrayLike) -> NDArray[np.int64]:
+        """(N, size) observations and (N, actions) masks -> (N,) action ids."""
+        return self._search.act(observation, action_mask)
+
+
+# `search-v0`
 
 
 _PLAY_OUTS, _INFERS = -2, -1  # places in `settings`, after expert's own
@@ -57,7 +108,7 @@ def _position_seed(game: Record) -> int:
 
 
 @functools.cache
-def search_policy(simulator: Simulator) -> Policy:
+def _search_policy(simulator: Simulator) -> Policy:
     engine, script = simulator.engine, simulator.profile.experts[0]
     prepare, deal, play_out = simulator.prepare, simulator.deal, simulator.play_out
     play, state, weigh, world_dtype = engine.play, engine.state, script.weigh, simulator.world
@@ -108,20 +159,23 @@ def search_policy(simulator: Simulator) -> Policy:
     return search
 
 
-# `search-v1`: a search in which a trained agent proposes, plays and judges.
+class _ScriptedSearch(CompiledAgent):
+    _rows_at_once = 1
+
+    def __init__(self, rules: Rules, play_outs: int, infer: bool, seed: int) -> None:
+        settings = [*profile_of(rules).experts[0].settings(), play_outs, infer]
+        super().__init__(rules, _search_policy(simulator_of(rules)), settings, seed)
+        self._states["seed"] = self._states["rng"]
 
 
-_GUIDED_WIDEST, _LEAST_CHANCE = (
-    3,
-    0.03,
-)  # the moves in a shortlist, and what the agent must give each
-_GUIDED_STAGES, _MOST_AT_ONCE = (
-    2,
-    512,
-)  # the budget is spent in equal parts, of at most so many play-outs
-_GUIDED_CONFIDENT = (
-    1.5  # a move is dropped if it trails by so many spreads of what the rest could add
-)
+# `search-v1`
+
+
+_GUIDED_WIDEST = 3  # the moves in a shortlist,
+_LEAST_CHANCE = 0.03  # and what the agent must give each
+_GUIDED_STAGES = 2  # the budget is spent in equal parts,
+_MOST_AT_ONCE = 512  # of at most so many play-outs
+_GUIDED_CONFIDENT = 1.5  # a move may trail by so many spreads of what the rest could add
 _DOUBT = 0.1  # the weight of a hand with which the agent would have played otherwise
 
 States = NDArray[Any]
@@ -199,7 +253,7 @@ class GuidedSearch:
         rules, start = self.agent.rules, dealt[0]
         games, chosen = np.repeat(dealt, len(moves)), np.tile(moves, len(dealt))
         if (dealt["stock"] != start["stock"]).any():  # its order is not known
-            _bury_a_card(games, chosen == DRAW_DISCARD, start["stock_size"])
+            bury_in_each(games, chosen == DRAW_DISCARD)
         places, worth = np.arange(len(games)), np.full(len(games), np.nan)
         totals = np.zeros((len(games), rules.players), np.int64)
         last_turn = int(start["turns"]) + self.guide.turns * rules.players
@@ -226,60 +280,3 @@ class GuidedSearch:
         distinct, which = np.unique(totals, axis=0, return_inverse=True)
         after = model.chances(sign * distinct, played + 1, (dealer + 1) % players)
         return (after - before)[which.ravel(), 0]
-
-
-def _bury_a_card(games: States, which: NDArray[np.bool_], size: int) -> None:
-    """So that after a draw from the pile, the next player draws as after one from the stock."""
-    games["stock"][which, :size] = np.roll(games["stock"][which, :size], 1, axis=1)
-
-
-# `search`: Monte Carlo over deals of the hidden cards. docs/agents.md has it in words.
-
-
-MOST_PLAY_OUTS = 1_000_000
-
-
-class _ScriptedSearch(CompiledAgent):
-    _rows_at_once = 1
-
-    def __init__(self, rules: Rules, play_outs: int, infer: bool, seed: int) -> None:
-        settings = [*profile_of(rules).experts[0].settings(), play_outs, infer]
-        super().__init__(rules, search_policy(simulator_of(rules)), settings, seed)
-        self._states["seed"] = self._states["rng"]
-
-
-class SearchAgent:
-    """The same seed, budget and position give the same move.
-
-    Args:
-        play_outs: the most that one move may take; by default about 20 ms' worth on average.
-        infer: whether to weigh the opponents' hands by their moves, or to deal them uniformly.
-        version: the N of `search-vN`; by default the game's newest.
-    """
-
-    def __init__(
-        self,
-        rules: Rules,
-        seed: int | None = 0,
-        *,
-        play_outs: int | None = None,
-        infer: bool = True,
-        version: int | None = None,
-    ) -> None:
-        self.rules, profile = rules, profile_of(rules)
-        guide = profile.guide if profile.checked_version("search", version) else None
-        if play_outs is None:
-            play_outs = 2 * (guide or profile.temper).play_outs // rules.players
-        budget = whole_number("play_outs", play_outs, 0, MOST_PLAY_OUTS)
-        how = budget, flag("infer", infer), seed_or_random(seed)
-        self.weights_sha256: str | None = None
-        self._search: _ScriptedSearch | GuidedSearch
-        if guide is None:
-            self._search = _ScriptedSearch(rules, *how)
-        else:
-            self._search = GuidedSearch(champion(rules, version=1), guide, *how)
-            self.weights_sha256 = self._search.agent.weights_sha256
-
-    def act(self, observation: ArrayLike, action_mask: ArrayLike) -> NDArray[np.int64]:
-        """(N, size) observations and (N, actions) masks -> (N,) action ids."""
-        return self._search.act(observation, action_mask)

@@ -1,6 +1,7 @@
 """Deals the cards that seat 0 cannot see, into a state read from its observation."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -15,10 +16,10 @@ from paynme_env._core.bits import (
     get,
     has,
     minus,
-    plus,
     put,
+    remove,
 )
-from paynme_env._core.compiler.jit import Record, kernel
+from paynme_env._core.compiler.jit import Record, kernel, named
 from paynme_env._core.generator import below, shuffle, uniform
 from paynme_env._core.intrinsics import scratch
 from paynme_env._core.solver import costs
@@ -38,9 +39,10 @@ UNSEEN = np.dtype(
         ("stock_from", CARDS),  # the stock is known to hold no card beyond these
         ("melded_seats", "i8"),  # a bit for each seat whose hand has no deadwood,
         ("after_discard", "i8"),  # or, if a game sets this, at most so much after its best discard
+        ("guessed_seats", "i8"),  # a bit for each seat whose hand a planner weighs by its moves
         ("cards", "i1", MAX_CARDS),
         ("holder", "i1", MAX_CARDS),  # the seat of each card that goes to a hand
-        ("deadwood", "i8", MAX_SEATS),
+        ("misfit", "f8", MAX_SEATS),  # of each hand, while cards are being swapped
     ]
 )
 
@@ -52,7 +54,7 @@ def list_unseen(game: Record, options: Record, shown: Cards, stock: int, unseen:
     Returns whether they are just enough for the hands and `stock` more.
     """
     unseen.count, unseen.stock = 0, stock
-    unseen.melded_seats, unseen.after_discard = 0, _WHOLE_HAND
+    unseen.melded_seats, unseen.after_discard, unseen.guessed_seats = 0, _WHOLE_HAND, 0
     put(unseen.stock_from, (0, 0))
     for card in range(NUM_CARDS):
         left = (options.jokers if card == JOKER else options.decks) - copies(shown, card)
@@ -100,45 +102,77 @@ def _deal_freely(game: Record, unseen: Record) -> bool:
 
 
 @kernel
-def _owed(game: Record, unseen: Record, seat: int, hand: Cards) -> int:
-    """The deadwood that a hand has beyond what is known of it."""
-    if not has(unseen.melded_seats, seat):
-        return 0
-    if unseen.after_discard == _WHOLE_HAND:
-        return costs.deadwood(hand, game.meld_rules)
-    answer = scratch(ANSWER)
-    costs.after_discards(hand, game.meld_rules, distinct(hand), EXACT, 0, answer)
-    return max(0, costs.least_after(answer, distinct(hand)) - unseen.after_discard)
+def stock_is_unknown(unseen: Record) -> bool:
+    """Whether any of the unseen cards may be in it."""
+    return count(get(unseen.stock_from), EVERY_CARD) == unseen.count
 
 
 @kernel
-def _try_swap(game: Record, unseen: Record, temperature: float) -> int:
-    """One Metropolis step: swap a card in a hand with any other. Returns the change in deadwood."""
-    cards = unseen.cards
-    i, j = unseen.stock + below(game, unseen.count - unseen.stock), below(game, unseen.count)
-    first, second = unseen.holder[i], unseen.holder[j] if j >= unseen.stock else 0
-    if first == second or cards[i] == cards[j]:
-        return 0
-    first_hand = plus(minus(get(game.seats[first].hand), 1 << cards[i]), 1 << cards[j])
-    second_hand = get(game.seats[second].hand)
-    if second:
-        second_hand = plus(minus(second_hand, 1 << cards[j]), 1 << cards[i])
-    else:
-        in_stock = 0
-        for place in range(unseen.stock):
-            in_stock += cards[place] == cards[i]
-        if in_stock == copies(get(unseen.stock_from), cards[i]):
-            return 0
-    first_owes = _owed(game, unseen, first, first_hand)
-    second_owes = _owed(game, unseen, second, second_hand) if second else 0
-    change = first_owes + second_owes - unseen.deadwood[first] - unseen.deadwood[second]
-    if change > 0 and uniform(game) >= math.exp(-change / temperature):
-        return 0
-    cards[i], cards[j] = cards[j], cards[i]
-    put(game.seats[first].hand, first_hand)
-    put(game.seats[second].hand, second_hand)
-    unseen.deadwood[first], unseen.deadwood[second] = first_owes, second_owes
-    return change
+def _stock_has_room_for(unseen: Record, card: int) -> bool:
+    if stock_is_unknown(unseen):
+        return True
+    in_stock = 0
+    for place in range(unseen.stock):
+        in_stock += unseen.cards[place] == card
+    return in_stock != copies(get(unseen.stock_from), card)
+
+
+@kernel
+def _swap(game: Record, unseen: Record, i: int, j: int) -> None:
+    """Exchange two of the unseen cards, in their list and in the hands that hold them."""
+    for place, other in ((i, j), (j, i)):
+        if place >= unseen.stock:
+            remove(game.seats[unseen.holder[place]].hand, unseen.cards[place])
+            add(game.seats[unseen.holder[place]].hand, unseen.cards[other])
+    unseen.cards[i], unseen.cards[j] = unseen.cards[j], unseen.cards[i]
+
+
+def metropolis_step(
+    misfit: Callable[[Record, Record, int], float], always_draws: bool
+) -> Callable[[Record, Record, float], float]:
+    """A kernel that tries to swap a card in a hand with any other, and returns the misfit added.
+
+    After many steps a deal comes up in proportion to exp(-misfit / temperature), where the misfit
+    is the sum of `misfit(game, unseen, seat)`. The caller sets `unseen.misfit` before the first.
+    `always_draws` spends a random number even on a sure swap. It changes no deal's chance, only
+    which deal a seed gives.
+    """
+
+    @kernel
+    @named(misfit.__qualname__)
+    def try_swap(game: Record, unseen: Record, temperature: float) -> float:
+        i, j = unseen.stock + below(game, unseen.count - unseen.stock), below(game, unseen.count)
+        one, other = unseen.holder[i], unseen.holder[j] if j >= unseen.stock else 0
+        if one == other or (unseen.cards[i] == unseen.cards[j] and not always_draws):
+            return 0.0
+        if not (other or _stock_has_room_for(unseen, unseen.cards[i])):
+            return 0.0
+        _swap(game, unseen, i, j)
+        first, second = misfit(game, unseen, one), misfit(game, unseen, other) if other else 0.0
+        change = first + second - unseen.misfit[one] - unseen.misfit[other]
+        if (change > 0 or always_draws) and uniform(game) >= math.exp(-change / temperature):
+            _swap(game, unseen, i, j)
+            return 0.0
+        unseen.misfit[one], unseen.misfit[other] = first, second
+        return change
+
+    return try_swap
+
+
+@kernel
+def _owed(game: Record, unseen: Record, seat: int) -> float:
+    """The deadwood that a hand has beyond what is known of it."""
+    if not has(unseen.melded_seats, seat):
+        return 0.0
+    hand = get(game.seats[seat].hand)
+    if unseen.after_discard == _WHOLE_HAND:
+        return float(costs.deadwood(hand, game.meld_rules))
+    answer = scratch(ANSWER)
+    costs.after_discards(hand, game.meld_rules, distinct(hand), EXACT, 0, answer)
+    return float(max(0, costs.least_after(answer, distinct(hand)) - unseen.after_discard))
+
+
+_try_to_owe_less = metropolis_step(_owed, always_draws=False)
 
 
 @kernel
@@ -148,15 +182,15 @@ def _repair(game: Record, unseen: Record) -> bool:
     Metropolis steps weigh all such deals alike, and the first steps are run only to forget the
     start. So this is close to uniform where dealing again and again would take too long.
     """
-    owed = 0
+    owed = 0.0
     for seat in range(game.players):
-        unseen.deadwood[seat] = _owed(game, unseen, seat, get(game.seats[seat].hand))
-        owed += unseen.deadwood[seat]
+        unseen.misfit[seat] = _owed(game, unseen, seat)
+        owed += unseen.misfit[seat]
     if unseen.count == unseen.stock:
         return False
     for step in range(_REPAIR_STEPS):
         warmth = 4.0 - 3.0 * (step % _MIXING_STEPS) / _MIXING_STEPS
-        owed += _try_swap(game, unseen, warmth * (game.meld_rules.dearest / 10))
+        owed += _try_to_owe_less(game, unseen, warmth * (game.meld_rules.dearest / 10))
         if owed == 0 and step % _MIXING_STEPS == _MIXING_STEPS - 1:
             return True
     return False
@@ -167,7 +201,7 @@ def _is_consistent(game: Record, unseen: Record) -> bool:
     for seat in range(game.players):
         hand = get(game.seats[seat].hand)
         if unseen.after_discard != _WHOLE_HAND:
-            if _owed(game, unseen, seat, hand):
+            if _owed(game, unseen, seat) > 0:
                 return False
         elif has(unseen.melded_seats, seat) and not costs.ways_to_zero(hand, game.meld_rules)[0]:
             return False

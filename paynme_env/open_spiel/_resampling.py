@@ -18,93 +18,6 @@ from paynme_env._history import Event
 from paynme_env.game import Game, IllegalActionError
 from paynme_env.open_spiel._match import DEAL, DRAW, FIRST_DEALER, Match, copied, known_of, stock_of
 
-# Picks the card of each hidden draw, so that every seat holds its cards in time to show them.
-
-
-class Need(NamedTuple):
-    """A seat got this card unseen, before this place in the round's history."""
-
-    seat: int
-    card: int
-    before: int
-
-
-Bags = list[Counter[int]]
-"""The cards that the observer did not see leave the deck, and then each reshuffled stock."""
-Draws = dict[tuple[int, int], list[int]]
-"""By seat and bag: the ascending places in the history of the cards that it got unseen."""
-
-
-def place(bags: Bags, draws: Draws, needs: list[Need], rng: random.Random) -> dict[int, int] | None:
-    """A card for each place, at random. None if the needs cannot be met."""
-    needs = sorted(needs, key=lambda need: need.before)
-    sources = _choose_bags(bags, draws, needs, rng) if needs and bags[1:] else [0] * len(needs)
-    if sources is None:
-        return None
-    left, free = [bag.copy() for bag in bags], {key: list(places) for key, places in draws.items()}
-    placed = {}
-    for (seat, card, before), bag in zip(needs, sources, strict=True):
-        places = free.get((seat, bag), [])
-        in_time = bisect_left(places, before)
-        if not in_time or left[bag][card] <= 0:
-            return None
-        placed[places.pop(rng.randrange(in_time))] = card
-        left[bag][card] -= 1
-    for bag, counts in enumerate(left):
-        places = [at for (_, source), rest in free.items() if source == bag for at in rest]
-        spare = list(counts.elements())
-        if len(spare) < len(places):
-            return None
-        placed.update(zip(places, rng.sample(spare, len(places)), strict=True))
-    return placed
-
-
-def _choose_bags(
-    bags: Bags, draws: Draws, needs: list[Need], rng: random.Random
-) -> list[int] | None:
-    """The bag that meets each need.
-
-    With several decks a card can be in more than one, and the seats compete for its copies. So
-    this is an integer program, with a 0 or 1 for each need and bag, and random costs.
-    """
-    from scipy import optimize, sparse  # slow to import, and seldom needed
-
-    ways: list[int] = []  # the bag of each variable
-    of_need: list[list[int]] = [[] for _ in needs]
-    of_card, of_seat = defaultdict(list), defaultdict(list)
-    for index, (seat, card, before) in enumerate(needs):
-        for bag, counts in enumerate(bags):
-            in_time = bisect_left(draws.get((seat, bag), []), before)
-            if in_time and counts[card] > 0:
-                of_need[index].append(len(ways))
-                of_card[bag, card].append(len(ways))
-                of_seat[seat, bag].append((in_time, len(ways)))
-                ways.append(bag)
-    if not all(of_need):
-        return None
-
-    sums = [(terms, 1, 1) for terms in of_need]  # variables, and the bounds of their sum
-    sums += [(terms, 0, bags[bag][card]) for (bag, card), terms in of_card.items()]
-    for rivals in of_seat.values():  # a seat's first n draws meet at most n needs
-        for n in sorted({in_time for in_time, _ in rivals}):
-            sums.append(([way for in_time, way in rivals if in_time <= n], 0, n))
-    rows, low, high = zip(*sums, strict=True)
-    starts = np.cumsum([0, *map(len, rows)], dtype=np.int32)
-    columns = np.concatenate(rows, dtype=np.int32)
-    matrix = sparse.csr_array((np.ones(len(columns)), columns, starts))
-    solved = optimize.milp(
-        [rng.random() for _ in ways],
-        constraints=optimize.LinearConstraint(matrix, low, high),
-        integrality=1,
-        bounds=optimize.Bounds(0, 1),
-        options={"mip_rel_gap": 1.0},  # any solution will do
-    )
-    return [ways[way] for way in np.flatnonzero(solved.x > 0.5)] if solved.success else None
-
-
-# From what one seat has seen to a whole history that it cannot tell from the real one.
-
-
 _TRIES = 1000
 _HIDDEN = -1
 
@@ -149,9 +62,9 @@ class _Round:
     def __init__(self, before: Match, events: Sequence[Event], observer: int) -> None:
         self.before, self.observer, self.result = before, observer, events[-1].result
         self.actions: list[int] = []
-        self.bags: Bags = [Counter(before.rules.deck)]
-        self.draws: Draws = defaultdict(list)
-        self.needs: list[Need] = []
+        self.bags: _Bags = [Counter(before.rules.deck)]
+        self.draws: _Draws = defaultdict(list)
+        self.needs: list[_Need] = []
         # Seats are counted from the observer. These are the cards that it knows each to hold.
         self.held = [Counter[int]() for _ in range(before.rules.players)]
         self._read_deal(events[0])
@@ -199,9 +112,9 @@ class _Round:
             self.needs += self._needs_of(event.seat, event.cards)
             self.held[event.seat] -= Counter(event.cards)
 
-    def _needs_of(self, seat: int, shown: Sequence[int]) -> list[Need]:
+    def _needs_of(self, seat: int, shown: Sequence[int]) -> list["_Need"]:
         unknown = Counter(shown) - self.held[seat]
-        return [Need(seat, card, len(self.actions)) for card in unknown.elements()]
+        return [_Need(seat, card, len(self.actions)) for card in unknown.elements()]
 
     def sample(self, observation: ArrayLike, rng: random.Random) -> tuple[list[int], Match]:
         """The round's actions, and the match after them.
@@ -216,7 +129,7 @@ class _Round:
                 imagined = Game.from_observation(rules, observation, rng.getrandbits(63))
                 hands = {seat: imagined.snapshot().hands[seat] for seat in sorted(refused)}
             last = [need for seat, hand in hands.items() for need in self._needs_of(seat, hand)]
-            placed = place(self.bags, self.draws, self.needs + last, rng)
+            placed = _place(self.bags, self.draws, self.needs + last, rng)
             if placed is None:
                 if refused:
                     continue
@@ -275,3 +188,89 @@ def _is_up_to_the_hand(game: Game, event: Event) -> bool:
     has_enough = len(event.cards) <= state["seats"]["size"][game.player]
     named = game.rules._actions.cards[action]
     return bool(action > DRAW_DISCARD and event.cards == named and has_enough)
+
+
+# Picking the card of each hidden draw, so that every seat holds its cards in time to show them.
+
+
+class _Need(NamedTuple):
+    """A seat got this card unseen, before this place in the round's history."""
+
+    seat: int
+    card: int
+    before: int
+
+
+_Bags = list[Counter[int]]
+"""The cards that the observer did not see leave the deck, and then each reshuffled stock."""
+_Draws = dict[tuple[int, int], list[int]]
+"""By seat and bag: the ascending places in the history of the cards that it got unseen."""
+
+
+def _place(
+    bags: _Bags, draws: _Draws, needs: list[_Need], rng: random.Random
+) -> dict[int, int] | None:
+    """A card for each place, at random. None if the needs cannot be met."""
+    needs = sorted(needs, key=lambda need: need.before)
+    sources = _choose_bags(bags, draws, needs, rng) if needs and bags[1:] else [0] * len(needs)
+    if sources is None:
+        return None
+    left, free = [bag.copy() for bag in bags], {key: list(places) for key, places in draws.items()}
+    placed = {}
+    for (seat, card, before), bag in zip(needs, sources, strict=True):
+        places = free.get((seat, bag), [])
+        in_time = bisect_left(places, before)
+        if not in_time or left[bag][card] <= 0:
+            return None
+        placed[places.pop(rng.randrange(in_time))] = card
+        left[bag][card] -= 1
+    for bag, counts in enumerate(left):
+        places = [at for (_, source), rest in free.items() if source == bag for at in rest]
+        spare = list(counts.elements())
+        if len(spare) < len(places):
+            return None
+        placed.update(zip(places, rng.sample(spare, len(places)), strict=True))
+    return placed
+
+
+def _choose_bags(
+    bags: _Bags, draws: _Draws, needs: list[_Need], rng: random.Random
+) -> list[int] | None:
+    """The bag that meets each need.
+
+    With several decks a card can be in more than one, and the seats compete for its copies. So
+    this is an integer program, with a 0 or 1 for each need and bag, and random costs.
+    """
+    from scipy import optimize, sparse  # slow to import, and seldom needed
+
+    ways: list[int] = []  # the bag of each variable
+    of_need: list[list[int]] = [[] for _ in needs]
+    of_card, of_seat = defaultdict(list), defaultdict(list)
+    for index, (seat, card, before) in enumerate(needs):
+        for bag, counts in enumerate(bags):
+            in_time = bisect_left(draws.get((seat, bag), []), before)
+            if in_time and counts[card] > 0:
+                of_need[index].append(len(ways))
+                of_card[bag, card].append(len(ways))
+                of_seat[seat, bag].append((in_time, len(ways)))
+                ways.append(bag)
+    if not all(of_need):
+        return None
+
+    sums = [(terms, 1, 1) for terms in of_need]  # variables, and the bounds of their sum
+    sums += [(terms, 0, bags[bag][card]) for (bag, card), terms in of_card.items()]
+    for rivals in of_seat.values():  # a seat's first n draws meet at most n needs
+        for n in sorted({in_time for in_time, _ in rivals}):
+            sums.append(([way for in_time, way in rivals if in_time <= n], 0, n))
+    rows, low, high = zip(*sums, strict=True)
+    starts = np.cumsum([0, *map(len, rows)], dtype=np.int32)
+    columns = np.concatenate(rows, dtype=np.int32)
+    matrix = sparse.csr_array((np.ones(len(columns)), columns, starts))
+    solved = optimize.milp(
+        [rng.random() for _ in ways],
+        constraints=optimize.LinearConstraint(matrix, low, high),
+        integrality=1,
+        bounds=optimize.Bounds(0, 1),
+        options={"mip_rel_gap": 1.0},  # any solution will do
+    )
+    return [ways[way] for way in np.flatnonzero(solved.x > 0.5)] if solved.success else None

@@ -1,7 +1,10 @@
-"""Deals the hidden cards of a position and plays its round out, for `search` and the hints."""
+"""Deals the hidden cards of a position and plays its round out, for `search` and the hints.
+
+Scripted players play inside a kernel, from `playing_out`. Any other agent plays a batch of games at
+a `Table`, in `play_with`. `win_chances` says what the results are worth to the match.
+"""
 
 import functools
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -10,47 +13,75 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paynme_agents._core.inference import turns_had
-from paynme_agents._core.profile import Profile, profile_of
+from paynme_agents._core.profile import Policy, Profile, profile_of
 from paynme_agents._core.tactics import own_turns
 from paynme_agents._core.winning import WinModel
 from paynme_agents.base import Agent, Factory, act, is_stateful, wants_context
 from paynme_env import BatchEnv, Rules
 from paynme_env._core import hidden, state
-from paynme_env._core.bits import EVERY_CARD, add, count, get, has, remove
+from paynme_env._core.bits import has
 from paynme_env._core.compiler.jit import Array, Record, entry, kernel, named
 from paynme_env._core.engine import WAIT, Engine
-from paynme_env._core.generator import below, derive, shuffle, uniform
+from paynme_env._core.generator import derive, shuffle
 from paynme_env._core.hidden import UNSEEN
 from paynme_env._core.intrinsics import copy_record, scratch
-from paynme_env._core.state import DRAW_DISCARD, MAX_SEATS
+from paynme_env._core.state import DRAW_DISCARD
 from paynme_env.batch import batch_of, states_of
 from paynme_env.rules import compiled
 
-# Deals the hidden cards of a position and plays its round out, for `search` and `play_outs`.
-
-
-HORIZON = 100  # a play-out's round ends after so many more turns each, whatever `max_turns` is
-QUICK, CAREFUL = -1, -2  # in place of the move after the first: the quick policy's, or expert's
+_HORIZON = 100  # a play-out's round ends after so many more turns each, whatever `max_turns` is
+QUICK, _CAREFUL = -1, -2  # for the move after the first: the quick policy's, or expert's
 CHAIN = 64  # a search's deals between fresh starts
 _FIRST_SWAPS = 12  # tried at a fresh start, for each hidden card in a hand
 _MOST_SWAPS = 14  # between deals: one for each such card, up to so many
 
+PlayOut = Callable[[Record, Record, Array, int, int, Record], None]
+
+
+def playing_out(play: Callable[..., Any], quick: Policy, careful: Policy) -> PlayOut:
+    """A kernel that makes `end` the state when the round is over, after an action and a `reply`."""
+
+    @kernel
+    @named(quick.__name__)
+    def play_out(
+        game: Record, options: Record, settings: Array, action: int, reply: int, end: Record
+    ) -> None:
+        copy_record(end, game)
+        while True:
+            play(end, options, action)
+            if end.round_done:
+                return
+            if reply == QUICK:
+                action = quick(end, options, settings)
+            else:
+                action = careful(end, options, settings) if reply == _CAREFUL else reply
+                reply = QUICK
+
+    return play_out
+
 
 @kernel
-def _swap(game: Record, unseen: Record, i: int, j: int) -> None:
-    """Exchange two of the unseen cards, in their list and in the hands that hold them."""
-    for place, other in ((i, j), (j, i)):
-        if place >= unseen.stock:
-            remove(game.seats[unseen.holder[place]].hand, unseen.cards[place])
-            add(game.seats[unseen.holder[place]].hand, unseen.cards[other])
-    unseen.cards[i], unseen.cards[j] = unseen.cards[j], unseen.cards[i]
+def bury_a_card(game: Record) -> None:
+    """Move the stock's top card to its bottom, before a draw from the pile.
+
+    Later draws are then the same as after a draw from the stock, so the two are easier to compare.
+    """
+    for place in range(game.stock_size - 1, 0, -1):
+        game.stock[place], game.stock[place - 1] = game.stock[place - 1], game.stock[place]
+
+
+@entry
+def bury_in_each(games: Array, which: Array) -> None:
+    for row in range(len(games)):
+        if which[row]:
+            bury_a_card(games[row])
 
 
 @kernel
 def _seats_to_guess(game: Record, unseen: Record) -> int:
     """Those that have moved. None if a swap could undo a declaration or a known stock."""
     seats = 0
-    if not unseen.melded_seats and count(get(unseen.stock_from), EVERY_CARD) == unseen.count:
+    if not unseen.melded_seats and hidden.stock_is_unknown(unseen):
         for seat in range(1, game.players):
             seats |= int(turns_had(game, seat) > 0) << seat
     return seats if unseen.count > unseen.stock else 0
@@ -66,14 +97,7 @@ class Simulator:
     @functools.cached_property
     def world(self) -> np.dtype:
         """What stays the same from one deal of a position to the next."""
-        return np.dtype(
-            [
-                ("unseen", UNSEEN),
-                ("options", self.engine.options),
-                ("guessed", "i8"),  # a bit for each seat whose hand is weighed by its moves
-                ("log_odds", "f8", MAX_SEATS),
-            ]
-        )
+        return np.dtype([("unseen", UNSEEN), ("options", self.engine.options)])
 
     @functools.cached_property
     def prepare(self) -> Callable[[Record, Record, bool, Record], bool]:
@@ -84,10 +108,11 @@ class Simulator:
         @named(self.engine.name)
         def prepare(game: Record, options: Record, infers: bool, world: Record) -> bool:
             copy_record(world.options, options)
-            world.options.max_turns = min(options.max_turns, own_turns(game) + HORIZON)
+            world.options.max_turns = min(options.max_turns, own_turns(game) + _HORIZON)
             if not list_unseen(game, options, world.unseen):
                 return False
-            world.guessed = _seats_to_guess(game, world.unseen) if infers else 0
+            if infers:
+                world.unseen.guessed_seats = _seats_to_guess(game, world.unseen)
             return True
 
         return prepare
@@ -102,26 +127,23 @@ class Simulator:
 
         @kernel
         @named(self.engine.name)
+        def misfit(game: Record, unseen: Record, seat: int) -> float:
+            return -log_odds(game, seat) if has(unseen.guessed_seats, seat) else 0.0
+
+        try_swap = hidden.metropolis_step(misfit, always_draws=True)
+
+        @kernel
+        @named(self.engine.name)
         def deal(game: Record, world: Record, afresh: bool) -> bool:
-            unseen, guessed, odds = world.unseen, world.guessed, world.log_odds
+            unseen, guessed = world.unseen, world.unseen.guessed_seats
             if afresh or not (guessed or unseen.melded_seats):
                 if not hidden.deal_unseen(game, unseen):
                     return False
                 for seat in range(game.players):
-                    odds[seat] = log_odds(game, seat) if has(guessed, seat) else 0.0
+                    unseen.misfit[seat] = misfit(game, unseen, seat)
             held = unseen.count - unseen.stock if guessed else 0
             for _ in range(held * _FIRST_SWAPS if afresh else min(held, _MOST_SWAPS)):
-                i, j = unseen.stock + below(game, held), below(game, unseen.count)
-                one, other = unseen.holder[i], unseen.holder[j] if j >= unseen.stock else 0
-                if one == other:
-                    continue
-                _swap(game, unseen, i, j)
-                first = log_odds(game, one) if has(guessed, one) else 0.0
-                second = log_odds(game, other) if has(guessed, other) else 0.0
-                if uniform(game) < math.exp(first + second - odds[one] - odds[other]):
-                    odds[one], odds[other] = first, second
-                else:
-                    _swap(game, unseen, i, j)
+                try_swap(game, unseen, 1.0)
             shuffle(game, unseen.cards, unseen.stock)
             for place in range(unseen.stock):
                 game.stock[place] = unseen.cards[place]
@@ -130,28 +152,9 @@ class Simulator:
         return deal
 
     @functools.cached_property
-    def play_out(self) -> Callable[[Record, Record, Array, int, int, Record], None]:
-        """Make `end` the state that an action and then `reply` lead to, when the round is over."""
-        play, script = self.engine.play, self.profile.experts[0]
-        careful, quick = script.policy, script.quick
-
-        @kernel
-        @named(self.engine.name)
-        def play_out(
-            game: Record, options: Record, settings: Array, action: int, reply: int, end: Record
-        ) -> None:
-            copy_record(end, game)
-            while True:
-                play(end, options, action)
-                if end.round_done:
-                    return
-                if reply == QUICK:
-                    action = quick(end, options, settings)
-                else:
-                    action = careful(end, options, settings) if reply == CAREFUL else reply
-                    reply = QUICK
-
-        return play_out
+    def play_out(self) -> PlayOut:
+        script = self.profile.experts[0]
+        return playing_out(self.engine.play, script.quick, script.policy)
 
     @functools.cached_property
     def play_all(self) -> Callable[..., bool]:
@@ -187,7 +190,7 @@ class Simulator:
                 if not deal(game, world, i % chain == 0):
                     return False
                 for j in range(len(actions)):
-                    reply = CAREFUL if actions[j] <= DRAW_DISCARD else QUICK
+                    reply = _CAREFUL if actions[j] <= DRAW_DISCARD else QUICK
                     play_out(game, world.options, settings, actions[j], reply, end)
                     for seat in range(game.players):
                         points[i, j, seat] = options[0].sign * end.seats[seat].score
@@ -234,27 +237,24 @@ class Simulator:
     @functools.cached_property
     def sample_rounds(self) -> Callable[[Array, Array, Array, int, Array], None]:
         """Fill `points` (rounds, players) with rounds of quick play, dealt by the last seat."""
-        start_round, play, quick = (
-            self.engine.start_round,
-            self.engine.play,
-            self.profile.experts[0].quick,
-        )
+        start_round, play_out = self.engine.start_round, self.play_out
+        quick = self.profile.experts[0].quick
 
         @entry
         @named(self.engine.name)
         def sample_rounds(
             games: Array, options: Array, settings: Array, place: int, points: Array
         ) -> None:
-            game = games[0]
+            game, end = games[0], games[1]
             for seed in range(len(points)):
                 state.start_match(game, options[0], seed)
                 game.rounds_played, game.dealer = place, game.players - 1
                 state.shuffle_deck(game, options[0])
                 start_round(game, options[0])
-                while not game.round_done:
-                    play(game, options[0], quick(game, options[0], settings))
+                first = quick(game, options[0], settings)
+                play_out(game, options[0], settings, first, QUICK, end)
                 for seat in range(game.players):
-                    points[seed, seat] = options[0].sign * game.seats[seat].score
+                    points[seed, seat] = options[0].sign * end.seats[seat].score
 
         return sample_rounds
 
@@ -264,8 +264,8 @@ def _simulator(profile: Profile, engine: Engine) -> Simulator:
     return Simulator(profile, engine)
 
 
-def simulator_of(meld_rules: Rules) -> Simulator:
-    return _simulator(profile_of(meld_rules), compiled(meld_rules).engine)
+def simulator_of(rules: Rules) -> Simulator:
+    return _simulator(profile_of(rules), compiled(rules).engine)
 
 
 # Play-outs in which any agent plays every seat.
@@ -283,7 +283,7 @@ def play_with(
     env = batch_of(rules, np.repeat(dealt, len(actions)))
     points = np.zeros((env.num_envs, rules.players), np.int16)
     rows, chosen = np.arange(env.num_envs), np.tile(actions, len(dealt))
-    for _ in range(HORIZON * rules.players * _MOVES_A_TURN):
+    for _ in range(_HORIZON * rules.players * _MOVES_A_TURN):
         step = env.step(chosen)
         ended, going = step.round_done, ~step.round_done & (chosen != WAIT)
         points[rows[ended]] = rules.sign * states_of(env)["seats"]["score"][ended, : rules.players]
@@ -310,11 +310,11 @@ def _model(rules: Rules) -> WinModel:
     """Fitted to rounds of the play-outs' quick players, so every seat is taken to be as good."""
     own, model = compiled(rules), WinModel(rules, _FUTURES)
     options, settings = own.options.copy(), profile_of(rules).experts[0].settings()
-    options["max_turns"] = min(rules.max_turns, HORIZON)
+    options["max_turns"] = min(rules.max_turns, _HORIZON)
     count = _ROUNDS // len(rules.distinct_rounds)
     for number in rules.distinct_rounds:
         place, points = rules.rounds_before(number), np.empty((count, rules.players), np.int16)
-        simulator_of(rules).sample_rounds(own.new_states(1), options, settings, place, points)
+        simulator_of(rules).sample_rounds(own.new_states(2), options, settings, place, points)
         model.add(np.full(count, place), np.full(count, rules.players - 1), points)
     model.fit(np.random.default_rng(0))
     return model

@@ -118,7 +118,7 @@ def test_after_either_draw_the_next_player_gets_the_same_card():
     rules = PayMeRules(rounds=(5,))
     dealt = search(rules)._search._deals(position(Game(rules, 0))[0][0], 4, 0)
     took, size = dealt.copy(), dealt["stock_size"][0]
-    guided._bury_a_card(took, np.ones(len(took), bool), size)
+    simulator.bury_in_each(took, np.ones(len(took), bool))
     assert (took["stock"][:, size - 1] == dealt["stock"][:, size - 2]).all()
     assert (np.sort(took["stock"][:, :size]) == np.sort(dealt["stock"][:, :size])).all()
 

@@ -16,6 +16,7 @@ from naive.pay_me import PayMe
 from naive.referee import NAMES
 from naive.rummy import Rummy
 from paynme_agents.coach import Reasons, _melding
+from paynme_agents.playouts import Decision
 from paynme_env import Game, GinRules, PayMeRules, RummyRules
 from support.hands import hard_hand, house_rules, patch_of_cards, real
 from support.positions import greedy_move
@@ -231,7 +232,7 @@ def last_turn(facts):
 
 def checked_sentences(referee):
     game = referee.game
-    reasons = Reasons(game.rules, game.observe(game.player))
+    reasons = Reasons(Decision(game.rules, game.observe(game.player)))
     for action in reasons.actions:
         facts = Facts(referee, game.rules.action_name(action))
         for sentence in reasons.of(action) + reasons.notes():
