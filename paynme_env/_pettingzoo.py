@@ -38,12 +38,39 @@ def register(module: ModuleType) -> None:
 
 
 class TableEnv(AECEnv):
-    """One match at a time. Keywords other than those named here are options of the rules.
+    """One match at a time, with the agents `player_0`, `player_1`, … by seat.
 
-    `render_seat` is whose view is drawn: a seat, `"player"` (the seat to act) or `"all"`.
-    With `mask_in="info"` an observation is a plain array, and the mask is in the agent's info.
-    With `on_illegal="random"` a random legal action is played in place of an illegal one.
-    The class checks the order of calls itself: PettingZoo's wrappers cost more than a step does.
+    An observation is a dict of `observation` (int16) and `action_mask` (int8). The mask is all
+    zero off turn and after the end. An action is an id or its text. The seed decides who acts
+    first. `last()` gives all that the agent has earned since its own last action. The end of the
+    match terminates every agent, which then steps with None. Nothing is ever truncated.
+
+    `state()` joins every seat's observation, in the order of the seats. `rules` has the rules.
+    What a step returns is yours to keep. `copy.deepcopy` and pickle work at any point.
+
+    `env` and `raw_env` are the same class. It checks actions and the order of calls itself,
+    because PettingZoo's wrappers cost more than a step does. They can still be put round it.
+    It passes PettingZoo's `api_test`, `seed_test` and `render_test` at every number of players.
+    `state_test` ignores masks, so it cannot play.
+
+    Args:
+        reward: "margin", "points" or "win".
+        render_mode: "ansi" returns text, "human" prints it after each reset and step, and
+            "rgb_array" returns a picture.
+        render_seat: whose view is drawn: a seat, "player" for the seat to act, or "all".
+        mask_in: with "info" the observation is the plain array, and the mask is in the agent's
+            `info["action_mask"]`.
+        on_illegal: "random" plays a random legal action in place of an illegal one, and warns
+            the first time. The match's seed picks it. The agent's `info["illegal"]` says
+            whether its own last action was replaced. What is no action of the game still raises.
+        illegal_penalty: taken from the reward on a step that was replaced. Scores do not change.
+        **options: any option of the rules.
+
+    Raises:
+        IllegalActionError: an illegal action, or a step after the end. Like the errors below,
+            it changes nothing.
+        ValueError: a wrong keyword, seed or agent's name.
+        RuntimeError: a call before `reset`, or a pass of `agent_iter` without a step.
     """
 
     _kind: ClassVar[type[Rules]]

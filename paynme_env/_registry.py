@@ -112,7 +112,13 @@ def read_rules(path: str | os.PathLike[str]) -> dict[str, Any]:
 
 
 def rules_from_file(path: str | os.PathLike[str]) -> Rules:
-    """A table's own rules. With no `game` they are those of the first game, Pay Me."""
+    """A table's own rules, from a TOML file. With no `game` they are Pay Me's.
+
+    The keys are `game` and the options, in any letter case. TOML has no None, so write "none".
+
+    Raises:
+        ValueError: a key or a value is wrong. For a mistyped key it gives the nearest name.
+    """
     options = {"game": next(iter(GAMES))} | read_rules(path)
     try:
         return rules_from_dict(options)

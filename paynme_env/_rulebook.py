@@ -84,7 +84,14 @@ class Actions:
 
 @dataclass(frozen=True)
 class RoundResult:
-    """A finished round. `hands` are the cards that each seat still held."""
+    """A finished round.
+
+    Attributes:
+        number: the round's number.
+        went_out: the seat that went out, declared or knocked, or None.
+        scores: each seat's, in this round.
+        hands: the cards that each seat still held.
+    """
 
     number: int
     went_out: int | None

@@ -75,7 +75,15 @@ def _checked_pile(imagined: "Game", pile: cards.CardsLike) -> list[int]:
 
 
 class Game:
-    """One match. With no seed, one is drawn from the system; `game.seed` tells it."""
+    """One match, played a step at a time.
+
+    A game serves one calling thread at a time. Separate games share no random state, and can run
+    at once. `copy.deepcopy` and pickle give a game that goes on identically. A pickle suits only
+    the same version of paynme, so keep a match as a `record`.
+
+    Args:
+        seed: from 0 to 2⁶³ − 1. With none, one is drawn from the system, and `seed` tells it.
+    """
 
     _make_record: ClassVar[Callable[..., Any]]  # `records` builds on this module, and sets it
 
@@ -112,8 +120,12 @@ class Game:
     ) -> Self:
         """Start from a chosen first deal, with seat 0 to play.
 
-        `stock` lists the top cards of the stock; the others follow in seeded order. `totals`, by
-        seat, and `round` take the match up in its middle.
+        Args:
+            stock: the top cards of the stock.
+            seed: orders the rest of the stock, and deals the later rounds.
+            totals: each seat's so far. They must lie within the observation's bounds, so in
+                Pay Me keep the full list of rounds and give `round`.
+            round: the round at which the match is taken up.
         """
         game = cls(rules, seed)
         if isinstance(hands, str) or not isinstance(hands, Iterable):
@@ -152,21 +164,33 @@ class Game:
     ) -> Self:
         """A game that the observer, now seat 0, cannot tell from the real one.
 
-        What it knows is kept. The rest is dealt at random, among the deals in which every hand
-        that was declared has no deadwood. Later rounds are dealt from the seed.
+        What it knows is kept. The rest is dealt uniformly, among the deals in which every hand
+        that was declared has no deadwood. If 20,000 deals in a row fail that test, cards are
+        swapped at random until one passes. That is far slower, and only roughly uniform.
 
-        `pile` is the whole pile, top first, as `snapshot().pile` has it. It counts where open last
-        turns can dig below the two cards whose order Pay Me's observation holds.
+        The game has no `history` and no `last_round`. Rummy's melds may be in another order.
+
+        Args:
+            seed: deals the hidden cards and the later rounds.
+            pile: the whole pile, top first, as `snapshot().pile` has it. It counts only under
+                Pay Me's `open_last_turn`, without `must_discard`. Left out, the order is worked
+                out from who discarded and passed over each card. That is a guess once a player
+                has had several turns.
+
+        Raises:
+            ValueError: no deal fits the observation.
         """
         seeds = np.array([seed_or_random(seed)], np.int64)
         return cls._from_states(rules, imagine(checked_rules(rules), observation, seeds, pile))
 
     @property
     def rules(self) -> Rules:
+        """The rules of the match."""
         return self._rules
 
     @property
     def seed(self) -> int:
+        """The seed that deals the match."""
         return int(self._states["seed"][0])
 
     @property
@@ -176,6 +200,7 @@ class Game:
 
     @property
     def done(self) -> bool:
+        """Whether the match is over."""
         return self._done
 
     @property
@@ -235,6 +260,7 @@ class Game:
         return paid
 
     def observe(self, seat: int) -> NDArray[np.int16]:
+        """What a seat sees, on its turn or not."""
         rules = self._rules
         if type(seat) is not int or not 0 <= seat < rules.players:
             seat = whole_number("the seat", seat, 0, rules.players - 1)
@@ -250,10 +276,15 @@ class Game:
         return mask
 
     def legal_actions(self) -> list[int]:
+        """The ids that the player may take; none once the match is over."""
         return self.action_mask().nonzero()[0].tolist()
 
     def step(self, action: int | str) -> None:
-        """Play an action, given as its id or its text."""
+        """Play an action, given as its id or its text. The step that ends a round deals the next.
+
+        Raises:
+            IllegalActionError: it says why not, and the game is as it was.
+        """
         rules = self._rules
         chosen = action if type(action) is int else self._action_id(action)
         engine, options, _ = rules._compiled
@@ -292,7 +323,10 @@ class Game:
         )
 
     def record(self, players: Sequence[str] | None = None) -> Any:
-        """The match so far as a `records.Record`, with the players' names by seat."""
+        """The match so far as a `records.Record`, with the players' names by seat.
+
+        A game from `from_observation` or `BatchEnv.game` has no history, and so no record.
+        """
         return Game._make_record(self, players)
 
     def copy(self) -> Self:

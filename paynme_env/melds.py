@@ -36,7 +36,14 @@ __all__ = [
 
 
 def deadwood(counts: ArrayLike, rules: MeldRules) -> NDArray[np.int16]:
-    """The least cost of each hand's loose cards: (..., 53) counts -> (...)."""
+    """The least cost of each hand's loose cards: (..., 53) counts -> (...) int16.
+
+    The counts may have any integer dtype, and may be strided or read-only. Several threads may
+    call the solver at once.
+
+    Raises:
+        ValueError: a hand has more than 14 cards, 3 copies of a card, or 12 jokers.
+    """
     return _solve(entries.deadwoods, counts, rules, ())[()]
 
 
@@ -55,7 +62,11 @@ def card_costs(rules: MeldRules) -> NDArray[np.int16]:
 def arrange(hand: cards.CardsLike, rules: MeldRules, table: Iterable[Meld] = ()) -> Layout:
     """The melds, and the lay-offs on `table`, that leave the hand the least cost.
 
-    The choice among equally cheap layouts depends on the cards and the table alone.
+    The choice among equally cheap layouts depends on the cards and the table alone, not on the
+    hand's order. Later players' scores depend on it, so it never changes between releases.
+
+    Args:
+        table: up to 4 melds in Pay Me, and up to 17 in Rummy and Gin.
     """
     held = cards.ids(hand)
     _check_hand(cards.counts(held), _checked(rules), "the hand")

@@ -32,7 +32,18 @@ def house_rule(default: Any) -> Any:
 
 @dataclasses.dataclass(frozen=True)
 class Rules(abc.ABC):
-    """The base of every game's rules: frozen, hashable, and checked when made."""
+    """The base of every game's rules. They are frozen and hashable.
+
+    A wrong option raises a `ValueError` that names it. No option changes an action's id or the
+    observation's layout, and changing one compiles nothing. `paynme_env.GAMES` maps "pay-me",
+    "rummy" and "gin" to the classes.
+
+    Attributes:
+        title: the game's name for people.
+        verbs: what an action can do. Every game has "draw stock", "draw discard" and "discard".
+            Pay Me adds "pay me". Rummy adds "lay off run", "lay off set", "rummy" and "meld".
+            Gin adds "knock" and "pass".
+    """
 
     game: ClassVar[str]
     """The game's name in `to_dict` and on the command line."""
@@ -75,6 +86,7 @@ class Rules(abc.ABC):
 
     @property
     def num_actions(self) -> int:
+        """Ids run from 0 to one less than this."""
         return len(self.action_names)
 
     @property
@@ -88,6 +100,7 @@ class Rules(abc.ABC):
         return self._actions.card_table.copy()
 
     def action_name(self, action: int) -> str:
+        """An action's text. A meld's cards are in ascending id."""
         return self.action_names[whole_number("an action id", action, 0, self.num_actions - 1)]
 
     def action_id(self, text: str) -> int:
@@ -103,6 +116,7 @@ class Rules(abc.ABC):
 
     @property
     def observation_size(self) -> int:
+        """An observation's length."""
         return self._compiled.layout.size
 
     @property
@@ -111,7 +125,10 @@ class Rules(abc.ABC):
         return self._compiled.layout.low.copy(), self._compiled.layout.high.copy()
 
     def decode(self, observation: ArrayLike) -> Decoded:
-        """Named views of an observation, or of many. See docs/observations.md for the names."""
+        """Named views of observations, of any leading shape, as int16 or float32.
+
+        docs/observations.md has the names. In Rummy and Gin the joker's element is always 0.
+        """
         return self._compiled.layout.decode(observation)
 
     def describe(self, observation: ArrayLike) -> str:

@@ -20,7 +20,9 @@ MakeBot = Callable[[Any, int], Any]
 def open_spiel_agent(make_bot: MakeBot, reward: str = "margin") -> Factory:
     """A factory of agents that each ask one bot, `make_bot(game, seed)`, for `step(state)`.
 
-    The bot is always player 0, in a state whose hidden cards are dealt at random.
+    The bot is always player 0, and serves many matches. Its state comes from
+    `paynme_env.open_spiel.state_from`, so the hidden cards are dealt at random. It is asked for
+    nothing else, and is not asked when just one move is legal.
     """
     if not callable(make_bot):
         raise ValueError(f"make_bot must be a function of (game, seed), not {shown(make_bot)}")

@@ -78,6 +78,7 @@ class Session:
 
     @property
     def record(self) -> Record:
+        """The match so far."""
         return self._record
 
     @property
@@ -87,10 +88,12 @@ class Session:
 
     @property
     def over(self) -> bool:
+        """Whether the match is over."""
         return self._game.done
 
     @property
     def persons_turn(self) -> bool:
+        """Whether the person is to act."""
         return not self.over and self._game.player == self.seat
 
     @property

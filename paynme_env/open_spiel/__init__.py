@@ -20,7 +20,34 @@ __all__ = ["load", "state_from"]
 
 
 def load(rules: Rules, reward: str = "margin") -> Any:
-    """A `pyspiel.Game` of whole matches, with a chance node for each hidden card."""
+    """A `pyspiel.Game` of whole matches, with our action ids and observations.
+
+    **Chance.** An outcome is a card's id, or 53 + a seat for the first dealer. Chance picks that
+    dealer, deals each hand a card at a time from the seat after the dealer on, and turns up a
+    card. It also picks the card after each `draw stock`, except from Rummy's turned-over stock,
+    which is public. So a clone has no stock order, seed or later deal to give away.
+
+    **What a seat sees.** `observation_tensor` is our observation, unscaled, and all 0 during a
+    deal. `observation_string` is `rules.describe` of it. `information_state_string` is the seat's
+    events, one a line, with perfect recall. `information_state_tensor` raises `SpielError`, and
+    `rl_environment` uses the observation. `make_observation` gives None for any view but a seat's.
+
+    **Resampling.** `resample_from_infostate` plays a new match in which the player sees the same
+    events, and reads nothing else of the state. The other seats get random cards that make all
+    their moves legal. How well they played is not weighed. Its time grows with the match so far.
+
+    **The rest.** An illegal action raises `IllegalActionError`, and changes nothing.
+    `min_utility`, `max_utility` and `max_game_length` hold, but are not tight. `evaluate_bots`,
+    `generate_playthrough` and `random_sim_test` work.
+
+    After the first call, OpenSpiel knows each game by name, as in
+    `pyspiel.load_game("paynme_pay_me(players=3,rounds=[1;2])")`, with 0 for None.
+    `deserialize_game_and_state` needs that too. It reads a pickle, so give it only your own.
+
+    Args:
+        reward: "margin" and "win" are zero-sum, and "points" is not. The `reward_model` is
+            `TERMINAL` with "win" or with one round, and otherwise `REWARDS`.
+    """
     rules = checked_rules(rules)
     require("pyspiel", "open-spiel")
     from paynme_env.open_spiel._game import SpielGame

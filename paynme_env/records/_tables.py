@@ -38,12 +38,28 @@ _ROUND = _WHERE | {
 
 
 def round_tables(path: FilePath, rows: int = 100_000) -> Iterator["DataFrame"]:
-    """A row for each seat in each finished round, in tables of at most `rows` rows."""
+    """A row for each seat in each finished round, in pandas tables of at most `rows` rows.
+
+    Bad lines are treated as in `read`. The columns are:
+
+    - `match`: its place in the file, from 1.
+    - `deal`, `round`: the round's place in the match, from 1, and its number in the rules.
+    - `seat`, `player`: the seat, and its player's name.
+    - `first`, `went_out`: whether the seat played first, and whether it went out or declared.
+    - `moves`: how many actions it took in the round.
+    - `held`: the cards that it held at the end.
+    - `score`, `total`: its score in the round and its total after it, as the rules count them.
+    - `won`: true in a match's last round, for the seats that share the win.
+    """
     return _tables(path, _round_rows, _ROUND, rows)
 
 
 def move_tables(path: FilePath, rows: int = 100_000) -> Iterator["DataFrame"]:
-    """A row for each action, in tables of at most `rows` rows."""
+    """A row for each action, in pandas tables of at most `rows` rows.
+
+    `move` is the action's place in the match, from 1, and `action` is its text. `match`, `deal`,
+    `round`, `seat` and `player` are as in `round_tables`.
+    """
     return _tables(path, _move_rows, _MOVE, rows)
 
 
@@ -101,15 +117,30 @@ _TRANSITION = np.dtype(
 
 
 class Transitions(NamedTuple):
-    """N moves in the order of the file, all under the same rules."""
+    """N moves in the order of the file.
 
-    observation: NDArray[np.int16]  # (N, size), as the seat saw it before its action
-    action_mask: NDArray[np.int8]  # (N, actions)
-    action: NDArray[np.int64]  # (N,)
-    reward: NDArray[np.float32]  # (N,) all that the seat earned until its next action
-    done: NDArray[np.bool_]  # (N,) the seat's last action of a finished match
-    seat: NDArray[np.int64]  # (N,)
-    match: NDArray[np.int64]  # (N,) from 1
+    A seat's next observation is in the next row with the same `match` and `seat`. That row may be
+    in the next batch.
+
+    Attributes:
+        observation: (N, size) int16, as the seat saw it before its action.
+        action_mask: (N, actions) int8.
+        action: (N,) int64.
+        reward: (N,) float32, all that the seat earned from this action until its next. What it
+            earned before its first action goes to that action.
+        done: (N,) bool, whether this is the seat's last action of a finished match.
+        seat: (N,) int64.
+        match: (N,) int64, the match's place in the file, from 1.
+        rules: those of all the batch's matches.
+    """
+
+    observation: NDArray[np.int16]
+    action_mask: NDArray[np.int8]
+    action: NDArray[np.int64]
+    reward: NDArray[np.float32]
+    done: NDArray[np.bool_]
+    seat: NDArray[np.int64]
+    match: NDArray[np.int64]
     rules: Rules
 
 

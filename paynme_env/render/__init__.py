@@ -27,7 +27,11 @@ def text(game: Game, seat: int | None = 0, players: Sequence[str] | None = None)
 def picture(
     game: Game, seat: int | None = 0, players: Sequence[str] | None = None
 ) -> NDArray[np.uint8]:
-    """The table as (height, width, 3) RGB. The size depends on the number of players alone."""
+    """The table as (height, 896, 3) RGB. The height depends on the number of players alone.
+
+    Wild cards are gold with a star, melds are bracketed, and the seat to act has a gold border.
+    A round's score is red if it counts against its seat. The font has Latin letters only.
+    """
     from paynme_env.render._picture import draw  # Pillow loads only if a picture is wanted
 
     return np.array(draw(_scene.View.of(game, seat, players).scene(game)))

@@ -48,7 +48,20 @@ def make_vec_env(
 ) -> "SeatVecEnv":
     """A Stable-Baselines3 `VecEnv` on one `BatchEnv`, with action masks.
 
-    Without a `seed` it draws a fresh one, so no two play the same deals.
+    The keywords and infos are those of `paynme_agents.gym_envs.SeatEnv`. It does not render, and
+    its `reset` always deals new matches. `VecNormalize` keeps the masks, and so does
+    `SubprocVecEnv` over the Gymnasium ids.
+
+    It passes for `Monitor`: a finished episode has `info["episode"]`, with `r`, `l` and `t`. So
+    evaluations report true returns under `VecNormalize`. It keeps no list of past episodes. For a
+    `monitor.csv`, add `VecMonitor` inside any `VecNormalize`, and ignore its warning of a second
+    monitor.
+
+    Args:
+        seed: two environments with the same seed play the same deals. With none, it draws a
+            fresh one. A model's own seed replaces that of its training environment.
+        features: the observation space names them. A model's `load` and `set_env` refuse an
+            environment with other ones. `evaluate_policy` and `EvalCallback` do not check.
     """
     require("stable_baselines3", "train")
     from paynme_training.sb3 import SeatVecEnv
@@ -75,9 +88,18 @@ def as_agent(
 ) -> "ModelFactory":
     """An agent's factory, from a copy of a Stable-Baselines3 model's policy as it is now.
 
-    `normalize` is the `VecNormalize` that it learnt under: by default the model's own, if any.
-    A recurrent model's memory is cleared at the start of each `episode`: "match" or "round".
-    `features` are those that it learnt from, for a model whose observation space does not say.
+    The agent plays the legal action that the model rates highest, in worker processes too. The
+    factory's `weights_sha256` identifies the weights. A model that learnt from the observation
+    plays only its own number of players. One that learnt from solver features plays any.
+    Another game is refused.
+
+    Args:
+        model: a `MaskablePPO`, `PPO`, `A2C`, `DQN` or `RecurrentPPO`.
+        normalize: the `VecNormalize` that it learnt under; by default the model's own, if any.
+            For a model loaded without its environment, pass `VecNormalize.load(path, venv)`.
+        episode: "match" or "round", as in training. A recurrent model forgets when one starts.
+        features: those that it learnt from. The model's observation space names them, unless
+            paynme 0.2 saved it or a wrapper made a new space. Pay Me then needs them here.
     """
     require("sb3_contrib", "train")
     from paynme_training.sb3 import ModelFactory

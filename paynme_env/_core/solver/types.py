@@ -74,6 +74,7 @@ class MeldRules:
 
     @functools.cached_property
     def wild_cards(self) -> frozenset[int]:
+        """The ids of the wild cards."""
         if self.wild_rank is None:
             return frozenset()
         ranks = (TWO, self.wild_rank) if self.wild_twos else (self.wild_rank,)
@@ -110,7 +111,13 @@ def store_rules(rules: MeldRules) -> NDArray[Any]:
 
 @dataclass(frozen=True)
 class Meld:
-    """A set, or a run from low to high. `stands_for` is the place that each card fills."""
+    """A set or a run.
+
+    Attributes:
+        kind: "set" or "run".
+        cards: their ids. A run's go from low to high.
+        stands_for: the place that each card fills, as an id. In a set only its rank counts.
+    """
 
     kind: Literal["set", "run"]
     cards: tuple[int, ...]
@@ -133,7 +140,15 @@ class Meld:
 
 @dataclass(frozen=True)
 class Layout:
-    """A hand split into melds, lay-offs and loose cards. `table` includes the lay-offs."""
+    """Where a hand's cards go.
+
+    Attributes:
+        melds: the hand's own.
+        laid_off: the cards added to the table.
+        loose: the cards that are left.
+        cost: what the loose cards cost.
+        table: the melds that were given, in the same order, with the lay-offs added.
+    """
 
     melds: tuple[Meld, ...]
     laid_off: tuple[int, ...]

@@ -41,14 +41,30 @@ _MOST_TURNS = FULL_STOCK - WALL + LAST_TAKE + 1  # each draws; the first card is
 
 @dataclasses.dataclass(frozen=True)
 class GinRound(RoundResult):
-    """`went_out` is the knocker."""
+    """A `RoundResult` with each seat's `layouts`. `went_out` is the knocker.
+
+    `layouts[s].table` is the knocker's melds after that seat's lay-offs. It is empty for the
+    knocker, and where there are no lay-offs.
+    """
 
     layouts: tuple[Layout, ...]
 
 
 @dataclasses.dataclass(frozen=True)
 class GinRules(Rules):
-    """Gin, for 2 players. docs/rules.md explains each option."""
+    """Gin.
+
+    Args:
+        players: always 2.
+        target: the total that ends the match. Up to 32,568.
+        max_rounds: in a match, up to 32,767. With 1 it is OpenSpiel's game, and the "margin"
+            reward is its return.
+        knock_limit: the most deadwood with which one may knock, from 0 to 10.
+        gin_bonus: 0 to 100.
+        undercut_bonus: 0 to 100.
+        oklahoma: if True, the first face-up card's value is the round's knock limit. An ace
+            makes it 0.
+    """
 
     target: int = 100
     max_rounds: int = 100

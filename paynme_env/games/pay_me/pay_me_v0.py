@@ -1,4 +1,4 @@
-"""Pay Me as a PettingZoo environment. See docs/pettingzoo.md."""
+"""Pay Me as a PettingZoo environment. Its id in the registry is `paynme/pay_me-v0`."""
 
 from paynme_env._pettingzoo import TableEnv, metadata
 from paynme_env.games.pay_me.rules import PayMeRules
@@ -7,7 +7,7 @@ __all__ = ["env", "raw_env"]
 
 
 class raw_env(TableEnv):
-    """Takes the keywords of docs/pettingzoo.md, and every option of `PayMeRules`."""
+    """Takes the keywords of `TableEnv`, and every option of `PayMeRules`."""
 
     metadata = metadata("pay_me_v0")
     _kind = PayMeRules

@@ -60,12 +60,43 @@ _OF_MELDS = ("costs", "wild_cost", "joker_cost", "wild_twos", "wild_limit", "fre
 
 @dataclasses.dataclass(frozen=True)
 class PayMeRound(RoundResult):
+    """A `RoundResult` with each seat's `layouts`.
+
+    `layouts[s].table` is the declarer's melds after that seat's lay-offs. It is empty for the
+    declarer, and where there are no lay-offs.
+    """
+
     layouts: tuple[Layout, ...]
 
 
 @dataclasses.dataclass(frozen=True)
 class PayMeRules(Rules):
-    """Pay Me, for 2 to 8 players. docs/rules.md explains each option."""
+    """Pay Me. The options from `wild_twos` on are house rules.
+
+    Args:
+        players: 2 to 8.
+        rounds: the rounds to play, in this order, each from 1 to 11. `(11,)` is one round of 13
+            cards. Totals must fit an int16, so there are at most 728 rounds. Nor may they deal a
+            player more cards than 32,767 ÷ the highest cost: by default, 168 deals of round 11.
+        jokers_per_deck: 0 to 4.
+        wild_as_natural: if False, a wild card counts as used wild even in its own place.
+        ace_high: whether an ace may also follow the king. A run still has at most 13 cards, and
+            does not wrap round.
+        lay_offs: if False, everyone scores their own deadwood.
+        reshuffles: how often in a round an empty stock is refilled as a turn begins, by shuffling
+            the pile under its top card. Up to 32,767.
+        max_turns: for each player in a round. Up to 32,767 ÷ `players`.
+        wild_twos: if False, 2s are ordinary cards.
+        wild_limit: if False, any number of a meld's cards may be used wild, even all.
+        free_sets: if True, a set is three or more cards that fill one rank, whatever their suits.
+        costs: what a loose card of each rank costs, the ace first. Each is from 1 to 50.
+        wild_cost: 1 to 50, for a loose wild card that is no joker. With None, its rank's cost.
+        joker_cost: 1 to 50.
+        decks: 1 to 3, or None to follow the players. There must be more cards than
+            `players` × (the largest deal + 1).
+        must_discard: if True, a bare `pay me` is never legal, not in a last turn either.
+        open_last_turn: if True, a last turn may `draw discard`, if the pile has a card.
+    """
 
     rounds: tuple[int, ...] = ROUNDS
     jokers_per_deck: int = 2
@@ -139,7 +170,12 @@ class PayMeRules(Rules):
 
     @classmethod
     def three_thirteen(cls, players: int = 2, **options: Any) -> Self:
-        """Three Thirteen, as a set of house rules. Any option overrides its own."""
+        """Three Thirteen, as a set of house rules. Any option overrides its own.
+
+        It sets `jokers_per_deck=0`, `wild_twos=False`, `wild_limit=False`, `free_sets=True`,
+        Rummy's values as `costs`, `wild_cost=None`, `must_discard=True`, `open_last_turn=True`,
+        `lay_offs=False` and `reshuffles=1`. Its `game` stays "pay-me".
+        """
         return cls(players, **_THREE_THIRTEEN | options)
 
     @property

@@ -33,12 +33,27 @@ _WHOLE_DECK = 4 * sum(PIPS)
 
 @dataclasses.dataclass(frozen=True)
 class RummyRound(RoundResult):
+    """A `RoundResult` whose flag `rummy` says whether the round ended in one."""
+
     rummy: bool
 
 
 @dataclasses.dataclass(frozen=True)
 class RummyRules(Rules):
-    """Classic Rummy, for 2 to 6 players. docs/rules.md explains each option."""
+    """Classic Rummy. The last two options are house rules.
+
+    The ranges keep every total and counter within an int16.
+
+    Args:
+        players: 2 to 6.
+        target: the total that ends the match. Up to 32,428, or up to 260 less under
+            `winner_collects`.
+        max_turns: for each player in a round. Up to 32,767 ÷ `players`.
+        max_rounds: in a match. Up to 163 for 2 players, 234 for 3 or 4, and 273 for 5 or 6.
+        many_melds: if True, a turn may have any number of melds.
+        winner_collects: if True, only the player who goes out scores. The score is the value of
+            all the cards that the others hold, doubled after a rummy.
+    """
 
     target: int = 500
     max_turns: int = 100

@@ -1,4 +1,4 @@
-"""Rummy as a PettingZoo environment. See docs/pettingzoo.md."""
+"""Rummy as a PettingZoo environment. Its id in the registry is `paynme/rummy-v0`."""
 
 from paynme_env._pettingzoo import TableEnv, metadata
 from paynme_env.games.rummy.rules import RummyRules
@@ -7,7 +7,7 @@ __all__ = ["env", "raw_env"]
 
 
 class raw_env(TableEnv):
-    """Takes the keywords of docs/pettingzoo.md, and every option of `RummyRules`."""
+    """Takes the keywords of `TableEnv`, and every option of `RummyRules`."""
 
     metadata = metadata("rummy_v0")
     _kind = RummyRules
