@@ -1,8 +1,10 @@
-"""Runs independent tasks in this process, in local processes, or on a Ray cluster."""
+"""Runs independent tasks in this process, in local processes, or on a Ray cluster.
+
+loky and Ray start the workers, and bring back outcomes, errors and tracebacks.
+"""
 
 import concurrent.futures
 import contextlib
-import dataclasses
 import itertools
 import logging
 import os
@@ -12,7 +14,6 @@ import signal
 import socket
 import threading
 import time
-import traceback
 from collections.abc import Callable, Generator, Iterable, Iterator
 from types import ModuleType
 from typing import Any, TypeVar
@@ -20,14 +21,14 @@ from typing import Any, TypeVar
 from paynme_env._util.checks import shown, whole_number
 from paynme_env._util.imports import require
 
-# The ways in which workers fail, apart from an error that the task itself raises.
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
 
-
+MAX_JOBS = 256
 ATTEMPTS = 3  # of one task, each on a new worker
 
-
-class WorkerError(ChildProcessError):
-    """A worker or a cluster could not run a task. The message is one line, with the cause."""
+WorkerError = ChildProcessError
+"""A worker could not run a task. It is built in, so that a node that lacks paynme can raise it."""
 
 
 class WorkerLostError(WorkerError):
@@ -38,7 +39,38 @@ class WorkerLostError(WorkerError):
         self.index, self.cause = index, cause
 
 
-def summary(error: BaseException) -> str:
+def check_workers(jobs: int, ray: str | None) -> None:
+    whole_number("jobs", jobs, 1, MAX_JOBS)
+    if ray is not None and not (isinstance(ray, str) and ray.strip()):
+        raise ValueError(f"ray must be a cluster's address, not {shown(ray)}")
+    if ray is not None and jobs != 1:
+        raise ValueError("give jobs or ray, not both: a Ray cluster uses all its processors")
+
+
+def run_tasks(
+    function: Callable[[Task], Outcome],
+    tasks: Iterable[Task],
+    jobs: int = 1,
+    ray: str | None = None,
+    *,
+    threads: int = 1,
+    gpu: bool = False,
+) -> Generator[tuple[int, Outcome], None, None]:
+    """Yield `(index, function(task))` as the tasks finish.
+
+    A task whose worker dies is run again from its start, so it must be safe to repeat. An error
+    that `function` raises is raised here. Closing the generator kills the tasks still running.
+    `threads` and `gpu` are what a Ray cluster reserves for each task.
+    """
+    check_workers(jobs, ray)
+    if ray is not None:
+        return _on_ray(function, enumerate(tasks), ray.strip(), threads, gpu)
+    if jobs > 1:
+        return _in_processes(function, enumerate(tasks), jobs)
+    return ((index, function(task)) for index, task in enumerate(tasks))
+
+
+def _summary(error: BaseException) -> str:
     """The error's kind and text in one line. Of a traceback in the text, only its end."""
     lines = [line.strip() for line in str(error).splitlines() if line.strip()]
     if any(line.startswith("Traceback") for line in lines):
@@ -46,71 +78,41 @@ def summary(error: BaseException) -> str:
     return ": ".join(filter(None, [type(error).__name__, " ".join(lines)[:400]]))
 
 
-# Work travels as bytes, and is unpacked inside the task.
-#
-# Left to loky or Ray, a pickle that cannot be loaded, at either end, looks like a dead worker.
-
-
-Reply = tuple[str, Any, str]
-"""What happened; the outcome, or the error's pickle or words; and the worker's traceback."""
-
-
-@dataclasses.dataclass(frozen=True)
-class Courier:
-    """`dumps` is that of cloudpickle, or of Ray's copy of it, which every node has."""
-
-    dumps: Callable[[Any], bytes]
-    advice: str
-
-    def pack(self, value: Any) -> bytes:
-        try:
-            return self.dumps(value)
-        except Exception as error:
-            raise WorkerError(f"the work cannot be sent to a worker: {summary(error)}") from error
-
-    def runner(self) -> Callable[[bytes, bytes], Reply]:
-        """A closure that names nothing of paynme, so it runs on a node that lacks paynme too."""
-        dumps = self.dumps
-
-        def run(function: bytes, task: bytes) -> tuple[str, Any, str]:
-            loaded = False
-            try:
-                work, argument = pickle.loads(function), pickle.loads(task)
-                loaded = True
-                return "done", work(argument), ""
-            except Exception as error:
-                trace, worker = traceback.format_exc(), f"a worker on {socket.gethostname()}"
-                cause = f"{type(error).__name__}: {error}"
-                if not loaded or isinstance(error, ImportError):
-                    return "not loaded", f"{worker} cannot load its work: {cause}", trace
-                try:
-                    return "raised", (dumps(error), f"{worker} raised {cause}"), trace
-                except Exception:
-                    return "raised", (b"", f"{worker} raised {cause}"), trace
-
-        return run
-
-    def unpack(self, reply: Reply) -> Any:
-        """The task's outcome, or its error raised."""
-        kind, content, trace = reply
-        if kind == "done":
-            return content
-        if kind == "not loaded":
-            error: Exception = WorkerError(f"{' '.join(content.split())} ({self.advice})")
-        else:
-            error = _rebuilt(*content)
-        raise error from WorkerError(f"in the worker:\n{trace}")
-
-
-def _rebuilt(pickled: bytes, words: str) -> Exception:
+def _packed(dumps: Callable[[Any], bytes], value: Any) -> bytes:
     try:
-        return pickle.loads(pickled)
-    except Exception:
-        return WorkerError(" ".join(words.split()))
+        return dumps(value)
+    except Exception as error:
+        raise WorkerError(f"the work cannot be sent to a worker: {_summary(error)}") from error
 
 
-# Tasks in local processes.
+def _runner(dumps: Callable[[Any], bytes], advice: str) -> Callable[[bytes, bytes], Any]:
+    """What a worker runs: a closure that names nothing of paynme.
 
+    It unpacks the work itself, and raises only errors that can be unpacked. Left to loky or Ray,
+    a pickle that fails at either end loses its cause, or looks like a dead worker.
+    """
+
+    def run(function: bytes, task: bytes) -> Any:
+        loaded = False
+        try:
+            work, argument = pickle.loads(function), pickle.loads(task)
+            loaded = True
+            return work(argument)
+        except Exception as error:
+            worker = f"a worker on {socket.gethostname()}"
+            cause = " ".join(f"{type(error).__name__}: {error}".split())
+            if not loaded or isinstance(error, ImportError):
+                raise WorkerError(f"{worker} cannot load its work: {cause} ({advice})") from error
+            try:
+                pickle.loads(dumps(error))
+            except Exception:
+                raise WorkerError(f"{worker} raised {cause}") from error
+            raise
+
+    return run
+
+
+# Local processes
 
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 _ADVICE = "a new process must be able to import your agent's module by its name"
@@ -146,7 +148,7 @@ def _death(error: BaseException) -> str:
     return f"killed by {code[1]}" if code[1].startswith("SIG") else f"exit status {code[2]}"
 
 
-def in_processes(
+def _in_processes(
     function: Callable[[Any], Any], tasks: Iterator[tuple[int, Any]], jobs: int
 ) -> Generator[tuple[int, Any], None, None]:
     """Each worker is a pool of its own, so that its death costs no other worker its task."""
@@ -155,8 +157,7 @@ def in_processes(
     import psutil  # noqa: F401  # loky stops workers with it, and without it may hang
     from loky.process_executor import TerminatedWorkerError
 
-    courier = Courier(cloudpickle.dumps, _ADVICE)
-    run, work = courier.runner(), courier.pack(function)
+    run, work = _runner(cloudpickle.dumps, _ADVICE), _packed(cloudpickle.dumps, function)
     environment = {name: os.environ.get(name, "1") for name in _ONE_THREAD}
     pools: dict[int, Any] = {}
     running: dict[Any, tuple[int, int, Any, int]] = {}
@@ -167,14 +168,15 @@ def in_processes(
                 1, initializer=_serve, initargs=(os.getpid(),), env=environment
             )
         try:
-            running[pools[slot].submit(run, work, courier.pack(task))] = slot, index, task, attempt
+            future = pools[slot].submit(run, work, _packed(cloudpickle.dumps, task))
+            running[future] = slot, index, task, attempt
         except loky.BrokenProcessPool as error:  # it died while idle
             start_again(error, slot, index, task, attempt)
 
     def start_again(error: BaseException, slot: int, index: int, task: Any, attempt: int) -> None:
         pools.pop(slot).shutdown(kill_workers=True)
         if not isinstance(error, TerminatedWorkerError):
-            cause = summary(error.__cause__ or error)
+            cause = _summary(error.__cause__ or error)
             raise WorkerError(f"a worker's answer cannot be read: {cause}") from error
         if attempt == ATTEMPTS:
             raise WorkerLostError(index, _death(error)) from error
@@ -190,7 +192,7 @@ def in_processes(
                 if isinstance(error := future.exception(), loky.BrokenProcessPool):
                     start_again(error, slot, index, task, attempt)
                     continue
-                outcome = courier.unpack(future.result())
+                outcome = future.result()
                 for following in itertools.islice(tasks, 1):
                     start(slot, *following)
                 yield index, outcome
@@ -199,8 +201,7 @@ def in_processes(
             pool.shutdown(kill_workers=bool(running))
 
 
-# Tasks on a Ray cluster.
-
+# A Ray cluster
 
 _CONNECT_SECONDS = 10
 _STATISTICS = "RAY_USAGE_STATS_ENABLED"
@@ -234,7 +235,7 @@ def _connected(address: str) -> Iterator[ModuleType]:
             try:
                 ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **dashboard)
             except Exception as error:
-                cause = summary(error)
+                cause = _summary(error)
                 raise ConnectionError(f"cannot join Ray at {address}: {cause}") from error
         yield ray
 
@@ -248,14 +249,7 @@ def _reservation(ray: ModuleType, threads: int, gpu: bool) -> dict[str, int]:
     return {"num_cpus": min(threads, max(most, 1)), "num_gpus": int(gpu)}
 
 
-def _reply(ray: ModuleType, reference: Any, index: int) -> Any:
-    try:
-        return ray.get(reference)
-    except (ray.exceptions.WorkerCrashedError, ray.exceptions.NodeDiedError) as error:
-        raise WorkerLostError(index, f"Ray's {type(error).__name__}") from error
-
-
-def on_ray(
+def _on_ray(
     function: Callable[[Any], Any],
     tasks: Iterator[tuple[int, Any]],
     address: str,
@@ -263,63 +257,29 @@ def on_ray(
     gpu: bool,
 ) -> Generator[tuple[int, Any], None, None]:
     with _connected(address) as ray:
-        courier = Courier(ray.cloudpickle.dumps, _CLUSTER_ADVICE)
+        dumps, errors = ray.cloudpickle.dumps, ray.exceptions
         running: dict[Any, int] = {}
         try:
             options = _reservation(ray, threads, gpu)
-            remote = ray.remote(max_retries=ATTEMPTS - 1, **options)(courier.runner())
-            work = ray.put(courier.pack(function))
+            remote = ray.remote(max_retries=ATTEMPTS - 1, **options)(
+                _runner(dumps, _CLUSTER_ADVICE)
+            )
+            work = ray.put(_packed(dumps, function))
             while True:
                 room = 2 * int(ray.cluster_resources().get("CPU", 0)) + 1 - len(running)
                 for index, task in itertools.islice(tasks, max(room, 0)):
-                    running[remote.remote(work, courier.pack(task))] = index
+                    running[remote.remote(work, _packed(dumps, task))] = index
                 if not running:
                     return
                 (finished,), _ = ray.wait(list(running))
                 index = running.pop(finished)
-                yield index, courier.unpack(_reply(ray, finished, index))
-        except ray.exceptions.RayError as error:
-            raise WorkerError(f"Ray failed: {summary(error)}") from error
+                yield index, ray.get(finished)
+        except errors.RayTaskError as error:
+            raise error.cause from error
+        except (errors.WorkerCrashedError, errors.NodeDiedError) as error:
+            raise WorkerLostError(index, f"Ray's {type(error).__name__}") from error
+        except errors.RayError as error:
+            raise WorkerError(f"Ray failed: {_summary(error)}") from error
         finally:
             for reference in running:
                 ray.cancel(reference, force=True)
-
-
-# Runs independent tasks in this process, in local processes, or on a Ray cluster.
-
-
-Task = TypeVar("Task")
-Outcome = TypeVar("Outcome")
-
-MAX_JOBS = 256
-
-
-def check_workers(jobs: int, ray: str | None) -> None:
-    whole_number("jobs", jobs, 1, MAX_JOBS)
-    if ray is not None and not (isinstance(ray, str) and ray.strip()):
-        raise ValueError(f"ray must be a cluster's address, not {shown(ray)}")
-    if ray is not None and jobs != 1:
-        raise ValueError("give jobs or ray, not both: a Ray cluster uses all its processors")
-
-
-def run_tasks(
-    function: Callable[[Task], Outcome],
-    tasks: Iterable[Task],
-    jobs: int = 1,
-    ray: str | None = None,
-    *,
-    threads: int = 1,
-    gpu: bool = False,
-) -> Generator[tuple[int, Outcome], None, None]:
-    """Yield `(index, function(task))` as the tasks finish.
-
-    A task whose worker dies is run again from its start, so it must be safe to repeat. An error
-    that `function` raises is raised here. Closing the generator kills the tasks still running.
-    `threads` and `gpu` are what a Ray cluster reserves for each task.
-    """
-    check_workers(jobs, ray)
-    if ray is not None:
-        return on_ray(function, enumerate(tasks), ray.strip(), threads, gpu)
-    if jobs > 1:
-        return in_processes(function, enumerate(tasks), jobs)
-    return ((index, function(task)) for index, task in enumerate(tasks))

@@ -1,7 +1,7 @@
 """A worker's failure is reported with its cause. tests/agents/arena has the runs on real Ray."""
 
 import os
-import pickle
+import re
 import subprocess
 import sys
 import threading
@@ -12,13 +12,11 @@ import cloudpickle
 import psutil
 import pytest
 
-from paynme_env._util.workers import Courier, WorkerError, WorkerLostError, run_tasks, wait_for_end
-
-COURIER = Courier(cloudpickle.dumps, "advice")
+from paynme_env._util.workers import WorkerError, WorkerLostError, _runner, run_tasks, wait_for_end
 
 
 def delivered(function):
-    return COURIER.unpack(COURIER.runner()(COURIER.pack(function), COURIER.pack(0)))
+    return list(run_tasks(function, [0], jobs=2))
 
 
 def test_workers_are_stopped_where_there_is_no_pgrep(monkeypatch, tmp_path):
@@ -61,14 +59,17 @@ def test_a_module_that_a_worker_cannot_import_is_named(monkeypatch):
 
 
 def test_a_node_without_paynme_can_say_so():
-    parcel = cloudpickle.dumps((COURIER.runner(), COURIER.pack(run_tasks), COURIER.pack(0)))
+    work = cloudpickle.dumps(run_tasks), cloudpickle.dumps(0)
+    parcel = cloudpickle.dumps((_runner(cloudpickle.dumps, "advice"), *work))
     node = (
         "import pickle, sys; sys.modules['paynme_env'] = None;"
-        "run, *work = pickle.load(sys.stdin.buffer); pickle.dump(run(*work), sys.stdout.buffer)"
+        "run, *work = pickle.load(sys.stdin.buffer); run(*work)"
     )
-    reply = subprocess.check_output([sys.executable, "-c", node], input=parcel)
-    with pytest.raises(WorkerError, match=r"cannot load its work: .*paynme_env.* \(advice\)"):
-        COURIER.unpack(pickle.loads(reply))
+    done = subprocess.run([sys.executable, "-c", node], input=parcel, capture_output=True)
+    last = done.stderr.decode().splitlines()[-1]
+    assert re.fullmatch(
+        r"ChildProcessError: .*cannot load its work: .*paynme_env.* \(advice\)", last
+    )
 
 
 def test_an_import_inside_the_task_is_reported_with_the_workers_host():
@@ -101,6 +102,7 @@ class FakeRay:
 
     class exceptions:
         RayError = type("RayError", (Exception,), {})
+        RayTaskError = type("RayTaskError", (RayError,), {})
         WorkerCrashedError = type("WorkerCrashedError", (RayError,), {})
         NodeDiedError = type("NodeDiedError", (RayError,), {})
         OutOfMemoryError = type("OutOfMemoryError", (RayError,), {})
