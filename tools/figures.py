@@ -151,7 +151,7 @@ def strength_in_brief():
         return _rate(run) if run else ""
 
     rows = {
-        "[`champion`](docs/champion.md), a trained network": newest("champion"),
+        "[`champion`](docs/agents.md#champion), a trained network": newest("champion"),
         "[`expert`](docs/agents.md), a script that counts cards": newest("expert"),
         "[Your own run](docs/training.md) of two minutes": trained,
     }
@@ -218,28 +218,12 @@ def history():
     return _by_game(_each_game("speed", "history"), rows, "Time, over a stateless agent's")
 
 
-def language_models():
-    rows = [
-        [
-            model,
-            own["deals"],
-            own["moves"],
-            own["faults"],
-            _rate(own),
-            _signed(own),
-            _amount(own["prompt_tokens"]),
-        ]
-        for model, own in _load("language").items()
-    ]
-    head = ["Model", "Deals", "Moves asked", "Faults", "Wins", "Margin", "Tokens a prompt"]
-    return _table(head, rows)
-
-
 def example_prompt():
     game = Game.from_deal(PayMeRules(), ["9H 9S KD", "4C 6D QS"], "QD", stock="7H 9D")
     for action in ("draw stock", "discard KD", "draw stock", "discard 9D", "draw discard"):
         game.step(action)
     text = prompt(game.rules, game.events(0), game.observe(0), game.legal_actions())
+    text = text[: text.index("RULES")] + "RULES\n…\n\n" + text[text.index("HISTORY") :]
     lines = (textwrap.fill(line, 110, subsequent_indent="  ") for line in text.splitlines())
     return "```text\n" + "\n".join(lines) + "\n```"
 
@@ -259,7 +243,8 @@ def protocols():
 
 
 def example_rating():
-    return f"```text\n{rating.rate('expert-v0', 'pay-me', 20, name='mine')}\n```"
+    printed = str(rating.rate("expert-v0", "pay-me", 20, name="mine"))
+    return "```text\n" + "\n".join(printed.splitlines()[:6]) + "\n```"
 
 
 def first_run():
@@ -402,8 +387,12 @@ def coverage():
 
 def simulated_coverage():
     own = _load("arena")["simulated"]
-    rows = [[name, f"{share:.1%}"] for name, share in own["held"].items()]
-    return _table([f"{own['repeats']:,} simulated samples", "Held the truth"], rows)
+    shares = own["held"].values()
+    return (
+        f"In {len(shares)} simulated cases of {own['repeats']:,} samples each, the intervals held "
+        f"the truth {min(shares):.1%} to {max(shares):.1%} of the time.\n"
+        "`benchmarks/results/arena.json` lists each case."
+    )
 
 
 def level():

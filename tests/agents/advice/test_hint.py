@@ -50,7 +50,7 @@ def test_json_holds_the_figures_and_repeats(capsys):
 
 
 def test_the_manual_shows_what_it_prints(capsys):
-    manual = (Path(__file__).parents[3] / "docs" / "agents.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[3] / "docs" / "coach.md").read_text(encoding="utf-8")
     line, sample = re.search(
         r"^paynme (hint .*?)$.*?```text\n(.*?)```", manual, re.M | re.S
     ).groups()
