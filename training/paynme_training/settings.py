@@ -49,7 +49,82 @@ def _setting(default: Any, kind: type, text: str, low: float = 0, high: float = 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Settings:
-    """A setting left as None takes the value tuned for the game. docs/training.md lists them."""
+    """Everything that decides a training run.
+
+    Each setting is also a flag of `paynme train`, such as `--learning-rate`, and a key of its TOML
+    file. The command refuses a flag that would have no effect, such as `--clone-share` without
+    `--clone`.
+
+    A setting left as None takes the value tuned for the game. Below, a default in brackets is for
+    a run with `self` among its opponents, or with the `match` reward.
+
+    Args:
+        rules: Pay Me for two by default. The flags are `--game`, `--players`, `--rules` and
+            `--rule`.
+        seed: the same seed and `steps` give the same weights, on one CPU and without a stop.
+        steps: how many moves the learner makes, in any seat. The run ends with the rollout that
+            reaches this or `minutes`. With neither, it makes 2,000,000.
+        minutes: a limit on the time. Compiling is not counted.
+        opponent: any agents, and `self`. Each name gets an equal share of the matches, so repeat
+            one to give it more. Against `self` the learner holds every seat, and a seat's next
+            state is its own next decision. Any other opponent holds all the seats but one.
+        reward: "margin", "points", "win" or "match". Under "win" an episode is a match. Under the
+            others it is a round, which keeps the luck of later rounds out of the returns.
+            "match" pays each round's change in the chance of winning, so a match's payments add
+            up to its win less an even chance. The chance is the seat's share of 256 futures from
+            the present totals. Their rounds are drawn from the run's last 4,096 of each kind,
+            which a resumed run gathers anew.
+        policy: "cards", "mlp", or `package.module:Class` for a network of your own (see `train`).
+            "cards" applies one small network to each card in the hand, pools the results, and
+            scores each card again in that light. An action's logit is a term for its verb, plus
+            that verb's score of each card that it names. "mlp" has two layers of 4 × `width`.
+        width: of the network. 48 (32, in Pay Me 24).
+        lookahead: Pay Me's look-ahead features, which are stronger, at about half the speed.
+            Off (on in Pay Me).
+        feature_version: of the solver features that "cards" reads. Version 0 knows no more of the
+            totals than the lead.
+        init: a trained agent to start from. The run takes its weights, `policy`, `width` and
+            `lookahead`. Weights for older features start out ignoring the newer ones.
+        clone: an agent to imitate first, on positions that partly come from the learner's play.
+        clone_share: the share of the run that is spent imitating.
+        pool_share: the share of `self`'s matches that are against an earlier version.
+        pool_size: how many earlier versions `self` keeps.
+        pool_every: the steps between those versions.
+        also: further rules to play, each as changes such as "players=4 ace_high=true".
+        also_share: the share of the matches that those rules get together.
+        num_envs: the matches played at once. 1,024 (512).
+        rollout_steps: the moves in each match between updates. 32. A rollout holds at most 2²⁰
+            moves in all.
+        batch_size: PPO's minibatch. 1,024 (512, in Pay Me 1,024).
+        epochs: PPO's passes over a rollout. 2 (1).
+        sure_share: of the decisions made with over 98% probability, the share that is learnt
+            from. 1 (0.25).
+        optimiser: "adam" ("muon"). "muon" uses Muon for the hidden matrices and Adam for the rest.
+        learning_rate: at the start, from where it falls evenly to zero. 0.002 (Pay Me 0.005;
+            Rummy 0.006, or 0.004 for "match"; Gin 0.003).
+        gamma: PPO's discount.
+        gae_lambda: of the advantage estimate. It is low where the luck of later draws swamps a
+            move's effect. Pay Me 0.7 (0.55), Rummy 0.85 (0.95), Gin 0.85.
+        entropy: the bonus for trying things, which also falls to zero. Pay Me 0.003 (0.01),
+            Rummy 0.01 (0.03, or 0.025 for "match"), Gin 0.01 (0.03).
+        clip_range: PPO's clipping.
+        reward_scale: multiplies every reward but "win". Pay Me 0.05, Rummy 0.02, Gin 0.04. For
+            "match" it is 4.
+        evaluations: how many arena evaluations are spread over the run. 10 (4).
+        eval_against: the agents that each evaluation meets. The first is used for the learning
+            curve and for `best.safetensors`.
+        eval_deals: the deals of an evaluation, which are the same each time. 200 (50).
+        snapshots: whether to keep the weights of every evaluation.
+        checkpoint_seconds: the most time between checkpoints. Each evaluation makes one too.
+        device: torch's device. With "cuda", a rollout stays on the GPU.
+        precision: torch's, for matrix products. "medium" uses bfloat16 inside them. That is faster
+            on hardware that has it. It is slower on a processor that emulates it, as those with
+            early AVX-512 do.
+        threads: torch's threads.
+
+    Raises:
+        ValueError: if a setting has the wrong type or is out of range. The message names it.
+    """
 
     rules: Rules = dataclasses.field(default_factory=PayMeRules)
     seed: int = _setting(0, int, "the same seed gives the same weights on the CPU", 0, MAX_SEED)
