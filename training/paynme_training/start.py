@@ -144,11 +144,45 @@ def changed(stored: Settings, changes: dict[str, Any], starts_anew: bool = False
 def train(
     settings: Settings, out: str | os.PathLike[str], progress: bool = True, callback: Any = None
 ) -> Run:
-    """Train into a new run folder. `callback` is Stable-Baselines3's, or a list of them.
+    """Train into a new run folder.
+
+    A run seeds the global generators of `random`, numpy and torch, which other threads share
+    meanwhile. It also sets torch's default type and device, grad mode, autocast, threads and
+    precision. All of these are given back when it ends. `torch.use_deterministic_algorithms` stays
+    in force.
+
+    A network of your own, named as `policy="module:Class"`, must keep to these rules:
+
+    - `__init__` is called with the rules alone. The run's seed sets its random numbers. The current
+      folder is searched for its module.
+    - `forward(observation, action_mask)` returns logits `(N, actions)` and values `(N,)`. A value
+      estimates the seat's reward for the episode, times `reward_scale`.
+    - With `features = True` it is shown `SolverFeatures(rules)`, with the run's `lookahead`. You
+      can also set `features` to a `SolverFeatures` of your choice. Otherwise it is shown the
+      observation, unscaled. Weights are refused to a class that reads other features than theirs.
+    - All that it needs is in `state_dict()`, in types that numpy has.
+    - Parameters may be shared, frozen, unused, lazy, or laid out in memory in any way. A lazy layer
+      must be one that `forward` calls. Dropout and BatchNorm are in training mode during updates
+      only.
+    - It is made and called with `float32` as torch's default type.
+
+    Args:
+        settings: what to train, and for how long.
+        out: a new or empty folder. Two processes cannot train one run.
+        progress: whether to show a progress bar.
+        callback: a Stable-Baselines3 callback, or a list of them. A step's `rewards` are those of
+            one seat of each match. The environment of a `MaskableEvalCallback` must show the run's
+            features for "cards", and the plain observation for "mlp". Any other is refused before
+            the run starts, with the `features=` to give.
+
+    Returns:
+        The run, opened.
 
     Raises:
-        KeyboardInterrupt: after Ctrl-C, SIGTERM or SIGHUP, once a checkpoint is saved.
-        OutputError: at the end, if the curve or the log could not be written.
+        KeyboardInterrupt: after Ctrl-C, SIGTERM or SIGHUP, once the rollout is finished and a
+            checkpoint is saved. A signal that your program handles or ignores is left to it.
+        OutputError: at the end, if the curve or the log could not be written. It has the `result`.
+            The command exits with status 2.
     """
     return carry_on(
         Path(out), create(settings, Path(out), callback=callback), progress, callback=callback
@@ -158,7 +192,30 @@ def train(
 def resume(
     folder: str | os.PathLike[str], progress: bool = True, *, callback: Any = None, **changes: Any
 ) -> Run:
-    """Go on from the last checkpoint. A new `steps` or `minutes` is the total for the whole run."""
+    """Go on from a run's last checkpoint.
+
+    The run keeps its weights, optimiser, pool and step count, and plays fresh matches. A built-in
+    agent keeps the version that it began with. An agent in `eval_against` must still have the same
+    weights. A run folder among the agents is found by the path that was given.
+
+    A folder never runs code, so name each `package.module:factory` among its agents again.
+
+    An older folder that lacks a setting goes on as it began: with `feature_version` 0,
+    `pool_share` and `sure_share` 1, and "adam".
+
+    Args:
+        folder: the run folder. For a network of your own, write `runs/mine@my_nets:Net`.
+        progress: whether to show a progress bar.
+        callback: as for `train`.
+        changes: `steps`, `minutes`, `device`, `precision`, `threads` or `checkpoint_seconds`. A new
+            `steps` or `minutes` is the total for the whole run, and replaces both limits. Any other
+            setting must say what the run has already. So `--rules` and `--rule` must give all of
+            its options, though they may leave out the game and the players.
+
+    Raises:
+        KeyboardInterrupt: as `train` does.
+        OutputError: as `train` does.
+    """
     path, changes = with_network(folder, changes)
     return carry_on(path, reopen(path, changes, callback), progress, callback=callback)
 
