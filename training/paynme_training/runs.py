@@ -158,7 +158,18 @@ _CHECKPOINT_FORMAT = Format(
 
 
 class Run:
-    """A run folder, opened. Reading one needs no torch."""
+    """A run folder, opened. Reading one needs no torch.
+
+    `best.safetensors` has the weights with the best margin in an evaluation. Under the "match"
+    reward it has those with the most wins. With the `snapshots` setting, `snapshots/` has an
+    agent's file for each evaluation, named by its steps. The evaluations themselves are in
+    `checkpoint.safetensors`.
+
+    The JSON and safetensors files are replaced whole. Each carries its `format` and its `version`,
+    which is 1. A safetensors file keeps these as JSON under the metadata key `paynme`, with its
+    rules or counters, the name of its features and a checksum. A damaged file gets an error that
+    names it.
+    """
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.folder = Path(folder)
@@ -171,6 +182,7 @@ class Run:
 
     @property
     def steps(self) -> int:
+        """The learner's moves so far."""
         return self._checkpoint.steps
 
     @property
@@ -184,6 +196,7 @@ class Run:
         return self.evaluations_against(self.settings.eval_against[0])
 
     def evaluations_against(self, opponent: str) -> tuple[Evaluation, ...]:
+        """The evaluations against one of `eval_against`."""
         if opponent not in self.settings.eval_against:
             known = ", ".join(self.settings.eval_against)
             raise ValueError(f"this run is evaluated against {known}, not {opponent!r}")
