@@ -81,9 +81,19 @@ def train_seeds(
     ray: str | None = None,
     progress: bool = True,
 ) -> SeedsResult:
-    """Train `seeds` runs, from `settings.seed` up, in `out/seed-N`.
+    """Train the same run on several seeds. Ctrl-C, SIGTERM and SIGHUP save a checkpoint in each.
 
-    `jobs` and `ray` are as in the arena. A Ray cluster's workers must share the folder.
+    Args:
+        settings: those of every run. The seeds count up from `settings.seed`.
+        out: a new folder. It gets a run folder `seed-N` for each seed, and `seeds.json` with the
+            settings and the result.
+        seeds: how many runs to train.
+        jobs: how many local processes train.
+        ray: the address of a Ray cluster that trains instead. Its workers must all see `out`. They
+            must also see your current folder, if `opponent`, `clone` or `init` is a relative path.
+            Each run reserves `threads` processors, or as many as the largest node has. The device
+            "cuda" reserves a GPU too, and is refused if no running node has one.
+        progress: whether to show a progress bar.
     """
     count = whole_number("seeds", seeds, 2, _MOST_SEEDS)
     whole_number("the last seed", settings.seed + count - 1, 0, MAX_SEED)
