@@ -39,10 +39,46 @@ _MOST_PLAY_OUTS = 1_000_000
 
 
 class SearchAgent:
-    """The same seed, budget and position give the same move.
+    """The player `search`: Monte Carlo over deals of the hidden cards.
+
+    The same seed, budget and position give the same move, alone or in a batch. `search-v0` gives it
+    on any machine. The network of `search-v1` may round differently on another processor.
+
+    `search-v0` builds on `expert-v0`, and like it may take a wild card that no meld has room for.
+
+    1. It takes the moves that `expert` scores close to the best, eight at most. If there is only
+       one, it plays that at no cost. It also leaves Pay Me's last turns to `expert`.
+    2. It deals the hidden cards. An opponent's hand comes up in proportion to how well it explains
+       that player's moves: a card taken has partners, and one thrown or passed over has none. One
+       model serves for every opponent. `tools/fit_inference.py` fits it to a mix of scripted
+       players.
+    3. It plays every move on the same deal, to the end of the round. In Rummy and Gin every seat
+       plays as `expert`. In Pay Me they play as the much faster `greedy`, but for its own last
+       turn.
+    4. A move's worth is its mean margin, with a bonus if the round wins the match. `expert`'s score
+       counts as 200 to 400 more deals.
+    5. The budget is spent in four stages. After each, the worse half of the moves goes, down to
+       two. So does any move that is clearly behind.
+
+    `search-v1` builds on `champion-v1`. A game has it only if its whole interval of wins against
+    the champion is above a half.
+
+    1. It takes the three moves that the champion rates highest, of those to which it gives at least
+       3%. If there is only one, it plays that at no cost.
+    2. It deals the hidden cards as `search-v0` does. If the last player passed over the face-up
+       card, a hand with which the champion would have taken it counts a tenth.
+    3. It plays every move on the same deal, with the champion in every seat, for two turns each. A
+       draw from the pile buries a card of the stock, so that the later draws stay the same.
+    4. A move's worth is the change in its chance of winning the match, as the champion's critic
+       judges it. If the round has ended, a model fitted to 1,024 of the champion's own rounds
+       judges instead. That fit takes a second or two, once in a process for each set of rules.
+    5. The champion's preference counts as a head start. The budget is spent in two stages, and a
+       move that is out of reach after the first is dropped.
 
     Args:
-        play_outs: the most that one move may take; by default about 20 ms' worth on average.
+        play_outs: the most that one move may take, up to a million. For `search-v0` the default is
+            6,000 in Pay Me, 8,000 in Rummy and 2,400 in Gin. For `search-v1` it is 480. Each
+            default is divided by the number of players.
         infer: whether to weigh the opponents' hands by their moves, or to deal them uniformly.
         version: the N of `search-vN`; by default the game's newest.
     """
