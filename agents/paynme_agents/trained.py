@@ -146,7 +146,10 @@ def _critic_of_run(file: Path) -> Critic | None:
 
 
 class TrainedAgent:
-    """Plays the legal action that its policy rates highest."""
+    """Plays the legal action that its policy rates highest, and the lowest id among equals.
+
+    Another processor's rounding can change the choice between two nearly equal cards.
+    """
 
     def __init__(self, policy: TrainedPolicy, rules: Rules) -> None:
         self.rules, self.policy, trained = checked_rules(rules), policy, policy.rules
@@ -180,10 +183,26 @@ class TrainedAgent:
     def evaluate(
         self, observation: ArrayLike, action_mask: ArrayLike
     ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """(N, actions) probabilities, and (N,) values in the unit of the reward it learnt from.
+        """What the network thinks of each position. It takes and checks what `act` does.
 
-        The values are NaN if nothing states that unit.
-        Both are float64, so that two logits which `act` tells apart never round to a tie.
+        A value estimates what the seat to act has yet to earn. Higher is better in every game. Its
+        unit is the reward that the network learnt from:
+
+        - "match": this round's change in the chance of winning the match.
+        - "margin" or "points": that reward for this round, in points.
+        - "win": the match's result, from -1 to 1.
+
+        The estimate is for the table and the opponents of its training. It is discounted by the
+        run's `gamma`, which is 1 by default and for the champions. The `reward_scale` is divided
+        out.
+
+        A weights file stores these three settings as `critic`. For an older file they are read from
+        the `run.json` beside it. If there is none, the values are NaN.
+
+        Returns:
+            (N, actions) probabilities and (N,) values, both float64. The probabilities are the
+            policy that training sampled from. An illegal action has exactly 0, and the highest is
+            the move that `act` plays.
         """
         rows, allowed = self._checked(observation, action_mask)
         probabilities, values = np.zeros(allowed.shape), np.empty(len(allowed))
@@ -238,7 +257,15 @@ def _shipped(file: Path) -> TrainedPolicy:
 
 
 def champion(rules: Rules, seed: int | None = 0, *, version: int | None = None) -> TrainedAgent:
-    """`champion-vN`, by default the newest: the trained agent that ships. See docs/champion.md."""
+    """The trained agent that ships with the package.
+
+    Each is the "cards" network at width 48, in a safetensors file of 0.2 MB. In Pay Me it reads the
+    look-ahead features. `champion-v0` is frozen. It learnt with two players and the "margin"
+    reward, against `greedy`, `expert-v0` and, in Rummy, its own earlier versions.
+
+    Args:
+        version: the N of `champion-vN`; by default the game's newest.
+    """
     profile = profile_of(rules)
     name = f"champion-v{profile.checked_version('champion', version)}.safetensors"
     return _shipped(profile.folder / name)(rules, seed)
