@@ -36,7 +36,11 @@ class PlayOuts:
 
     @functools.cached_property
     def win_chances(self) -> NDArray[np.float64]:
-        """(deals, actions): the observer's chance of winning the match, once that round is over."""
+        """(deals, actions): the observer's chance of winning the match, once that round is over.
+
+        The later rounds are taken to go as 4,096 rounds among the fast scripts did. So every seat
+        counts as equally good.
+        """
         if self._position is None:
             raise ValueError("only play-outs from `play_outs` know their match")
         return win_chances(*self._position, self.points)
@@ -55,12 +59,19 @@ def play_outs(
 ) -> PlayOuts:
     """Deal the hidden cards many times, and in each deal play each action to the end of the round.
 
-    The observer must be the player to act. The deals are independent, and the actions share them.
+    The cards are dealt as `Game.from_observation` deals them. The deals are independent, and the
+    actions share them. A round ends after 100 more turns each, whatever `max_turns` is. The last
+    turns of Pay Me's long rounds are far slower to deal, because few hands have no deadwood.
 
     Args:
+        observation: that of the player to act.
+        deals: how many. Deals times actions may be at most ten million.
         actions: ids or text; by default all the legal ones.
-        infer: whether to weigh the opponents' hands by their moves, as `search-v0` does.
-        player: the agent that plays every seat; by default a fast script.
+        infer: whether to weigh the opponents' hands by their moves, as `search-v0` does. They are
+            not weighed after a declaration or a reshuffle.
+        player: the agent that plays every seat, which is slower. It must need no history. By
+            default the seats play as in `search-v0`, and `expert-v0` makes the move that follows a
+            draw.
         pile: its order, top first, as for `Game.from_observation`.
     """
     infer = flag("infer", infer)
