@@ -36,7 +36,16 @@ class Position:
     """Your turn at a real table, before the draw or after it: the size of the hand tells which.
 
     Cards are text or ids. Lists by opponent begin with the player after you. Any card that is not
-    named may be in the stock or in another hand.
+    named may be in the stock or in another hand. `face_up` is needed before the draw. Each field is
+    also a flag of `paynme hint`, where it comes after the hand.
+
+    An impossible position is refused, with a line that names the card or the count. So are totals
+    that the earlier rounds cannot have made.
+
+    A position cannot say that the stock was reshuffled or turned over. A game's observation can.
+
+    In Gin, a position with no `gone`, `taken`, `thrown` or `turns` is the offer of the first card.
+    For an Oklahoma round, give its limit in the rules, as in `--rule knock_limit=6`.
     """
 
     hand: CardsLike
@@ -255,14 +264,24 @@ def advise(
     player: AgentSpec | None = None,
     pile: CardsLike | None = None,
 ) -> list[Move]:
-    """Every legal move of the observer, best first, from play-outs on the same deals.
+    """Rank the legal moves of a position, by play-outs on the same deals.
 
-    The best has the highest chance of winning the match, or the most points while every total is 0.
-    The opponents' hands are weighed by their moves, as `search-v0` weighs them.
+    While every total is 0, the moves are ranked by their points. Otherwise they are ranked by the
+    chance of winning the match, since the move with the most points can be one that loses it. The
+    opponents' hands are weighed by their moves, as `search-v0` weighs them.
+
+    `paynme hint --json` prints the `version` 1, the `rules`, the `round`, whether you have `drawn`,
+    and these `moves`.
 
     Args:
+        observation: that of the player to act, or a `Position`.
+        deals: how many to play out, from 64 to 65,536.
         player: the agent that plays every seat of the play-outs; by default a fast script.
         pile: its order, top first, as for `Game.from_observation`. A `Position` has its own.
+
+    Returns:
+        Every legal move, best first. The intervals cover the chance in the deals. They take it as
+        given that everyone plays on as in the play-outs.
     """
     decision = decision_at(rules, observation, pile)
     deals = whole_number("deals", deals, FEWEST_DEALS, _MOST_DEALS)
