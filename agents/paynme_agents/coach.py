@@ -42,7 +42,15 @@ class AdvisedMove(Move):
 
 @dataclass(frozen=True)
 class Hint:
-    """Every legal move, best first."""
+    """Every legal move, ranked as `advise` ranks them.
+
+    The same seed and number of `deals` give the same hint. It is `done` when there is only one
+    move, when the best is clear at a multiple of 2,048 deals, or at 16,384 deals.
+
+    Each of the `moves` has the fields of a `Move`, and its `reasons`. The `notes` are sentences
+    about the position: what the next player is seen to hold, a last turn, and moves too close to
+    call.
+    """
 
     deals: int
     done: bool
@@ -73,7 +81,23 @@ class Coach:
         self._hint: Hint | None = None
 
     def reasons(self, move: str) -> tuple[str, ...]:
-        """What can be said of a legal move. It takes no play-outs."""
+        """What can be said of a legal move. It takes no play-outs, so it may speak against the best.
+
+        A reason is about one of these:
+
+        - The deadwood that the move leaves, and the loose cards. Lay-offs on Rummy's table count,
+          but none on a hand that is still hidden.
+        - How many live cards would fit a meld, or could be laid off. Such a meld may use cards that
+          another meld needs. A card is live unless it is in your hand, in the pile, on the table,
+          or seen in another hand. Once the stock has been made from the pile, only its cards are
+          live.
+        - The mean deadwood after drawing a live card and making the best discard. This is given
+          while no melds are on the table.
+        - The next player: whether the discard melds or pairs with cards that it took, could be laid
+          off, or has the rank of a card that it discarded or passed over.
+        - The move itself: that it goes out, passes that up, breaks up a meld, or throws a wild
+          card.
+        """
         action = self._rules.action_id(move)
         if action not in self._reasons:
             raise ValueError(f"`{self._rules.action_name(action)}` is not legal in this position")
@@ -82,7 +106,10 @@ class Coach:
     def sharpen(self, seconds: float = 0.5) -> Hint:
         """Play more deals for about so long, and rank the moves by all the deals so far.
 
-        It plays at least 64, unless the last hint was `done`.
+        It plays at least 64. Once a hint is `done`, it plays none and returns the same hint.
+
+        The first hint under new rules also fits the chance of winning. That takes most of a second
+        for eight players with 14 cards.
         """
         is_number = isinstance(seconds, numbers.Real) and not isinstance(seconds, bool)
         if not (is_number and seconds >= 0):
