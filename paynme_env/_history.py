@@ -22,8 +22,6 @@ from paynme_env._util.checks import for_kernel
 from paynme_env.cards import JOKER
 from paynme_env.rules import Rules
 
-# One thing that a seat saw happen.
-
 
 @functools.total_ordering
 @dataclass(frozen=True, eq=False, repr=False)
@@ -129,12 +127,12 @@ def _moved(before: Cards, after: Cards) -> int:
 
 
 @entry
-def note_deals(games: Array, rows: Array, matches: Array, notes: Array, counts: Array) -> None:
+def note_deals(games: Array, rows: Array, notes: Array, counts: Array) -> None:
     """Begin the notes of the matches in some rows. Only a watched seat's count is not -1."""
     for row in rows:
         game = games[row]
         for seat in range(game.players):
-            slot = matches[row] * game.players + seat
+            slot = row * game.players + seat
             if counts[slot] >= 0:
                 _note_deal(game, seat, _new_note(notes, counts, slot))
 
@@ -150,7 +148,6 @@ def note_movers(games: Array, movers: Array) -> None:
 @entry
 def note_steps(
     games: Array,
-    matches: Array,
     actions: Array,
     movers: Array,
     notes: Array,
@@ -166,10 +163,10 @@ def note_steps(
         ending, hand = NO_ENDING, get(game.seats[mover.seat].hand)
         if game.round_done:
             ending, hand = game.rounds_played % endings.shape[1], get(game.last_hands[mover.seat])
-            copy_record(endings[matches[row], ending], game)
+            copy_record(endings[row, ending], game)
         moved = _moved(get(mover.hand), hand)
         for seat in range(game.players):
-            slot = matches[row] * game.players + seat
+            slot = row * game.players + seat
             if counts[slot] < 0:
                 continue
             note, hidden = (
@@ -207,17 +204,15 @@ def take_notes(
     return found
 
 
-# Keeps what the watched seats of many matches have seen, until they are told.
-#
-# A *slot* is one seat of one match: match × players + seat.
-
-
 _UNWATCHED = -1
 _FIRST_ROOM, _NOTES_IN_A_STEP = 16, 2
 
 
 class Chronicle:
-    """`states` are a batch's records. `matches` says which match is in each of their rows."""
+    """Keeps what the watched seats of many matches have seen, until they are told.
+
+    A *slot* is one seat of one match: match × players + seat. `states` are a batch's records.
+    """
 
     def __init__(self, rules: Rules, matches: int) -> None:
         self.rules, self.num_slots = rules, matches * rules.players
@@ -226,23 +221,19 @@ class Chronicle:
         self._movers = np.zeros(matches, MOVER)
         # Each seat starts one round in so many, and is told then: no more endings can be waiting.
         self._endings = np.zeros((matches, rules.players + 1), rules._compiled.engine.state)
-        self._all = np.arange(matches, dtype=np.int64)
 
     def begin(self, states: NDArray[Any], rows: NDArray[Any], watched: ArrayLike) -> None:
         """The matches in these rows are just dealt. `watched` is (rows, players) bool."""
         self._counts.reshape(-1, self.rules.players)[rows] = np.where(watched, 0, _UNWATCHED)
-        note_deals(states, for_kernel(rows, np.int64), self._all, self._notes, self._counts)
+        note_deals(states, for_kernel(rows, np.int64), self._notes, self._counts)
 
     def before_step(self, states: NDArray[Any]) -> None:
         note_movers(states, self._movers)
 
-    def after_step(
-        self, states: NDArray[Any], actions: NDArray[Any], matches: NDArray[Any] | None = None
-    ) -> None:
+    def after_step(self, states: NDArray[Any], actions: NDArray[Any]) -> None:
         """A game that waited, or that was over, is passed by."""
         most = note_steps(
             states,
-            self._all if matches is None else for_kernel(matches, np.int64),
             for_kernel(actions, np.int64),
             self._movers,
             self._notes,
@@ -312,9 +303,6 @@ def last_round(rules: Rules, states: NDArray[Any]) -> RoundResult:
         scores=tuple(state["seats"]["score"][: rules.players].tolist()),
         hands=tuple(unpack(hand) for hand in state["last_hands"][: rules.players]),
     )
-
-
-# One match's events, found by playing it again.
 
 
 class Replica:

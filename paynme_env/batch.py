@@ -76,23 +76,40 @@ MAX_ENVS, MAX_THREADS = 2**20, 256
 
 
 class Step(NamedTuple):
-    """What N games show after a step. The arrays are the caller's."""
+    """What N games show after a step. The arrays are yours to keep or change.
 
-    observation: NDArray[np.int16]  # (N, size), as each game's player sees it
-    action_mask: NDArray[np.int8]  # (N, actions)
-    player: NDArray[np.int64]  # (N,)
-    rewards: NDArray[np.float32]  # (N, players)
-    scores: NDArray[np.int32]  # (N, players)
-    round_done: NDArray[np.bool_]  # (N,)
-    done: NDArray[np.bool_]  # (N,)
-    seed: NDArray[np.int64]  # (N,)
+    Attributes:
+        observation: (N, size) int16, as each game's player sees it.
+        action_mask: (N, actions) int8.
+        player: (N,) int64, the seat to act.
+        rewards: (N, players) float32, what this step paid each seat.
+        scores: (N, players) int32, each seat's total.
+        round_done: (N,) bool, whether this step ended a round.
+        done: (N,) bool, whether the match is over.
+        seed: (N,) int64. `Game(rules, seed)` deals the same match.
+    """
+
+    observation: NDArray[np.int16]
+    action_mask: NDArray[np.int8]
+    player: NDArray[np.int64]
+    rewards: NDArray[np.float32]
+    scores: NDArray[np.int32]
+    round_done: NDArray[np.bool_]
+    done: NDArray[np.bool_]
+    seed: NDArray[np.int64]
 
 
 class BatchEnv:
-    """`num_envs` matches under the same rules.
+    """Many matches under the same rules, stepped together.
 
     A finished game shows its final position and allows action 0 alone, which restarts it on a
-    seed derived from its own.
+    seed derived from its own. A batch can be copied, pickled, and used after a fork. It serves
+    one calling thread at a time.
+
+    Args:
+        num_envs: up to 1,048,576.
+        reward: "margin", "points" or "win".
+        threads: up to 256. They never change a result.
     """
 
     def __init__(
@@ -144,7 +161,11 @@ class BatchEnv:
         return self._advance(np.full(self._num_envs, engine.WAIT, np.int64))
 
     def step(self, actions: ArrayLike) -> Step:
-        """Play one action id in each game, for its player to act. -1 leaves a game as it is."""
+        """Play one action id in each game. -1 leaves a game as it is, and pays nothing.
+
+        Raises:
+            IllegalActionError: it names the game, and no game has moved.
+        """
         states = self._started()
         given = integer_array("actions", actions, (self._num_envs,))
         chosen = for_kernel(np.minimum(given, MAX_SEED) if given.dtype == "u8" else given, np.int64)
@@ -231,11 +252,18 @@ class BatchEnv:
             np.empty(count, np.bool_),
             np.empty(count, np.int64),
         )
-        shared = self._rules._compiled.options, self._reward
-        self._slices.run(
-            self._rules._compiled.engine.step_all, shared, (self._states, actions, *step)
-        )
+        self._write(actions, step, in_place=False)
         return step
+
+    def _write(self, actions: NDArray[np.int64], step: Step, in_place: bool) -> None:
+        engine, options, _ = self._rules._compiled
+        shared = options, self._reward, in_place
+        self._slices.run(engine.step_all, shared, (self._states, actions, *step))
+
+
+def step_in_place(env: BatchEnv, actions: NDArray[np.int64], last: Step) -> None:
+    """Play actions that are known to be legal, and bring the last step's arrays up to date."""
+    env._write(actions, last, in_place=True)
 
 
 def states_of(env: BatchEnv) -> NDArray[Any]:

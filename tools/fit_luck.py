@@ -97,7 +97,7 @@ def play(rules, names, positions, seed, take_luck_out):
             rows = np.flatnonzero(step.round_done & going)
             count += keep(rows, np.full(len(rows), seat), True)
         if take_luck_out:
-            luck.add(env, everyone, np.where(going, actions, -1))
+            luck.add(env, np.where(going, actions, -1))
         rows = np.flatnonzero((actions == DRAW_STOCK) & going)
         count += keep(rows, step.player[rows], False)
         step = env.step(actions)

@@ -8,20 +8,31 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from paynme_env import Event, Step
-from paynme_env._history import Chronicle
-from paynme_env._util.checks import for_kernel, whole_number
-from paynme_env.batch import BatchEnv, states_of
+from paynme_env import Event
+from paynme_env._util.checks import for_kernel, shown, whole_number
 from paynme_env.rules import Rules
-
-__all__ = ["Context"]
-
-
-# The history for an agent whose `act` has a `context` parameter. See docs/history.md.
 
 
 class Context:
-    """For each row of a call: whose turn it is, and what that seat has seen since its last."""
+    """For each row of a call: whose turn it is, and what that seat has seen since its last.
+
+    An agent whose `act` has a `context` parameter gets one in the arena, in `paynme play`, in
+    `studies.play`, in training, and as an opponent in the Gymnasium environments. No history is
+    kept unless an agent has that parameter.
+
+    The first call of a match holds all of it so far. That is many moves after `--resume`, or after
+    an undo in `paynme play`. The history has the move that was played, which after a fault is not
+    the agent's.
+
+    If the agent has a method `finish(context)`, that is given the last events of finished matches.
+    There `is_first` marks a seat that never moved.
+
+    Attributes:
+        slot: (N,) numbers below `num_slots`, one for each match and seat. A slot is used again
+            after its match.
+        num_slots: how many memories the agent needs.
+        is_first: (N,) whether this is the slot's first move of a match. If so, clear its memory.
+    """
 
     def __init__(
         self,
@@ -43,14 +54,14 @@ class Context:
         return self._events()
 
 
-# What an agent is.
-
-
 class Agent(Protocol):
     """Anything with this `act`.
 
-    An agent with `stateful = True` is made anew for each match and seat, and gets one row a call.
-    One whose `act` has a third parameter, `context`, is given a `Context` with the history.
+    The rows of a call are different matches, and some are the same deal from other seats.
+
+    An agent whose `act` has a third parameter, `context`, is given a `Context` with the history. An
+    agent with `stateful = True` is instead made anew for each match and seat. It gets one row a
+    call, which is far slower.
     """
 
     def act(self, observation: NDArray[Any], action_mask: NDArray[Any]) -> NDArray[Any]:
@@ -63,7 +74,12 @@ Factory = Callable[[Rules, int], Agent]
 
 
 class RowsFailedError(ValueError):
-    """`act` has no answer for some rows. The arena keeps its answers for the others."""
+    """Raise this from `act` if only some rows failed. The arena keeps the answers for the others.
+
+    Args:
+        actions: the answers, with -1 in the rows that failed.
+        causes: what went wrong, by row.
+    """
 
     def __init__(self, actions: NDArray[np.int64], causes: Mapping[int, str]) -> None:
         super().__init__(actions, causes)
@@ -95,10 +111,14 @@ def checked_mask(rules: Rules, observation: ArrayLike, action_mask: ArrayLike) -
     return for_kernel((mask if mask.itemsize == 1 else mask != 0).view(np.int8), np.int8)
 
 
-# How an agent is asked, wherever agents play.
-
-
 MAX_CONCURRENCY = 1024
+
+
+def made_by(factory: Factory, rules: Rules, seed: int) -> Agent:
+    made = factory(rules, seed)
+    if not callable(getattr(made, "act", None)):
+        raise ValueError(f"the factory {shown(factory)} gave {shown(made)}, which has no act()")
+    return made
 
 
 def wants_context(agent: Any) -> bool:
@@ -129,29 +149,3 @@ def act(agent: Any, observation: NDArray[Any], mask: NDArray[Any], context: Cont
 def finish(agent: Any, context: Context) -> None:
     if hasattr(agent, "finish"):
         agent.finish(context)
-
-
-class Narrator(Chronicle):
-    """A chronicle that gives contexts."""
-
-    def __init__(self, rules: Rules, matches: int) -> None:
-        super().__init__(rules, matches)
-        self._untold = np.zeros(self.num_slots, np.bool_)
-
-    def begin(self, states: NDArray[Any], rows: NDArray[Any], watched: ArrayLike) -> None:
-        super().begin(states, rows, watched)
-        self._untold.reshape(-1, self.rules.players)[rows] = True
-
-    def step(
-        self, env: BatchEnv, actions: NDArray[Any], matches: NDArray[Any] | None = None
-    ) -> Step:
-        """`env.step`, noted. `matches` are those in the env's rows, if it holds only some."""
-        self.before_step(states_of(env))
-        step = env.step(actions)
-        self.after_step(states_of(env), actions, matches)
-        return step
-
-    def context(self, matches: NDArray[Any], seats: NDArray[Any]) -> Context:
-        slots = matches * self.rules.players + seats
-        is_first, self._untold[slots] = self._untold[slots], False
-        return Context(slots, self.num_slots, is_first, self.take(slots).events)

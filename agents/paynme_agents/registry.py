@@ -11,7 +11,7 @@ from typing import Any
 
 from paynme_agents._core.profile import profile_of
 from paynme_agents._core.signature import signature_of
-from paynme_agents.base import AGENT_KINDS, Agent, Factory, concurrency_of
+from paynme_agents.base import AGENT_KINDS, Agent, Factory, concurrency_of, made_by
 from paynme_agents.expert import ExpertAgent
 from paynme_agents.greedy import GreedyAgent
 from paynme_agents.random import RandomAgent
@@ -33,6 +33,7 @@ _VERSIONED: dict[str, Callable[..., Agent]] = {
     "champion": champion,
 }
 _VERSIONED_NAME = re.compile(rf"({'|'.join(_VERSIONED)})(?:-v([0-9]{{1,9}}))?")
+_OWN_CODE = re.compile(r"^paynme_(agents|training)\.[\w.]+:")
 _MODEL = re.compile(r"\s*llm\s*=(.*)", re.IGNORECASE | re.DOTALL)
 
 
@@ -126,11 +127,30 @@ def resolve(agent: AgentSpec) -> Factory:
 
 
 def make_agent(agent: AgentSpec, rules: Rules, seed: int | None = 0) -> Agent:
-    """An agent for these rules, from its name or its factory."""
-    made = resolve(agent)(checked_rules(rules), seed_or_random(seed))
-    if not callable(getattr(made, "act", None)):
-        raise ValueError(f"the factory {shown(agent)} gave {shown(made)}, which has no act()")
-    return made
+    """An agent for these rules.
+
+    The built-in agents work out the legal moves from the observation, and refuse a mask that allows
+    any other. A mask that only narrows them is honoured. A scripted agent refuses it if it forbids
+    the move that the script would make.
+
+    Results, records and run folders keep each agent's `full_name`, the `paynme_version`, and the
+    `weights_sha256` of a trained agent or of `search-v1`. Your own factory can have a
+    `weights_sha256` attribute too. In an old file that has none of these, a bare name means `-v0`.
+
+    Args:
+        agent: a factory, `factory(rules, seed)`, or one of these names:
+
+            - A built-in agent, such as "expert" or "expert-v0". It comes before a run folder of
+              that name, with a warning, so write `./champion` for the folder.
+            - A run folder, or a weights file in one. For a network of your own, add its class:
+              `runs/mine/best.safetensors@my_nets:Net`. Without that, nothing is imported, and the
+              error shows the name to add.
+            - `llm=MODEL`, for a language model.
+            - `package.module:factory`. The current folder is searched after the installed packages.
+        rules: the game that it will play.
+        seed: the source of all its random numbers.
+    """
+    return made_by(resolve(agent), checked_rules(rules), seed_or_random(seed))
 
 
 def source_of(agent: AgentSpec) -> str:
@@ -169,6 +189,27 @@ def identify(agent: AgentSpec, rules: Rules, factory: Factory | None = None) -> 
     elif not callable(agent) and is_built_in(name):  # a Path to a folder of such a name
         name = os.path.join(os.curdir, name)
     return Identity(name, importlib.metadata.version("paynme"), weights)
+
+
+def is_stored_as(agent: AgentSpec, source: str) -> bool:
+    """Whether a file's `source` may mean this agent. Our own classes move between modules."""
+    own = [_OWN_CODE.sub(":", text) for text in (source_of(agent), name_of(agent))]
+    return _OWN_CODE.sub(":", source) in own
+
+
+def has_weights(factory: Factory, now: Identity, stored: str | None) -> bool:
+    """Whether a file's hash is this agent's. `hash_in_0_2` is for one that was hashed otherwise."""
+    return stored in (now.weights_sha256, getattr(factory, "hash_in_0_2", now.weights_sha256))
+
+
+def at_stored_version(factory: Factory, identity: Identity | None) -> Factory:
+    """Before 0.3, `ExpertAgent`, `SearchAgent` and `champion` were -v0 unless told otherwise."""
+    release = (identity and identity.paynme_version) or "0.1."
+    is_versioned = any(getattr(factory, "func", factory) is kind for kind in _VERSIONED.values())
+    if is_versioned and release.startswith(("0.1.", "0.2.")):
+        unless_told: dict[str, Any] = {"version": 0} | getattr(factory, "keywords", {})
+        return functools.partial(factory, **unless_told)
+    return factory
 
 
 def as_stored(name: str, identity: Identity | None) -> str:

@@ -31,7 +31,13 @@ _MOST_LISTED = 1_000_000
 
 @dataclass(frozen=True)
 class Mistake:
-    """A decision where another move was better, by more than the noise."""
+    """A decision where another move was better, by more than the noise.
+
+    `played` and `better` are the two actions, as text. `reasons` has what can be said of one and
+    not of the other, each after its move's name. `round` is the round's number. `move` counts from
+    0, though the printed review counts from 1. A negative `cost` adds nothing to the review's
+    `skill`.
+    """
 
     move: int
     """The index into the record's actions."""
@@ -67,7 +73,12 @@ class Mistake:
 
 @dataclass(frozen=True)
 class Review:
-    """`margin`, `luck` and `skill` are in points: the seat's own, less the mean of the others'."""
+    """What a review found. As text, it is what `paynme review` prints.
+
+    `margin`, `luck` and `skill` are in points: the seat's own, less the mean of the others'.
+    `margin` is the real result of those rounds. `luck` is the estimate that the arena takes out of
+    its margins. It counts everyone's deals and draws, and its expectation is 0.
+    """
 
     decisions: int
     """The seat's moves where it had a choice."""
@@ -85,7 +96,7 @@ class Review:
     """The places of the rounds that were reviewed."""
 
     def to_dict(self) -> dict[str, Any]:
-        """Ready for JSON."""
+        """The fields and the `version`, which is 1, as `paynme review --json` prints them."""
         return {"version": 1} | dataclasses.asdict(self)
 
     def __str__(self) -> str:
@@ -125,9 +136,28 @@ def review(
 ) -> Review:
     """Judge a seat's decisions in finished rounds, each by what the seat could see then.
 
+    An unfinished round is never reviewed, so a review gives away none of its cards. A round gets
+    the same verdicts alone as in its match.
+
+    Each decision is played out by a fast script, with the hidden cards weighed by the opponents'
+    moves. Choosing and measuring use separate deals:
+
+    1. If there are more than four moves, 64 deals shortlist three beside the one played.
+    2. 256 new deals choose the best. If that is the move played, there is no mistake.
+    3. 2,048 fresh deals measure the two. It stops after 512 if they show no promise.
+
+    A move is a mistake if it loses more than half a point without helping the chance of winning the
+    match. It is also one if it loses more than 1% of that chance. Either loss must be 3.5 standard
+    errors above 0.
+
+    Mistakes are listed by their cost in points. One that mostly hurts the chance of winning moves
+    up the list. For that, a whole win counts as 15 points in Pay Me, 30 in Gin and 60 in Rummy.
+
     Args:
-        rounds: places in the record, from 1; by default every finished round.
+        rounds: places in the record, from 1, which can differ from the rounds' numbers. By default
+            every finished round is reviewed.
         limit: the most mistakes to list. `skill` counts them all.
+        seed: sets the deals of the play-outs.
         progress: called with the decisions judged so far and their number, from 0 on.
     """
     if not isinstance(record, Record):
@@ -220,9 +250,9 @@ def _mistake(record: Record, step: _Step, seed: int) -> Mistake | None:
 
 
 def _luck(record: Record, steps: list[_Step], seat: int) -> float:
-    meter, match = Meter(record.rules, 1), np.zeros(1, np.int64)
+    meter = Meter(record.rules, 1)
     for step in steps:
-        meter.add(batch_at(step.before), match, np.array([step.action], np.int64))
+        meter.add(batch_at(step.before), np.array([step.action], np.int64))
     return float(meter.totals.reshape(-1) @ margin_shares(record.rules.players)[:, seat])
 
 

@@ -11,19 +11,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from paynme_agents import base
-from paynme_agents.base import Agent, Context, Factory, is_stateful, wants_context
+from paynme_agents._core.seats import Player, Table
+from paynme_agents.base import Factory, is_stateful, wants_context
 from paynme_agents.registry import AgentSpec, make_agent, resolve
-from paynme_env import BatchEnv, Rules
+from paynme_env import BatchEnv, Rules, Step
+from paynme_env._core.engine import WAIT
 from paynme_env._core.view import Decoded
 from paynme_env._util.checks import seed_or_random, shown, whole_number
-from paynme_env.batch import states_of
 from paynme_env.rules import checked_rules
 
 __all__ = ["Comparison", "Matches", "Positions", "compare", "except_that", "play", "positions"]
 
 
-# An agent that plays as another does, but for one habit.
+# Variants: an agent that plays as another does, but for one habit
 
 
 Never = Callable[[Decoded, NDArray[np.int8]], ArrayLike]
@@ -88,8 +88,7 @@ def except_that(
     return _Variant(resolve(agent), never, instead)
 
 
-# Experiments on strategy: many matches at once, with what was dealt and where two players differ.
-
+# Experiments
 
 MOST_MATCHES = 200_000  # all are in memory at once
 MOST_POSITIONS = 1_000_000
@@ -162,83 +161,96 @@ class Positions:
     """(N,): the player's share of the match's win."""
 
 
-class _Tables:
-    """Matches in progress."""
+class _Study(Table):
+    """Matches with one player in each seat."""
 
-    def __init__(self, rules: Rules, matches: int, seed: int, watched: Sequence[bool] = ()) -> None:
-        """`watched` says, by seat, whose agent reads the history."""
+    def __init__(self, players: Sequence[Player], rules: Rules, matches: int, seed: int) -> None:
         matches = whole_number("matches", matches, 1, MOST_MATCHES)
-        self.env = BatchEnv(rules, matches, reward="points")
-        self.step = self.env.reset(seed)
+        super().__init__(BatchEnv(rules, matches, reward="points"))
+        self._first = self.env.reset(seed).player
         views = (self.env.observe(np.full(matches, seat)) for seat in range(rules.players))
-        self.hands = np.stack([rules.decode(view).hand for view in views], axis=1)
-        self.first, self.points = self.step.player, np.zeros((matches, rules.players))
-        self._watched = watched
-        self._narrator = base.Narrator(rules, matches) if any(watched) else None
-        if self._narrator:
-            self._narrator.begin(states_of(self.env), np.arange(matches), watched)
+        self._hands = np.stack([rules.decode(view).hand for view in views], axis=1)
+        for seat, player in enumerate(players):
+            player.name = f"the agent in seat {seat}"
+            self.seat(self.everyone, player, np.arange(rules.players) == seat)
 
-    def _context(self, rows: NDArray[np.int64], seat: int) -> Context | None:
-        if self._narrator and self._watched[seat]:
-            return self._narrator.context(rows, np.full(len(rows), seat))
-        return None
+    def played(self) -> Matches:
+        points = self.env.rules.sign * self.play().scores
+        return Matches(self._first, self._hands, points.astype(np.float64), self.env)
 
-    def choices(self, agents: Sequence[Agent], among: NDArray[np.bool_]) -> NDArray[np.int64]:
-        """What these agents, by seat, would play in those matches, and -1 in the others."""
-        step, actions = self.step, np.full(self.env.num_envs, -1)
-        for seat, agent in enumerate(agents):
-            rows = np.flatnonzero(among & (step.player == seat))
-            if rows.size:
-                chosen = np.asarray(
-                    base.act(
-                        agent,
-                        step.observation[rows],
-                        step.action_mask[rows],
-                        self._context(rows, seat),
-                    )
-                )
-                if chosen.shape != rows.shape or chosen.dtype.kind not in "iu" or chosen.min() < 0:
-                    raise ValueError(f"the agent in seat {seat} must give one action id a row")
-                actions[rows] = chosen
+
+class _Watched(_Study):
+    """It keeps the decisions that `where` marks, and the points of every round."""
+
+    where: Callable[[Decoded, NDArray[np.int8]], ArrayLike] | None = None
+
+    def __init__(self, players: Sequence[Player], rules: Rules, matches: int, seed: int) -> None:
+        super().__init__(players, rules, matches, seed)
+        self.kept: list[list[NDArray[Any]]] = []
+        self.points: dict[tuple[int, int], NDArray[Any]] = {}  # by match and round
+        self._rounds, self._count = np.zeros(self.env.num_envs, np.int64), 0
+
+    def after_step(self, step: Step, actions: NDArray[np.int64]) -> None:
+        for row in np.flatnonzero(step.round_done).tolist():
+            self.points[row, int(self._rounds[row])] = step.rewards[row].copy()
+            self._rounds[row] += 1
+
+    def choose(self, step: Step) -> NDArray[np.int64]:
+        actions, wanted = super().choose(step), ~step.done
+        if self.where is not None and wanted.any():
+            seen = self.env.rules.decode(step.observation.copy())
+            marked = np.asarray(self.where(seen, step.action_mask.copy()))
+            if marked.shape != wanted.shape:
+                raise ValueError(f"where must mark each of {len(wanted)} rows, not {marked.shape}")
+            wanted &= marked != 0
+        rows = np.flatnonzero(wanted)
+        self._count += len(rows)
+        if self._count > MOST_POSITIONS:
+            raise ValueError(
+                f"that is over {MOST_POSITIONS:,} positions: use `where`, or fewer matches"
+            )
+        columns = step.observation, step.action_mask, actions, step.player, self._rounds
+        self.kept.append([rows, *(column[rows] for column in columns)])
         return actions
 
-    def advance(self, actions: NDArray[np.int64]) -> None:
-        self.step = (
-            self._narrator.step(self.env, actions) if self._narrator else self.env.step(actions)
-        )
-        self.points += self.step.rewards
 
-    def finish(self, agents: Sequence[Agent]) -> Matches:
-        while not self.step.done.all():
-            self.advance(self.choices(agents, ~self.step.done))
-        for seat, agent in enumerate(agents):
-            if context := self._context(np.arange(self.env.num_envs), seat):
-                base.finish(agent, context)
-        return Matches(self.first, self.hands, self.points, self.env)
+class _Forking(_Study):
+    """While it has a `variant`, it holds each match in which that would not play as seat 0 does."""
+
+    variant: Player | None = None
+
+    def choose(self, step: Step) -> NDArray[np.int64]:
+        actions = super().choose(step)
+        (own,) = ((step.player == 0) & (actions != WAIT)).nonzero()
+        if self.variant is not None and len(own):
+            self.held[own] = self.variant.act(self, own) != actions[own]
+            actions[self.held] = WAIT
+        return actions
 
 
-def _made(agents: Sequence[AgentSpec], rules: Rules, seed: int) -> list[Agent]:
+def _players(agents: Sequence[AgentSpec], rules: Rules, seed: int) -> list[Player]:
     seeds = np.random.SeedSequence(seed).generate_state(len(agents)).tolist()
-    made = [make_agent(agent, rules, own) for agent, own in zip(agents, seeds, strict=True)]
-    if any(base.is_stateful(agent) for agent in made):
+    made = [Player(make_agent(agent, rules, own)) for agent, own in zip(agents, seeds, strict=True)]
+    if any(player.is_stateful for player in made):
         raise ValueError("a study shares each agent among its matches: use the arena if stateful")
     return made
 
 
-def _seated(
-    agents: Sequence[AgentSpec], rules: Rules, matches: int, seed: int | None
-) -> tuple[_Tables, list[Agent]]:
-    players, seed = checked_rules(rules).players, seed_or_random(seed)
+def _one_per_seat(agents: Sequence[AgentSpec], rules: Rules, seed: int) -> list[Player]:
+    players = checked_rules(rules).players
     if not isinstance(agents, list | tuple) or len(agents) != players:
         raise ValueError(f"agents must be a list of {players}, one per seat, not {shown(agents)}")
-    made = _made(agents, rules, seed)
-    return _Tables(rules, matches, seed, [*map(base.wants_context, made)]), made
+    return _players(agents, rules, seed)
 
 
 def play(agents: Sequence[AgentSpec], rules: Rules, matches: int, seed: int | None = 0) -> Matches:
-    """Play matches with one agent per seat. Seats do not rotate; the first dealer is random."""
-    tables, made = _seated(agents, rules, matches, seed)
-    return tables.finish(made)
+    """Play independent matches, with one agent per seat.
+
+    Seats do not rotate, and the first dealer is random. A study holds at most 200,000 matches. It
+    shares each agent among them, so it refuses a stateful one.
+    """
+    seed = seed_or_random(seed)
+    return _Study(_one_per_seat(agents, rules, seed), rules, matches, seed).played()
 
 
 def positions(
@@ -250,34 +262,18 @@ def positions(
 ) -> Positions:
     """The decisions of the matches that `play` plays, in the order in which they were made.
 
-    `where(seen, action_mask)` marks the rows to keep; `seen` is `rules.decode` of the observations.
+    Args:
+        where: `where(seen, action_mask)` marks the rows to keep, which may be a million at most.
+            `seen` is `rules.decode` of the observations.
     """
-    tables, made = _seated(agents, rules, matches, seed)
-    kept, points, count = [], {}, 0
-    rounds = np.zeros(tables.env.num_envs, np.int64)
-    while not (step := tables.step).done.all():
-        actions, wanted = tables.choices(made, ~step.done), ~step.done
-        if where is not None:
-            marked = np.asarray(where(rules.decode(step.observation), step.action_mask))
-            if marked.shape != wanted.shape:
-                raise ValueError(f"where must mark each of {len(wanted)} rows, not {marked.shape}")
-            wanted = wanted & (marked != 0)
-        rows = np.flatnonzero(wanted)
-        if (count := count + len(rows)) > MOST_POSITIONS:
-            raise ValueError(
-                f"that is over {MOST_POSITIONS:,} positions: use `where`, or fewer matches"
-            )
-        columns = step.observation, step.action_mask, actions, step.player, rounds
-        kept.append([rows, *(column[rows] for column in columns)])
-        tables.advance(actions)
-        for row in np.flatnonzero(tables.step.round_done).tolist():
-            points[row, int(rounds[row])] = tables.step.rewards[row]
-            rounds[row] += 1
-    match, observation, mask, action, seat, place = map(np.concatenate, zip(*kept, strict=True))
-    of_round = [points[key] for key in zip(match.tolist(), place.tolist(), strict=True)]
+    seed = seed_or_random(seed)
+    study = _Watched(_one_per_seat(agents, rules, seed), rules, matches, seed)
+    study.where = where
+    wins, columns = study.played().wins, zip(*study.kept, strict=True)
+    match, observation, mask, action, seat, place = map(np.concatenate, columns)
+    of_round = [study.points[key] for key in zip(match.tolist(), place.tolist(), strict=True)]
     margin = _margins(np.reshape(of_round, (-1, rules.players)))[np.arange(len(seat)), seat]
-    won = tables.finish(made).wins[match, seat]
-    return Positions(observation, mask, action, match, seat, margin, won)
+    return Positions(observation, mask, action, match, seat, margin, wins[match, seat])
 
 
 def compare(
@@ -293,16 +289,14 @@ def compare(
     They take seat 0, and `opponent` takes every other seat.
     """
     players, seed = checked_rules(rules).players, seed_or_random(seed)
-    one, other, *opponents = _made([usual, variant, *[opponent] * (players - 1)], rules, seed)
-    if any(map(base.wants_context, [one, other, *opponents])):
+    one, other, *opponents = _players([usual, variant, *[opponent] * (players - 1)], rules, seed)
+    if any(player.reads for player in (one, other, *opponents)):
         raise ValueError("a comparison forks each match, so its agents cannot read the history")
-    tables = _Tables(rules, matches, seed)
-    forked = np.zeros(tables.env.num_envs, np.bool_)
-    while (alike := ~forked & ~tables.step.done).any():
-        actions = tables.choices([one, *opponents], alike)
-        forked |= (tables.step.player == 0) & (tables.choices([other], alike) != actions)
-        tables.advance(np.where(forked, -1, actions))
-    observation, branch = tables.env.observe(np.zeros(len(forked), int)), copy.deepcopy(tables)
-    return Comparison(
-        tables.finish([one, *opponents]), branch.finish([other, *opponents]), forked, observation
-    )
+    study = _Forking([one, *opponents], rules, matches, seed)
+    study.variant = other
+    study.play()
+    forked, observation = study.held, study.env.observe(np.zeros(study.env.num_envs, int))
+    study.variant, study.held = None, np.zeros_like(forked)
+    branch = copy.deepcopy(study, {id(player): player for player in (one, *opponents)})
+    branch.seat(branch.everyone, other, np.arange(players) == 0)
+    return Comparison(study.played(), branch.played(), forked, observation)

@@ -18,7 +18,7 @@ from paynme_env._core.state import OVER, legal_bits
 from paynme_env._core.view import Field, ObservationLayout
 from paynme_env._util.checks import shown
 
-# A game's legal actions as a row of bytes, and back, and a random one of them.
+# Masks: a game's legal actions as a row of bytes
 
 
 @inline
@@ -79,7 +79,7 @@ def random_action(game: Record, generator: Record) -> int:
     return -1
 
 
-# What each seat is paid for the step just made.
+# Rewards: what each seat is paid for the step just made
 
 
 REWARDS = ("margin", "points", "win")
@@ -135,7 +135,7 @@ def pay(game: Record, options: Record, kind: int, rewards: Array) -> None:
             rewards[seat] = share_of_win(game, options, seat)
 
 
-# What a game must provide, and the loops over many games that are built from it.
+# The loops
 
 
 ALL_GOOD = WAIT = -1  # no game is at fault; the action that leaves a game as it is
@@ -204,7 +204,10 @@ class Engine:
 
     @functools.cached_property
     def step_all(self) -> Callable[..., None]:
-        """Step, restart or leave each game, and report it while it is in the processor's cache."""
+        """Step, restart or leave each game, and report it while it is in the processor's cache.
+
+        With `in_place` the arrays hold the last step, so a game that waits costs almost nothing.
+        """
         begin, step, observe, num_actions = self.begin, self.step, self.observe, self.num_actions
 
         @entry
@@ -212,6 +215,7 @@ class Engine:
         def step_all(
             options: Array,
             reward: int,
+            in_place: bool,
             games: Array,
             actions: Array,
             observation: Array,
@@ -224,6 +228,8 @@ class Engine:
             seed: Array,
         ) -> None:
             for i in range(len(games)):
+                if in_place and actions[i] == WAIT and not round_done[i]:
+                    continue
                 prefetch(games, i + 2)
                 game = games[i]
                 if actions[i] == WAIT:
@@ -365,10 +371,9 @@ def derive_seeds(seed: int, seeds: Array) -> None:
         seeds[i] = derive(seed, i)
 
 
-# One set of rules, as the kernels take it.
-
-
 class Compiled(NamedTuple):
+    """One set of rules, as the kernels take it."""
+
     engine: Engine
     options: NDArray[Any]  # one record of `engine.options`
     layout: ObservationLayout

@@ -65,9 +65,9 @@ def test_a_recurrent_model_remembers_as_it_did_in_training(episode):
     for _ in range(50):
         actions, slots = tables.advice(), np.arange(count) * PAY_ME.players + tables.step.player
         _, state = model.predict(tables.step.observation.astype(np.float32), state, starts)
-        memory = tables._teacher.playing(0)[1]._memory
+        memory = tables._teacher.agent._memory
         np.testing.assert_allclose(memory[:, :, slots], state, atol=1e-5)
-        starts = tables.play(actions).ended
+        starts = tables.move(actions).ended
 
 
 def test_the_hash_follows_the_weights_and_the_statistics():

@@ -58,7 +58,7 @@ def test_the_learner_holds_every_seat_or_one(opponent, seats):
     tables, acted = tables_of(dataclasses.replace(RUMMY, players=3), "margin", opponent), []
     for _ in range(12):
         acted.append(tables.step.player)
-        tables.play(tables.step.action_mask.argmax(axis=1))
+        tables.move(tables.step.action_mask.argmax(axis=1))
     assert {len(set(column)) for column in np.transpose(acted)} == {seats}
 
 
@@ -71,8 +71,8 @@ def test_a_matchs_payments_add_up_to_its_win_less_an_even_chance(rules):
     for move in range(300):
         if move % 20 == 0:
             tables.pay.refit(np.random.default_rng(move))
-        games = [tables._env.game(index) for index in range(16)]
-        outcome = tables.play(actions := greedy_moves(tables))
+        games = [tables.env.game(index) for index in range(16)]
+        outcome = tables.move(actions := greedy_moves(tables))
         paid += outcome.rewards
         for index in np.flatnonzero(tables.step.seed != before.seed):
             games[index].step(actions[index])
@@ -89,7 +89,7 @@ def test_an_episode_is_a_round_unless_only_the_match_pays(reward, by_round):
     tables, episodes, matches = tables_of(PAY_ME, reward), 0, 0
     for _ in range(100):
         seeds = tables.step.seed
-        episodes += tables.play(greedy_moves(tables)).ended.sum()
+        episodes += tables.move(greedy_moves(tables)).ended.sum()
         matches += (tables.step.seed != seeds).sum()
     assert matches and (episodes >= 2 * matches if by_round else episodes == matches)
 
@@ -97,13 +97,13 @@ def test_an_episode_is_a_round_unless_only_the_match_pays(reward, by_round):
 @every_game
 def test_a_teacher_is_told_the_moves_that_were_made(rules):
     tables = tables_of(rules, "margin", "greedy", 2, teacher=Reader)
-    reader = tables._teacher.playing(0)[1]
+    reader = tables._teacher.agent
     while not reader.finished:
         tables.advice()
-        tables.play(tables.step.action_mask.argmax(1))
+        tables.move(tables.step.action_mask.argmax(1))
     assert reader.finished[0][-1].result is not None
     assert {event.action for event in reader.finished[0] if event.seat == 0} >= {0}
-    tables.play(tables.advice())
+    tables.move(tables.advice())
     tables.reset()
     assert not reader.open
 

@@ -16,9 +16,8 @@ from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
 from paynme_agents import gym_envs
 from paynme_agents._core.torch_state import seeded, usual_torch
-from paynme_agents._seats import Turn
 from paynme_agents.base import Context, checked_mask
-from paynme_agents.gym_envs._seating import Opponents, Seating, is_by_round
+from paynme_agents.gym_envs._seating import Opponents, Seating, Turn, is_by_round
 from paynme_agents.gym_envs._single import FeatureSpace, Observer
 from paynme_env import GAMES, Rules
 from paynme_env._util.checks import seed_or_random, shown
@@ -115,7 +114,7 @@ class SeatVecEnv(SharedVecEnv):
         return self._observer(self._seating.reset(self._next_rng).observation)
 
     def step_wait(self) -> tuple[Any, Any, Any, list[dict[str, Any]]]:
-        turn = self._seating.step(self._actions)
+        turn = self._seating.step_all(self._actions)
         episodes, after = self._episodes(turn), self._seating.restart_finished()
         rows = gym_envs.infos(self.rules, turn) | {"action_mask": after.action_mask}
         rows["TimeLimit.truncated"] = turn.truncated

@@ -9,8 +9,8 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from paynme_agents import Factory
+from paynme_agents._core.seats import RESTART, Lineup, Table
 from paynme_agents._core.winning import WinModel
-from paynme_agents._seats import Histories, Lineup
 from paynme_agents.gym_envs._single import Observer
 from paynme_env import BatchEnv, Rules, Step
 from paynme_env._core.engine import WAIT
@@ -70,12 +70,6 @@ def pay_for(reward: str, env_size: int, rules: Any) -> Pay:
     return MatchPay(env_size, rules) if reward == MATCH else Pay(reward)
 
 
-# Many matches under one set of rules, with the learner in one seat of each or in all.
-
-
-_RESTART = 0  # the action that deals a finished game of a `BatchEnv` again
-
-
 class Opponent(NamedTuple):
     factory: Factory | None  # None: the learner itself holds every seat
     share: float  # of the matches
@@ -89,87 +83,64 @@ class Outcome(NamedTuple):
     own: NDArray[np.float32]  # (N,): that of one seat of the learner's, drawn for each match
 
 
-class Tables:
-    """After `reset` and after each `play`, a seat of the learner's is to act in every match."""
+class Tables(Table):
+    """After `reset` and after each `move`, a seat of the learner's is to act in every match."""
 
     def __init__(self, rules: Rules, count: int, reward: str, rng: np.random.Generator) -> None:
-        self.rules, self.count, self._rng = rules, count, rng
-        self.pay = pay_for(reward, count, rules)
-        self._env = BatchEnv(rules, count, self.pay.env_reward)
-        self._histories, self._lineup = Histories(self._env), Lineup(rules, count, rng)
-        self._teacher, self._teachers = Lineup(rules, count, rng), list[int]()
+        self.rules, self._rng, self.pay = rules, rng, pay_for(reward, count, rules)
+        super().__init__(BatchEnv(rules, count, self.pay.env_reward))
+        self._lineup, self._teachers = Lineup(self, rng), Lineup(self, rng)
         self._own_seat = np.zeros(count, np.int64)
-        self._learns = np.zeros((count, rules.players), bool)
 
     def set_opponents(self, opponents: Sequence[Opponent]) -> None:
         """Applies to the matches that start later."""
-        entries = iter(self._lineup.enter([own for own, _ in opponents if own is not None]))
-        self._entries = [None if own is None else next(entries) for own, _ in opponents]
+        players = iter(self._lineup.enter([own for own, _ in opponents if own is not None]))
+        self._opponents = [None if own is None else next(players) for own, _ in opponents]
         shares = np.array([share for _, share in opponents])
         self._shares = shares / shares.sum()
 
     def reset(self, teacher: Factory | None = None) -> None:
         """Until the next reset, `teacher` follows the learner's seats, and gives `advice`."""
-        everyone = np.ones(self.count, bool)
-        self._finish(everyone)
-        self._teachers = self._teacher.enter([] if teacher is None else [teacher])
-        self._env.reset(int(self._rng.integers(MAX_SEED)))
-        self._play(np.full(self.count, WAIT), everyone)
+        self.finish(np.ones(self.env.num_envs, bool))
+        self._teacher = None if teacher is None else self._teachers.enter([teacher])[0]
+        self.env.reset(int(self._rng.integers(MAX_SEED)))
+        self._begin(self.everyone)
+        self.move(np.full(self.env.num_envs, WAIT))
 
     def advice(self) -> NDArray[np.int64]:
-        actions = np.empty(self.count, np.int64)
-        self._teacher.act(np.arange(self.count), self.step, actions, self._histories)
+        assert self._teacher is not None
+        return self._teacher.act(self, self.everyone)
+
+    def move(self, actions: NDArray[np.int64]) -> Outcome:
+        own_seat, self._dealt = self._own_seat.copy(), self.everyone[:0]
+        self._ended = np.zeros(self.env.num_envs, bool)
+        self._rewards = np.zeros(self.seated.shape, np.float32)
+        self.play(actions)
+        return Outcome(self._ended, self._rewards, self._rewards[self.everyone, own_seat])
+
+    def after_step(self, step: Step, actions: NDArray[np.int64]) -> None:
+        if len(self._dealt):
+            self._begin(self._dealt)
+        if step.round_done.any():
+            games, paid = self.pay.of(step, self.env)
+            first = ~self._ended[games]  # in any further episode the learner made no move
+            self._rewards[games[first]], self._ended[games] = paid[first], True
+
+    def choose(self, step: Step) -> NDArray[np.int64]:
+        actions, self._dealt = super().choose(step), np.flatnonzero(step.done)
+        actions[self._dealt] = RESTART
         return actions
 
-    def play(self, actions: NDArray[np.int64]) -> Outcome:
-        return self._play(actions, np.zeros(self.count, bool))
-
-    def _play(self, actions: NDArray[np.int64], dealt: NDArray[np.bool_]) -> Outcome:
-        """`dealt` marks the matches that begin with these actions."""
-        everyone, own_seat = np.arange(self.count), self._own_seat.copy()
-        ended = np.zeros(self.count, bool)
-        rewards = np.zeros((self.count, self.rules.players), np.float32)
-        while True:
-            self.step = step = self._histories.step(actions)
-            if dealt.any():
-                self._begin(np.flatnonzero(dealt))
-            if step.round_done.any():
-                games, paid = self.pay.of(step, self._env)
-                first = ~ended[games]  # in any further episode the learner made no move
-                rewards[games[first]], ended[games] = paid[first], True
-            self._finish(step.done)
-            dealt, others = step.done, ~step.done & ~self._learns[everyone, step.player]
-            if not (dealt.any() or others.any()):
-                return Outcome(ended, rewards, rewards[everyone, own_seat])
-            actions = np.where(dealt, _RESTART, WAIT)
-            self._lineup.act(np.flatnonzero(others), step, actions, self._histories)
-
     def _begin(self, games: NDArray[Any]) -> None:
-        seats, reads = np.arange(self.rules.players), np.zeros(len(games), bool)
+        seats = np.arange(self.rules.players)
         self._own_seat[games] = self._rng.choice(seats, len(games))
-        self._learns[games] = self._own_seat[games, None] == seats
-        drawn = self._rng.choice(len(self._entries), len(games), p=self._shares)
+        drawn = self._rng.choice(len(self._opponents), len(games), p=self._shares)
         for index in np.unique(drawn).tolist():
-            chosen, entry = drawn == index, self._entries[index]
-            if entry is None:
-                self._learns[games[chosen]] = True
-            else:
-                self._lineup.start(games[chosen], [entry])
-                reads[chosen] = entry in self._lineup.readers
-        if self._teachers:
-            self._teacher.start(games, self._teachers)
-        taught = not self._teacher.readers.isdisjoint(self._teachers)
-        self._histories.begin(games, np.where(self._learns[games], taught, reads[:, None]))
-        self.pay.begin(games, self._env)
-
-    def _finish(self, games: NDArray[np.bool_]) -> None:
-        """Tell the agents that read these matches that they are over."""
-        histories = self._histories
-        if histories.in_use and (seats := histories.watched & games[:, None]).any():
-            histories.watched[games] = False
-            for lineup, own in ((self._lineup, ~self._learns), (self._teacher, self._learns)):
-                rows, columns = np.nonzero(seats & own)
-                lineup.finish(rows, columns, histories)
+            chosen, opponent = games[drawn == index], self._opponents[index]
+            learns = opponent is None or self._own_seat[chosen, None] == seats
+            self.seat(chosen, opponent)
+            self.seat(chosen, self._teacher, learns, advises=True)
+        self.pay.begin(games, self.env)
 
 
 # The environment as `paynme train`'s learner meets it.
@@ -232,7 +203,7 @@ class LearnerEnv(SharedVecEnv):
         """An info has `episode` alone, whose return is not scaled."""
         start = time.perf_counter()
         parts = zip(self._tables, np.split(self._actions, self._splits), strict=True)
-        outcomes = [tables.play(actions) for tables, actions in parts]
+        outcomes = [tables.move(actions) for tables, actions in parts]
         for outcome, paid in zip(outcomes, np.split(self.paid, self._splits), strict=True):
             paid[:, : outcome.rewards.shape[1]] = outcome.rewards * self._scale
         ended = np.concatenate([outcome.ended for outcome in outcomes])

@@ -458,23 +458,24 @@ def _loop(profile: Profile) -> Callable[..., None]:
         options: Array,
         weights: Array,
         starting: bool,
-        matches: Array,
         actions: Array,
         totals: Array,
     ) -> None:
         scene = scratch(SCENE)
         for i in range(len(games)):
+            if actions[i] == WAIT:
+                continue
             game = games[i]
             dealt, draws = starting or game.round_done != 0, actions[i] == DRAW_STOCK
-            if actions[i] == WAIT or not (dealt or draws):
+            if not (dealt or draws):
                 continue
             look(game, options[0], scene)
             if scene.stock_is_hidden:
                 survey(game, scene)
                 if dealt:
-                    _add_deal(game, scene, weights[0], totals[matches[i]])
+                    _add_deal(game, scene, weights[0], totals[i])
                 if draws:
-                    _add_draw(game, scene, weights[0], totals[matches[i]])
+                    _add_draw(game, scene, weights[0], totals[i])
 
     return add
 
@@ -488,15 +489,13 @@ def margin_shares(players: int) -> NDArray[np.float64]:
 class Meter:
     """`totals` is (matches, seats, kinds of luck)."""
 
-    def __init__(self, meld_rules: Rules, matches: int) -> None:
-        self.totals = np.zeros((matches, meld_rules.players, KINDS))
-        self._rules, self._starting = meld_rules, True
+    def __init__(self, rules: Rules, matches: int) -> None:
+        self.totals = np.zeros((matches, rules.players, KINDS))
+        self._rules, self._starting = rules, True
 
-    def add(self, env: BatchEnv, matches: NDArray[np.int64], actions: NDArray[np.int64]) -> None:
-        """Call this before every step, with the match in each of the env's rows."""
+    def add(self, env: BatchEnv, actions: NDArray[np.int64]) -> None:
+        """Call this before every step."""
         profile, options = profile_of(self._rules), compiled(self._rules).options
         weights = weights_of(profile)
-        _loop(profile)(
-            states_of(env), options, weights, self._starting, matches, actions, self.totals
-        )
+        _loop(profile)(states_of(env), options, weights, self._starting, actions, self.totals)
         self._starting = False

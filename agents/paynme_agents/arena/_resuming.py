@@ -1,12 +1,14 @@
 """Going on from a result file, and only with the agents that began it."""
 
+import contextlib
 import dataclasses
 import os
 from collections.abc import Sequence
 from typing import Any
 
-from paynme_agents._core.signature import DIGEST, signature_of
-from paynme_agents.arena._outputs import FilePath, check_new_file
+from paynme_agents._core.signature import DIGEST, signature_of, stated_identity
+from paynme_agents._core.torch_state import seeded
+from paynme_agents.arena._outputs import FilePath
 from paynme_agents.arena._plan import Block, Plan
 from paynme_agents.arena._result import AgentError, Result
 from paynme_agents.arena._run import Run, Running, answers_of
@@ -15,10 +17,13 @@ from paynme_agents.base import Factory, concurrency_of
 from paynme_agents.registry import (
     AgentSpec,
     as_stored,
+    at_stored_version,
     folder_and_network,
+    has_weights,
     identify,
     is_built_in,
     is_language_model,
+    is_stored_as,
     resolve,
     source_of,
 )
@@ -41,11 +46,13 @@ def rest_of(
     agents: Sequence[AgentSpec],
     how: Running,
     on_fault: str | None = None,
+    keeps_versions: bool = True,
     **changes: Any,
 ) -> Run | Result:
     """What is left of the run in `how.out`, or its result if nothing is. Nothing is written yet.
 
-    `changes` are other `names` or another number of `deals`.
+    `changes` are other `names` or another number of `deals`. Unless it `keeps_versions`, an agent
+    whose default version has changed counts as another.
     """
     path, began = str(how.out), so_far._plan
     plan = dataclasses.replace(began, on_fault=on_fault or began.on_fault, **changes)
@@ -54,19 +61,21 @@ def rest_of(
             f"the run in {path} has replaced faults by random moves, and must go on so"
         )
     how.check_suits(is_slow=plan.block == 1)
-    if how.record is not None:
-        check_new_file(how.record)
     given: dict[str, list[AgentSpec]] = {}
     for agent in agents:
         resolve(agent)
-        if source_of(agent) not in plan.sources:
+        sources = [own for own in plan.sources if own == source_of(agent)]
+        sources = sources or [own for own in plan.sources if is_stored_as(agent, own)]
+        if not sources:
             raise ValueError(f"{path} has no agent {source_of(agent)!r}, only {list(plan.sources)}")
-        given.setdefault(source_of(agent), []).append(agent)
+        given.setdefault(sources[0], []).append(agent)
     kept = _resized(so_far, plan, path)
     if kept.complete and all(map(is_built_in, given)):
         return kept
 
     factories = [_as_it_began(plan, index, given, path) for index in range(len(plan.sources))]
+    if keeps_versions:
+        factories = list(map(at_stored_version, factories, plan.identities))
     now = signatures(plan.sources, factories)
     for index, signature in enumerate(now):
         _check_plays_alike(so_far, index, factories, signature, path)
@@ -77,8 +86,7 @@ def rest_of(
 
 def _resized(so_far: Result, plan: Plan, path: str) -> Result:
     """The blocks that are the plan's too. With more deals, a last part of a block is not."""
-    began = so_far._plan
-    played = dict(enumerate(so_far._blocks)) | so_far._ahead
+    began, played = so_far._plan, so_far._played
     same = {t: block for t, block in played.items() if began.deals_of(t) == plan.deals_of(t)}
     blocks: list[Block] = []
     while len(blocks) in same:
@@ -104,7 +112,8 @@ def _as_it_began(plan: Plan, index: int, given: dict[str, list[AgentSpec]], path
             "if you trust it, name it again when you resume"
         )
     factory = resolve(agent)
-    if identity.weights_sha256 not in (None, identify(agent, plan.rules, factory).weights_sha256):
+    stored = identity.weights_sha256
+    if stored and not has_weights(factory, identify(agent, plan.rules, factory), stored):
         raise ValueError(
             f"the weights of {source!r} have changed since the run in {path} began, so resuming "
             "would mix two agents in one row: start a new run, or put the old weights back"
@@ -134,30 +143,31 @@ def _check_plays_alike(
     so_far: Result, agent: int, factories: Sequence[Factory], now: str | None, path: str
 ) -> None:
     """Its matches decide where they can be played again for nothing, and else its signature."""
-    plan = so_far._plan
-    played = dict(enumerate(so_far._blocks)) | so_far._ahead
+    plan, played, factory = so_far._plan, so_far._played, factories[agent]
     tasks = [task for task in played if agent in plan.table(task)]
     source, then = plan.sources[agent], plan.signatures[agent]
     is_digest = then is not None and then.startswith(DIGEST)
     if now is None or (is_digest and not tasks):  # code may be mended until it has a result
         return
     free = [t for t in tasks if all(_is_free(factories[other]) for other in plan.table(t))]
-    if free and concurrency_of(factories[agent]) is None:
+    cause = None if then in (None, now) else f"it was {then!r}, and is {now!r}"
+    if free and concurrency_of(factory) is None:
         sample = free[: _SINGLE_DEALS if plan.block == 1 else 1]
-        again = _played_again(plan, factories, sample, path)
+        again = _played_again(plan, factories, sample, path, is_seeded=True)
         if again == [played[task].scores.tolist() for task in sample]:
             return
-        # An agent that does not keep to its seed differs even from itself.
-        if None not in again and again == _played_again(plan, factories, sample, path):
+        if None not in again:
             failed = [f" ({outcome})" for outcome in again if isinstance(outcome, str)]
             differs = f"its stored matches now end otherwise{''.join(failed[:1])}"
-            raise ValueError(_refusal(path, source, differs))
-    if then not in (None, now):
-        message = _refusal(path, source, f"it was {then!r}, and is {now!r}")
-        if is_digest:
-            stated = f"identity = {str(then).partition(',')[0]!r}"
-            message += f". If it plays as before, set {stated} on its function or class"
-        raise ValueError(message)
+            if again == _played_again(plan, factories, sample, path, is_seeded=False):
+                raise ValueError(_refusal(path, source, differs))
+            # An agent that does not keep to its seed differs even from itself.
+            if not (stated_identity(factory) or plan.identities[agent].weights_sha256):
+                cause = f"{differs}, or an agent at its table draws numbers that no seed decides"
+    if cause:
+        stated = (then or source).partition(", retries=")[0]
+        advice = f"If it plays as before, set identity = {stated!r} on its function, class or object"
+        raise ValueError(f"{_refusal(path, source, cause)}. {advice}")
 
 
 def _refusal(path: str, source: str, cause: str) -> str:
@@ -173,16 +183,17 @@ def _is_free(factory: Factory) -> bool:
 
 
 def _played_again(
-    plan: Plan, factories: Sequence[Factory], tasks: list[int], path: FilePath
+    plan: Plan, factories: Sequence[Factory], tasks: list[int], path: FilePath, is_seeded: bool
 ) -> list[Any]:
     """Of each task: the scores, or why they differ, or None if that cannot be found for free."""
     plan, file = dataclasses.replace(plan, luck=False), AnswerFile(path)
     outcomes: list[Any] = []
     for task in tasks:
         answers = answers_of(plan, task, file, may_ask=False)
+        generators = seeded(plan.global_seed(task)) if is_seeded else contextlib.nullcontext()
         try:
-            with answers.in_play():
-                block = Table(plan, factories, task).play(record=False)
+            with answers.in_play(), generators:
+                block = Table(plan, factories, task).block(record=False)
             outcomes.append(block and block.scores.tolist())
         except AgentError as error:
             outcomes.append(str(error))

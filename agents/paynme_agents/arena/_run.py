@@ -10,7 +10,8 @@ import threading
 from collections.abc import Generator, Iterator, Sequence
 from typing import Any
 
-from paynme_agents.arena._outputs import FilePath, LinesFile, Output, ResultFile, TranscriptFile
+from paynme_agents._core.torch_state import seeded
+from paynme_agents.arena._outputs import FilePath, Output, RecordFile, ResultFile, TranscriptFile
 from paynme_agents.arena._plan import BLOCK, MAX_MATCHES, Block, Plan
 from paynme_agents.arena._result import AgentError, Interrupted, Result
 from paynme_agents.arena._table import Table
@@ -27,9 +28,6 @@ from paynme_env._util.workers import (
     check_workers,
     run_tasks,
 )
-from paynme_env.records import Record
-
-# Plays a plan's tasks, and keeps what has been played whatever happens.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -73,13 +71,14 @@ def answers_of(
     return BlockAnswers(file, name, plan.on_fault == "random", may_ask)
 
 
-def play_block(
+def _play_block(
     plan: Plan, factories: Sequence[Factory], record: bool, out: str | None, task: int
 ) -> Block | AgentError | None:
     """A failure is returned, so that a run meets it in its turn whichever worker is first."""
     try:
-        with answers_of(plan, task, AnswerFile(out) if out else None).in_play():
-            return Table(plan, factories, task).play(record)
+        answers = answers_of(plan, task, AnswerFile(out) if out else None)
+        with answers.in_play(), seeded(plan.global_seed(task)):
+            return Table(plan, factories, task).block(record)
     except AgentError as error:
         return error
 
@@ -107,7 +106,7 @@ class Run:
         self._failures = Failures()
         self._outputs: list[Output] = []
         if how.record is not None:
-            self._outputs.append(LinesFile(how.record, self._failures, self._record_lines))
+            self._outputs.append(RecordFile(how.record, self._failures, plan, so_far))
         if how.out is not None:
             is_new, always = self._is_new, plan.block == 1
             self._outputs.append(ResultFile(how.out, self._failures, self._result, is_new, always))
@@ -140,9 +139,6 @@ class Run:
     def _result(self) -> Result:
         return Result(self._plan, self._blocks, self._ahead)
 
-    def _record_lines(self, task: int, block: Block) -> Iterator[str]:
-        return (record.to_json() for record in _records(self._plan, task, block))
-
     def _play_until_stopped(self) -> BaseException | None:
         """What stops the run is returned, not raised, so that it can be given the result."""
         tasks = [t for t in range(len(self._blocks), self._plan.tasks) if t not in self._ahead]
@@ -166,13 +162,13 @@ class Run:
         out = None if how.out is None else os.path.abspath(how.out)
         answers = AnswerFile(out) if out else None
         if not self._concurrency:
-            play = functools.partial(play_block, plan, factories, record, out)
+            play = functools.partial(_play_block, plan, factories, record, out)
             return run_tasks(play, tasks, how.jobs, how.ray)
 
         def play_deal(task: int, stop: threading.Event) -> Block | None:
             write = functools.partial(self._transcribe, task) if self._transcripts else None
             with answers_of(plan, task, answers).in_play():
-                return Table(plan, factories, task, write).play(record, stop)
+                return Table(plan, factories, task, write).block(record, stop)
 
         # A deal asks up to one question for each seat. A few more deals keep the queue full.
         threads = math.ceil(1.25 * self._concurrency / plan.rules.players)
@@ -234,24 +230,7 @@ def _in_order(outcomes: Iterator[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
             due += 1
 
 
-def _records(plan: Plan, task: int, block: Block) -> Iterator[Record]:
-    rules, names = plan.rules, [plan.names[agent] for agent in plan.table(task)]
-    seeds, seating = plan.deal_seeds(task).tolist(), plan.seating(task)
-    for match, actions in enumerate(block.actions or ()):
-        deal, rotation = divmod(match, rules.players)
-        places = seating[deal, rotation]
-        yield Record(
-            rules,
-            seeds[deal],
-            [names[place] for place in places],
-            [rules.action_names[action] for action in actions.tolist()],
-            block.scores[deal, rotation, places].tolist(),
-            agents=[plan.identities[plan.table(task)[place]] for place in places],
-        )
-
-
-# Sizes a run from a pilot. The pilot's deals are thrown away, so the size cannot bias the run.
-
+# Sizing a run from a pilot, whose deals are thrown away so that the size cannot bias the run:
 
 PILOT_DEALS = 3 * BLOCK
 PRECISION_FIGURES = ("win_rate", "margin", "adjusted_margin")

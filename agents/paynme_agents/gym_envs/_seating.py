@@ -6,15 +6,15 @@ The Gymnasium environments and the Stable-Baselines3 one are thin shells around 
 import math
 import warnings
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.utils import seeding
 from numpy.typing import ArrayLike, NDArray
 
-from paynme_agents._seats import Histories, Lineup, Turn, ask
-from paynme_agents.base import Agent, Factory
+from paynme_agents._core.seats import RESTART, Lineup, Player, Table
+from paynme_agents.base import Factory
 from paynme_agents.expert import ExpertAgent
 from paynme_agents.greedy import GreedyAgent
 from paynme_agents.random import RandomAgent
@@ -25,69 +25,83 @@ from paynme_env._util.checks import MAX_SEED, in_range, integer_array, penalty, 
 from paynme_env.batch import states_of
 from paynme_env.rules import compiled
 
-# One generator, and all that it decides. The order of its draws is what a seed gives.
-
-
 UNKNOWN_SEED = -1  # Gymnasium's mark for a generator that was handed over
+_MOST_REDEALS = 1000
+Opponents = AgentSpec | Sequence[AgentSpec]
+
+# Their move depends on its row alone, so one player can answer for many dealers' games at once.
+_POOLED = (GreedyAgent, ExpertAgent, *map(resolve, ("expert", "expert-v0", "expert-v1")))
+
+
+class Turn(NamedTuple):
+    """What each learner sees. A finished match shows its final position and a mask of ones."""
+
+    observation: NDArray[np.int16]
+    action_mask: NDArray[np.int8]
+    player: NDArray[np.int64]
+    reward: NDArray[np.float32]
+    round_done: NDArray[np.bool_]
+    done: NDArray[np.bool_]
+    illegal: NDArray[np.bool_]
+    truncated: NDArray[np.bool_]
+    terminated: NDArray[np.bool_]  # the match is done, or the round if that is an episode
+    seat: NDArray[np.int64]
+    scores: NDArray[np.int32]  # (N, players), by seat at the table
+
+    @property
+    def ended(self) -> NDArray[np.bool_]:
+        """The episodes that are over, by the rules or by the limit on steps."""
+        return self.terminated | self.truncated
 
 
 class Dealer:
-    """Draws the deals, seats, opponents and stand-in moves of some games."""
+    """Draws the deals, seats, opponents and stand-in moves of some games, from one generator.
+
+    The order of its draws is what a seed gives.
+    """
 
     def __init__(
-        self, rules: Rules, games: range, opponents: list[Factory], seed: int | None = None
+        self, table: Table, games: range, opponents: list[Factory], seed: int | None = None
     ) -> None:
-        self._rules, self._games, self.opponents = rules, games, opponents
+        self._table, self._games, self.opponents = table, games, opponents
         self.rng, self.seed = seeding.np_random(seed)
         """`open` takes this generator up. Until then no seed's draws are spent."""
         self._drawing = np.random.default_rng()
-        self.lineup = Lineup(rules, len(games), self._drawing, games.start)
-        self._entries: list[int] = []
-        self.stand_in = RandomAgent(rules, None)
+        self._lineup, self.players = Lineup(table, self._drawing, games), list[Player]()
+        self.stand_in = RandomAgent(table.env.rules, None)
 
     def set_opponents(self, opponents: list[Factory]) -> None:
-        self._entries, self.opponents = self.lineup.enter(opponents), opponents
+        self.players, self.opponents = self._lineup.enter(opponents), opponents
 
     def open(self) -> None:
         """Make the opponents and the stand-in anew."""
-        self._drawing = self.rng
-        self.lineup = Lineup(self._rules, len(self._games), self.rng, self._games.start)
-        self._entries = self.lineup.enter(self.opponents)
-        self.stand_in = RandomAgent(self._rules, int(self.rng.integers(MAX_SEED)))
+        self._drawing, self._lineup = self.rng, Lineup(self._table, self.rng, self._games)
+        self.set_opponents(self.opponents)
+        self.stand_in = RandomAgent(self._table.env.rules, int(self.rng.integers(MAX_SEED)))
 
     def deal_seeds(self, count: int) -> NDArray[np.int64]:
         return self._drawing.integers(MAX_SEED, size=count)
 
-    def seat(self, games: NDArray[Any]) -> NDArray[np.int64]:
-        """Draw the opponents of the matches that begin, and give the learners' seats."""
-        seats = self._drawing.integers(self._rules.players, size=len(games))
-        self.lineup.start(games, self._entries)
-        return seats
-
-
-# Which dealer serves which game.
-#
-# Games share one dealer, which is fast. A game that is given its own seed, generator or opponents
-# gets its own from its next match on, and then plays as if it were the only game.
-
-
-Opponents = AgentSpec | Sequence[AgentSpec]
-
-# Their move depends on its row alone, so one agent can answer for many dealers' games at once.
-# A network's does not quite: its sums are rounded differently in batches of different sizes.
-_POOLED = (GreedyAgent, ExpertAgent, *map(resolve, ("expert", "expert-v0", "expert-v1")))
-_NOT_POOLED = -1
+    def draw(self, count: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """For matches that begin: the learners' seats, and the places of their opponents."""
+        seats = self._drawing.integers(self._table.env.rules.players, size=count)
+        return seats, self._drawing.choice(len(self.players), count)
 
 
 class Dealers:
-    def __init__(self, rules: Rules, num_envs: int, opponent: Opponents) -> None:
-        self._rules = rules
-        self._shared = Dealer(rules, range(num_envs), [])
+    """Which dealer serves which game.
+
+    Games share one dealer, which is fast. A game that is given its own seed, generator or opponents
+    gets its own from its next match on, and then plays as if it were the only game.
+    """
+
+    def __init__(self, table: Table, opponent: Opponents) -> None:
+        self._table = table
+        self._shared = Dealer(table, range(table.env.num_envs), [])
         self._own: dict[int, Dealer] = {}  # by game, for its next match
         self._serving: dict[int, Dealer] = {}  # by game, in its present match, unless shared
-        self._apart = np.zeros(num_envs, bool)  # the keys of `_serving`
-        self._pool: dict[int, Agent] = {}  # by place in `_POOLED`
-        self._pool_of = np.full(num_envs, _NOT_POOLED)
+        self._apart = np.zeros(table.env.num_envs, bool)  # the keys of `_serving`
+        self._pool: dict[int, Player] = {}  # by place in `_POOLED`
         self.set_opponent(opponent)
 
     def of(self, game: int) -> Dealer:
@@ -98,7 +112,7 @@ class Dealers:
         """The same, after giving the game its own if it had none."""
         if game not in self._own:
             seed, opponents = int(self._shared.rng.integers(MAX_SEED)), self._shared.opponents
-            self._own[game] = Dealer(self._rules, range(game, game + 1), opponents, seed)
+            self._own[game] = Dealer(self._table, range(game, game + 1), opponents, seed)
         return self._own[game]
 
     def share(self, rng: np.random.Generator, seed: int) -> None:
@@ -125,7 +139,7 @@ class Dealers:
     def take_over(self, games: NDArray[Any]) -> NDArray[np.bool_]:
         """Hand these games to the dealers of their next matches. Tells which have their own."""
         for game in games.tolist() if self._own or self._serving else ():
-            self._apart[game], self._pool_of[game] = game in self._own, _NOT_POOLED
+            self._apart[game] = game in self._own
             self._serving.pop(game, None)
             if game in self._own:
                 self._serving[game] = self._own[game]
@@ -139,15 +153,17 @@ class Dealers:
         return seeds[games]
 
     def seat(self, games: NDArray[Any], seats: NDArray[np.int64]) -> None:
-        """Fill in the learners' seats in the matches that begin, and draw their opponents."""
+        """Fill in the learners' seats in the matches that begin, and seat their opponents."""
         for dealer, served in self._groups(games):
-            seats[served] = dealer.seat(served)
-        for game in games[self._apart[games]].tolist():
-            factory, agent = self._serving[game].lineup.playing(game)
-            place = next((i for i, kind in enumerate(_POOLED) if kind is factory), _NOT_POOLED)
-            self._pool_of[game] = place
-            if place != _NOT_POOLED:
-                self._pool[place] = agent
+            seats[served], drawn = dealer.draw(len(served))
+            for place in np.unique(drawn).tolist():
+                player, factory = dealer.players[place], dealer.opponents[place]
+                if dealer is not self._shared and any(factory is kind for kind in _POOLED):
+                    player = self._pool.setdefault(_POOLED.index(factory), player)
+                self._table.seat(served[drawn == place], player)
+        self._table.seat(
+            games, None, seats[games, None] == np.arange(self._table.env.rules.players)
+        )
 
     def stand_in(self, games: NDArray[Any], turn: Turn, actions: NDArray[np.int64]) -> None:
         """Fill in a random legal action for these games' learners."""
@@ -155,32 +171,6 @@ class Dealers:
             actions[served] = dealer.stand_in.act(
                 turn.observation[served], turn.action_mask[served]
             )
-
-    def read(self, games: NDArray[Any]) -> NDArray[np.bool_]:
-        """Whether each game's opponent takes a `context`."""
-        reading = np.zeros(len(self._apart), bool)
-        for dealer, served in self._groups(games):
-            reading[served] = dealer.lineup.reads(served)
-        return reading[games]
-
-    def finish(self, seats: NDArray[np.bool_], histories: Histories) -> None:
-        """Tell the opponents in the marked seats, (games, players), that their matches are over."""
-        for dealer, served in self._groups(np.flatnonzero(seats.any(axis=1))):
-            rows, own = np.nonzero(seats[served])
-            dealer.lineup.finish(served[rows], own, histories)
-
-    def act(
-        self, games: NDArray[Any], step: Step, actions: NDArray[np.int64], histories: Histories
-    ) -> None:
-        """Fill in the actions of these games' opponents."""
-        if self._pool:
-            places = self._pool_of[games]
-            for place, agent in self._pool.items():
-                if len(pooled := games[places == place]):
-                    actions[pooled] = ask(self._rules, agent, pooled, step)
-            games = games[places == _NOT_POOLED]
-        for dealer, served in self._groups(games):
-            dealer.lineup.act(served, step, actions, histories)
 
     def _groups(self, games: NDArray[Any]) -> Iterator[tuple[Dealer, NDArray[Any]]]:
         """The dealers of these games' present matches, each with those that it serves."""
@@ -193,13 +183,6 @@ class Dealers:
             yield self._shared, games
 
 
-# Many matches, each with a learner in one seat and an opponent in the others.
-
-
-_MOST_REDEALS = 1000
-_RESTART = 0  # the action that deals a finished game of a `BatchEnv` again
-
-
 class NotStartedError(ResetNeeded, RuntimeError):
     """There is no match to play until a reset."""
 
@@ -210,7 +193,9 @@ def is_by_round(episode: Any) -> bool:
     return episode == "round"
 
 
-class Seating:
+class Seating(Table):
+    """The table of those learners, with their episodes and their rewards."""
+
     def __init__(
         self,
         rules: Rules,
@@ -224,14 +209,13 @@ class Seating:
     ) -> None:
         if on_illegal not in ("random", "raise"):
             raise ValueError(f"on_illegal must be 'random' or 'raise', not {shown(on_illegal)}")
-        self.env = BatchEnv(rules, num_envs, reward)
+        super().__init__(BatchEnv(rules, num_envs, reward))
         self._by_round, self._penalty = is_by_round(episode), np.float32(penalty(illegal_penalty))
         if self._by_round and reward == "win":
             raise ValueError("reward='win' is paid once a match, so it needs episode='match'")
-        self._histories = Histories(self.env)
         self._paused = np.zeros(num_envs, bool)  # the episode ended with a round; the match goes on
         self._on_illegal, self._warned, self._max_steps = on_illegal, False, max_steps
-        self.dealers = Dealers(rules, num_envs, opponent)
+        self.dealers = Dealers(self, opponent)
         self.seats = np.zeros(num_envs, np.int64)
         self.steps = np.zeros(num_envs, np.int64)
         """How often each learner has acted in its episode."""
@@ -263,15 +247,15 @@ class Seating:
         """Start every match anew: all from this generator, or each from the one that it has."""
         count, failed, self._turn = self.env.num_envs, self._turn is None, None
         if not failed:
-            self._finish(np.ones(count, bool))
+            self.finish(np.ones(count, bool))
         if rng is not None:
             self.dealers.share(rng, UNKNOWN_SEED)
         self.dealers.open_shared()
         self.dealers.take_over(np.arange(count))
         self.env.reset(self.dealers.deal_seeds(np.arange(count)))
-        return self._play(np.full(count, WAIT), np.ones(count, bool), np.zeros(count, bool))
+        return self._to_next_turn(np.full(count, WAIT), np.ones(count, bool), np.zeros(count, bool))
 
-    def step(self, actions: ArrayLike) -> Turn:
+    def step_all(self, actions: ArrayLike) -> Turn:
         """Play the learners' actions, then the opponents'. An ended episode restarts instead."""
         ended = self.turn.ended
         return self.advance(actions, playing=~ended, restarting=ended)
@@ -289,7 +273,7 @@ class Seating:
         if fresh.any():
             actions = np.full(len(games), WAIT)
             self._redeal(fresh, actions)
-            return self._play(actions, fresh, nothing)
+            return self._to_next_turn(actions, fresh, nothing)
         self._turn = turn._replace(
             reward=np.zeros_like(turn.reward),
             round_done=nothing,
@@ -318,29 +302,13 @@ class Seating:
         if restarting.any():
             restarting = self._resume(restarting)
             self._redeal(restarting, chosen)
-        return self._play(chosen, restarting, illegal)
+        return self._to_next_turn(chosen, restarting, illegal)
 
     def _resume(self, games: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """Let the paused ones among these go on. Gives the others, which need new matches."""
         fresh = games & ~self._paused
         self.steps[games], self._paused[games] = 0, False
         return fresh
-
-    def _begin(self, games: NDArray[Any]) -> None:
-        """Seat the matches that are just dealt."""
-        self.dealers.seat(games, self.seats)
-        self._owed[games] = self.steps[games] = 0
-        self._just_scored[games] = self._paused[games] = False
-        others = self.seats[games, None] != np.arange(self.env.rules.players)
-        self._histories.begin(games, others & self.dealers.read(games)[:, None])
-
-    def _finish(self, games: NDArray[np.bool_]) -> None:
-        """Tell the agents that read these matches that they are over, unless they know."""
-        histories = self._histories
-        if not histories.in_use or not (seats := histories.watched & games[:, None]).any():
-            return
-        histories.watched[games] = False
-        self.dealers.finish(seats, histories)
 
     def _object(self, illegal_actions: NDArray[np.int64]) -> None:
         if self._on_illegal == "raise":
@@ -353,40 +321,43 @@ class Seating:
     def _redeal(self, marked: NDArray[np.bool_], actions: NDArray[np.int64]) -> None:
         """A finished game of the shared dealer gets the action that restarts it; others, a deal."""
         games, done, self._turn = np.flatnonzero(marked), self.turn.done, None
-        self._finish(marked)
+        self.finish(marked)
         by_itself = done[games] & ~self.dealers.take_over(games)
-        actions[games[by_itself]] = _RESTART
+        actions[games[by_itself]] = RESTART
         if len(dealt := games[~by_itself]):
             kernels = compiled(self.env.rules)
             states = kernels.new_states(len(dealt))
             kernels.engine.reset_all(states, kernels.options, self.dealers.deal_seeds(dealt))
             states_of(self.env)[dealt] = states
 
-    def _play(self, actions: NDArray[Any], fresh: NDArray[Any], illegal: NDArray[Any]) -> Turn:
-        """`fresh` marks the matches that begin with these actions."""
-        everyone, starting = np.arange(len(actions)), np.flatnonzero(fresh)
-        acted, round_done = ~fresh & (actions != WAIT), np.zeros(len(actions), bool)
-        redeals = np.zeros(len(actions), int)
-        while True:
-            step = self._histories.step(actions)
-            self._turn = None  # if an opponent fails now, there is no turn until a reset
-            if len(starting):
-                self._begin(starting)
-            self._finish(step.done)
-            self._owed += step.rewards[everyone, self.seats]
-            round_done |= step.round_done
-            np.copyto(self._just_scored, step.round_done, where=actions != WAIT)
-            starting = np.flatnonzero(fresh & step.done)  # it ended before the learner acted
-            others = np.flatnonzero((step.player != self.seats) & ~step.done)
-            if not len(starting) and not len(others):
-                break
-            redeals[starting] += 1
-            if redeals.max() > _MOST_REDEALS:
-                raise RuntimeError("under these rules the learner never gets a turn")
-            actions = np.full(len(actions), WAIT)
-            actions[starting] = _RESTART
-            self.dealers.act(others, step, actions, self._histories)
+    def after_step(self, step: Step, actions: NDArray[np.int64]) -> None:
+        self._turn = None  # if an opponent fails now, there is no turn until a reset
+        if len(games := self._dealt):
+            self.dealers.seat(games, self.seats)
+            self._owed[games] = self.steps[games] = 0
+            self._just_scored[games] = self._paused[games] = False
+        self._owed += step.rewards[self.everyone, self.seats]
+        self._round_done |= step.round_done
+        np.copyto(self._just_scored, step.round_done, where=actions != WAIT)
 
+    def choose(self, step: Step) -> NDArray[np.int64]:
+        """A match that ended before the learner acted is dealt again."""
+        actions, self._dealt = super().choose(step), np.flatnonzero(self._fresh & step.done)
+        if len(self._dealt):
+            actions[self._dealt] = RESTART
+            self._redeals[self._dealt] += 1
+            if self._redeals.max() > _MOST_REDEALS:
+                raise RuntimeError("under these rules the learner never gets a turn")
+        return actions
+
+    def _to_next_turn(
+        self, actions: NDArray[Any], fresh: NDArray[Any], illegal: NDArray[Any]
+    ) -> Turn:
+        """`fresh` marks the matches that begin with these actions."""
+        self._fresh, self._dealt = fresh, np.flatnonzero(fresh)
+        self._round_done, self._redeals = np.zeros(len(fresh), bool), np.zeros(len(fresh), int)
+        step, acted = self.play(actions), ~fresh & (actions != WAIT)
+        round_done = self._round_done & acted
         observation, mask = step.observation, step.action_mask
         if step.done.any():
             observation = self.env.observe(self.seats)
@@ -395,14 +366,14 @@ class Seating:
         self._owed[acted] = 0
         self.steps += acted
         if self._by_round:
-            self._paused |= round_done & acted & ~step.done
+            self._paused |= round_done & ~step.done
         truncated = self.steps >= self._max_steps
         self._turn = Turn(
             observation,
             mask,
             step.player,
             reward,
-            round_done & acted,
+            round_done,
             step.done,
             illegal,
             truncated,

@@ -8,8 +8,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from paynme_agents._core.network import solver_features
-from paynme_agents._seats import Turn
-from paynme_agents.gym_envs._seating import Opponents, Seating
+from paynme_agents.gym_envs._seating import Opponents, Seating, Turn
 from paynme_env import Game, IllegalActionError, Rules, render, rules_from_dict
 from paynme_env._util.checks import whole_number
 from paynme_env.features import SolverFeatures
@@ -113,7 +112,37 @@ def frame(seating: Seating, index: int, mode: str | None) -> Any:
 
 
 class SeatEnv(gymnasium.Env):
-    """One match at a time. Further keywords are the options of the rules."""
+    """One seat of one match at a time. This is what `gymnasium.make` gives.
+
+    The observation is the flat vector as float32. A step pays all that the seat has earned since
+    its last action, or since the deal. A match that ends before the learner acts is dealt again.
+    Every ending is a termination, unless Gymnasium's `max_episode_steps` cuts the episode short.
+    The seed of `reset` decides the deals, the seats and the opponents' own randomness.
+
+    `info` holds `action_mask`, `illegal`, `round_done`, the learner's `seat`, `scores` and
+    `winners`. The last two are in the table's order, so the learner's total is `scores[seat]`.
+    `winners` is all false until the match is over. `rules` has the rules.
+
+    An action that is no id always raises, and so does a step after the end. If an opponent
+    raises or plays illegally, the error reaches you and the environment needs a `reset`.
+
+    Args:
+        opponent: an agent's name or factory, or a list of them. Each match draws one for all the
+            other seats. One that takes a `context` gets one. Its `finish` is called when a match
+            ends or a reset cuts it short, but not after an opponent's error.
+        reward: "margin", "points" or "win".
+        on_illegal: "random" plays a random legal action, sets `info["illegal"]` and warns once.
+            "raise" raises, and changes nothing.
+        render_mode: "ansi", "human" or "rgb_array", from the learner's seat. Another only warns.
+        features: True shows the solver features, without look-ahead, in place of the
+            observation. Give a `SolverFeatures` to choose the look-ahead and the version.
+        episode: "match" or "round". The step that ends a round shows the learner's first turn of
+            the next, and `reset()` starts from there. It deals a new match only if the match is
+            over, the round is not, or you give a seed. A round in which the learner never acts
+            is paid with a neighbour. "round" refuses `reward="win"`.
+        illegal_penalty: taken from the reward of a step whose action was illegal.
+        **options: any option of the rules.
+    """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 2}  # noqa: RUF012
 
@@ -186,6 +215,7 @@ class SeatEnv(gymnasium.Env):
         self._seating.dealers.set_opponent(opponent, self._index)
 
     def action_masks(self) -> NDArray[np.int8]:
+        """The legal actions. In a finished match it is all ones."""
         return self._seating.turn.action_mask[self._index].copy()
 
     def reset(

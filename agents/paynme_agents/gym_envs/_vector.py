@@ -14,8 +14,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
-from paynme_agents._seats import Turn
-from paynme_agents.gym_envs._seating import UNKNOWN_SEED, Opponents, Seating
+from paynme_agents.gym_envs._seating import UNKNOWN_SEED, Opponents, Seating, Turn
 from paynme_agents.gym_envs._single import (
     RENDER_MODES,
     Observer,
@@ -103,9 +102,25 @@ _VECTOR_KEYWORDS = (
 
 
 class SeatVectorEnv(VectorEnv):
-    """`autoreset_mode` says when episodes restart. Further keywords are the options of the rules.
+    """Many `SeatEnv` matches on one `BatchEnv`. This is what `gymnasium.make_vec` gives.
 
-    `disable_env_checker` is taken because `gymnasium.make` takes it. No checker runs here.
+    It takes the keywords of `SeatEnv`. It has the interface of `SyncVectorEnv` and gives the same
+    results, except when one number seeds all the matches. A refused seed or action changes no
+    match.
+
+    For `wrappers` or `vector_kwargs`, Gymnasium needs `vectorization_mode="sync"` or `"async"`.
+    There the autoreset mode goes in `vector_kwargs`.
+
+    Args:
+        max_episode_steps: truncates an episode after so many of the learner's actions.
+        disable_env_checker: taken because `gymnasium.make` takes it. No checker runs here.
+        autoreset_mode: an `AutoresetMode` or its string. Under "NextStep", the step after an
+            ending ignores its action and restarts the episode. Under "SameStep", the same step
+            restarts it, and the end is in `infos["final_obs"]` and `infos["final_info"]`. Under
+            "Disabled", `step` raises until you restart it with a `reset_mask`.
+
+            TorchRL's `GymWrapper` takes the last two, and passes on the infos under "SameStep".
+            That mode widens the observation space to hold the zeros that TorchRL writes.
     """
 
     metadata = SeatEnv.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
@@ -196,7 +211,17 @@ class SeatVectorEnv(VectorEnv):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[NDArray[np.float32], dict[str, Any]]:
-        """One whole number seeds all the matches together. A list seeds each by itself."""
+        """Start every match anew, or those that `options["reset_mask"]` marks.
+
+        Args:
+            seed: one number gives all the matches one generator, which is fastest. The deals are
+                then not those of that seed and the next ones. A list gives each match its own,
+                and it plays what `gymnasium.make` does with that seed. Opponents other than
+                `greedy` and `expert` are then asked match by match. One number with a
+                `reset_mask` seeds each marked match with that number plus its index. None keeps
+                the generators that the matches have.
+            options: it is left as it is.
+        """
         marked = np.ones(self.num_envs, bool)
         if options is not None and "reset_mask" in options:
             marked = reset_mask(options["reset_mask"], self.num_envs)
@@ -216,7 +241,7 @@ class SeatVectorEnv(VectorEnv):
         if self.autoreset_mode == AutoresetMode.DISABLED and ended.any():
             over = f"the episode of match {ended.argmax()} is over"
             raise ResetNeeded(f"{over}: call reset(options={{'reset_mask': ...}})")
-        turn = after = self._seating.step(heeded(actions, ended))
+        turn = after = self._seating.step_all(heeded(actions, ended))
         self._draw(everyone, fresh=ended)
         info = self._infos(turn, everyone)
         if self.autoreset_mode == AutoresetMode.SAME_STEP and (ended := turn.ended).any():

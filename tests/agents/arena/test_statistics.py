@@ -114,7 +114,7 @@ def test_the_weights_of_luck_are_learnt_from_the_other_deals():
 def luck_of(rules, states, actions, starting):
     env, meter = BatchEnv(rules, len(states)), Meter(rules, len(states))
     env._states, meter._starting = states, starting
-    meter.add(env, np.arange(len(states)), np.array(actions, np.int64))
+    meter.add(env, np.array(actions, np.int64))
     return meter.totals
 
 

@@ -8,7 +8,7 @@ import gymnasium
 import numpy as np
 import pytest
 
-from paynme_agents import _seats
+from paynme_agents._core import seats
 from paynme_env import Game, PayMeRules, RummyRules
 from support.gym import make
 from support.readers import Reader
@@ -99,7 +99,7 @@ def test_one_agent_is_asked_for_many_matches_and_copies_go_on_alike(rules):
     for each in (copy.deepcopy(envs), pickle.loads(pickle.dumps(envs)), envs):
         for _ in range(12):
             step(each)
-        stories.append(each._seating.dealers.of(0).lineup.playing(0)[1].finished)
+        stories.append(each._seating.dealers.of(0).players[0].agent.finished)
     assert stories[0] == stories[1] == stories[2] != []
 
 
@@ -116,7 +116,7 @@ def test_a_reset_recovers_from_a_finish_that_fails():
 
 
 def test_nothing_is_noted_if_nobody_reads(monkeypatch):
-    monkeypatch.setattr(_seats, "Narrator", None)
+    monkeypatch.setattr(seats, "Chronicle", None)
     envs = make(TABLES[0], gymnasium.make_vec, num_envs=2, opponent=["greedy", "random"])
     envs.reset(seed=0)
     assert any(step(envs)[2].any() for _ in range(20))
