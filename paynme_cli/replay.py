@@ -14,6 +14,13 @@ from paynme_env.records import Record, RecordError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "It tells the table at each deal, each move and mark, and each round's scoring. A line "
+        "that is cut off, damaged or wrong is left out with a warning, and keeps its number. It is "
+        "an error to ask for that line. With --check or --json the exit status is 2 if any line is "
+        "bad. --json prints the numbers of `matches` and `moves`. --gif has a frame for each deal "
+        "and move."
+    )
     parser.add_argument("file", help="records, one match a line")
     parser.add_argument("--check", action="store_true", help="only check the file")
     parser.add_argument(
