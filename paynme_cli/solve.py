@@ -22,6 +22,15 @@ _DECORATION = str.maketrans("\"'[]()*|", " " * 8)  # a spreadsheet's quotes, and
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "A hand has 1 to 14 cards, separated by spaces, commas or semicolons. Give --round for a "
+        "hand that has just drawn. --players sets the number of decks, and a hand with more copies "
+        "of a card than that is refused. In a file, blank lines and anything after # are passed "
+        "over, and the first impossible hand stops the command. --json prints one object a line, "
+        "with game, round, hand, deadwood, melds (each with kind, cards and stands_for), loose, "
+        "and for a file line. Its discards list each card, best first, with the deadwood, melds "
+        "and loose cards that it leaves."
+    )
     parser.add_argument("hand", nargs="*", help='cards, such as "6H 7h 8♥ joker", or a file')
     parser.add_argument("--file", help="a file with one hand a line; - is standard input")
     parser.add_argument(
