@@ -20,6 +20,17 @@ _SAVE = Path("paynme-match.jsonl")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "A card that an opponent took from the pile stays face up. NO_COLOR turns off colours and "
+        "suit symbols. A round's result stays until you press Enter. A move that gives up going "
+        "out gets a warning: type it again to play it. Piped input is never asked to go on or to "
+        "confirm. An undo does not shuffle, and is marked in the record. Ctrl-C, Ctrl-D, SIGTERM "
+        "and SIGHUP stop with the match saved. If the default file exists, the next free name is "
+        "used. --resume goes on in its file, or in the one from --save. If saving would lose "
+        "anything else in that file, the match moves to a free name beside it. You have the seat "
+        "named `you`, or else seat 0. Only built-in agents are taken from a record, so name any "
+        "other again. A stateful agent is first shown the match so far."
+    )
     parser.add_argument(
         "agents",
         nargs="*",
