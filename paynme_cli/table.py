@@ -14,6 +14,18 @@ _MATCHES = Path("paynme-matches")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "A trained agent is offered for the tables that it can play. To resume against an agent "
+        "that is not built in, name it again. The page opens files of up to 64 MB, and keeps a "
+        "copy in opened/ in the folder of matches. --open takes any size, and never changes the "
+        "file. A damaged line is listed with its fault. A double click or a second tab plays "
+        "nothing twice. If the server stops, the page goes on once it is back on the same port. "
+        "One table at a time can use a folder. The server writes only there, and reads only that "
+        "and what you name here. It refuses requests for another host or from another site's page. "
+        "No request or record makes it import code or load weights. During play the browser never "
+        "gets the seed. The page fetches nothing from outside and needs no Node. It is tested in "
+        "Chromium only."
+    )
     parser.add_argument(
         "agents",
         nargs="*",
