@@ -13,6 +13,17 @@ from paynme_env._util.text import table_lines
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "The runs of all the rows are interleaved. A step is one player's move, with its "
+        "observation, its mask and the choice of a random action. BatchEnv runs 4,096 games, or "
+        "32,768 in the rows on threads, spread over whole matches with default rules. Only the "
+        "last row uses more than one core. The PettingZoo rows are the usual loop of agent_iter, "
+        "last and step. OpenSpiel is driven from Python. Its chance nodes take time but are not "
+        "counted as steps. Its melds and lay-offs after a knock are counted, but random players "
+        "seldom knock. Each of its games starts with new_initial_state, as in its rl_environment. "
+        "That is slow, so a second row clones one start. Its solver is min_deadwood on hands of 10 "
+        "cards."
+    )
     parser.add_argument("--runs", type=int, default=7, help="of each work; the median is shown")
     parser.add_argument("--seconds", type=float, default=0.5, help="in each run")
     parser.add_argument("--only", default="", metavar="TEXT", help="the work with this in its name")
