@@ -11,6 +11,9 @@ _WIDTH = 79
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "--json lists every option. A stored file names a house rule only if it is in use."
+    )
     _flags.add_rules(parser)
     _flags.add_json(parser)
 
