@@ -7,7 +7,6 @@ import pytest
 from paynme_env import PayMeRules, RummyRules, rules_from_dict, rules_from_file
 from paynme_env._registry import option_values
 from paynme_training import Settings
-from support.paths import DOCS
 from support.small import RUMMY
 
 TOML = 'game = "rummy"\nopponent = ["self", "greedy"]\nsteps = 1e6\n\n[rules]\ntarget = 200\n'
@@ -75,10 +74,8 @@ def test_a_file_that_is_not_toml_gives_its_line(tmp_path):
         Settings.from_file(tmp_path / "run.toml")
 
 
-def test_the_manual_lists_every_setting():
-    page = (DOCS / "training.md").read_text(encoding="utf-8")
-    listed = " ".join(line.split("|")[1] for line in page.splitlines() if line.startswith("| `"))
-    assert all(f"`{field.name}`" in listed for field in dataclasses.fields(Settings))
+def test_the_reference_lists_every_setting():
+    assert all(f"    {field.name}: " in Settings.__doc__ for field in dataclasses.fields(Settings))
 
 
 @pytest.mark.parametrize(
