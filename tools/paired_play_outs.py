@@ -2,7 +2,11 @@
 
 The network plays itself. At each open decision, `greedy` plays each of those moves to the end of
 the round, on the true hands and the same few orders of the stock. The network then learns to prefer
-the moves with the better margins, while its critic is held to what it was.
+the moves with the better margins, while its critic is held to what it was. A draw from the
+pile buries a card of the stock, so that the later draws stay paired.
+
+Attention between cards, a head that predicts the other hand, and the chance of winning as the aim
+add nothing to what it learns here. Giving it `expert`'s terms for a discard helps a little.
 """
 
 import dataclasses
