@@ -4,6 +4,9 @@
 
 Each stage is a run in FOLDER, and starts from the one before. Given the same FOLDER again, it goes
 on from the last checkpoint. Pay Me ends with paired play-outs, which keep no checkpoint.
+
+Another processor, or other versions than those of constraints.txt, may round differently, and so
+give other weights.
 """
 
 import argparse
