@@ -1,4 +1,4 @@
-"""The strategies of docs/agents.md, as positions."""
+"""The strategies that `ExpertAgent` describes, as positions."""
 
 import itertools
 
