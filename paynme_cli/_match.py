@@ -21,7 +21,14 @@ from paynme_env.render._scene import View
 from paynme_env.render._text import scoring, sentence, table
 from paynme_env.rules import words_of
 
-# The file that keeps one match in play, and never replaces anything else.
+_HINTS = 5
+_WIDTH = 79
+_HELP = """\
+Moves: {forms}
+Short forms: s draws from the stock, p takes the pile's top card, and a card alone discards it.
+Also: hint, undo, score, rules, table, help, quit. Every move is saved."""
+
+# The file that keeps the match
 
 
 class SaveFile:
@@ -80,15 +87,15 @@ def _legal(game: Game) -> list[str]:
     return [game.rules.action_name(action) for action in game.legal_actions()]
 
 
-def choices(game: Game) -> str:
+def _choices(game: Game) -> str:
     short = {"draw stock": "draw stock (s)", "draw discard": "draw discard (p)"}
     names = ("discard CARD" if n.startswith("discard") else n for n in _legal(game))
     glued = (short.get(name, name).replace(" ", "\xa0") for name in dict.fromkeys(names))
-    lines = textwrap.fill("You may: " + ", ".join(glued), 79, subsequent_indent="  ")
+    lines = textwrap.fill("You may: " + ", ".join(glued), _WIDTH, subsequent_indent="  ")
     return lines.replace("\xa0", " ")
 
 
-def meaning(game: Game, typed: str) -> str:
+def _meaning(game: Game, typed: str) -> str:
     """The action's own text for a short form. Anything else is left for the game to judge."""
     typed = typed.translate(str.maketrans("*[]", "   ")).strip()
     if typed in _SHORT_FORMS:
@@ -114,15 +121,7 @@ def meaning(game: Game, typed: str) -> str:
     return legal[0]
 
 
-# A session in the terminal: asks the person for moves, and tells what happens.
-
-
-_HINTS = 5
-_WIDTH = 79
-_HELP = """\
-Moves: {forms}
-Short forms: s draws from the stock, p takes the pile's top card, and a card alone discards it.
-Also: hint, undo, score, rules, table, help, quit. Every move is saved."""
+# The match
 
 
 class Match:
@@ -186,7 +185,7 @@ class Match:
         warned_of = None
         self._show_table()
         while True:
-            show(choices(self._session.game))
+            show(_choices(self._session.game))
             typed = _read("> ")
             if typed in commands:
                 commands[typed]()
@@ -196,7 +195,7 @@ class Match:
                     self._show_table()
             elif typed:
                 try:
-                    action = self._rules.action_id(meaning(self._session.game, typed))
+                    action = self._rules.action_id(_meaning(self._session.game, typed))
                     missed = self._session.missed_way_out(action)
                 except ValueError as error:
                     _say(f"No: {error}.")

@@ -32,7 +32,7 @@ COMMANDS = {
     "review": "list a seat's costliest decisions in a match, and its luck",
     "bench": "measure speed beside other rummy environments",
 }
-MISTAKE, INTERRUPTED, PIPE_CLOSED = 2, 130, 141  # another signal's status is 128 plus its number
+MISTAKE, PIPE_CLOSED = 2, 141  # a signal's status is 128 plus its number
 # torch raises a RuntimeError when memory runs out, in words that differ by system and device.
 _NO_MEMORY = re.compile(r"(can't allocate|not enough|out of) memory.*|std::bad_alloc", re.I)
 _LESS_MEMORY = "in training, lower --num-envs, --rollout-steps or --batch-size; or use fewer --jobs"

@@ -12,11 +12,8 @@ from paynme_env._util.checks import shown
 from paynme_env._util.text import read_toml
 from paynme_env.rules import Rules
 
-# Options of the rules as people type them: NAME=VALUE.
-
-
-_WORDS = {"yes": "true", "no": "false", "none": "null"}
-_WORDS |= {"on": "true", "off": "false"}
+GAMES: dict[str, type[Rules]] = {}  # each game's folder enters itself
+_WORDS = {"yes": "true", "on": "true", "no": "false", "off": "false", "none": "null"}
 
 
 def _plain(name: object) -> str:
@@ -33,7 +30,7 @@ def plain_names(*tables: Mapping[str, Any]) -> dict[str, Any]:
     return plain
 
 
-def typed_value(name: str, text: Any) -> Any:
+def _typed_value(name: str, text: Any) -> Any:
     """Text is read as people type it. A value of another type stays, but one round is a list."""
     if not isinstance(text, str):
         return [text] if name == "rounds" and type(text) is int else text
@@ -53,14 +50,8 @@ def option_values(asker: str, assignments: Iterable[str]) -> dict[str, Any]:
         name, equals, text = assignment.partition("=")
         if not equals:
             raise ValueError(f"{asker} takes NAME=VALUE, not {assignment!r}")
-        options[_plain(name)] = typed_value(_plain(name), text)
+        options[_plain(name)] = _typed_value(_plain(name), text)
     return options
-
-
-# The games by name.
-
-
-GAMES: dict[str, type[Rules]] = {}  # each game's folder enters itself
 
 
 def named_games() -> dict[str, tuple[type[Rules], Mapping[str, Any]]]:
@@ -94,7 +85,7 @@ def rules_from_dict(options: Mapping[str, Any]) -> Rules:
 
 def typed_rules(*tables: Mapping[str, Any]) -> dict[str, Any]:
     """Options as people write them, in a file or a flag, as keys of `rules.to_dict()`."""
-    options = {name: typed_value(name, value) for name, value in plain_names(*tables).items()}
+    options = {name: _typed_value(name, value) for name, value in plain_names(*tables).items()}
     if isinstance(options.get("game"), str):
         options["game"] = game_name(options["game"])
     return options

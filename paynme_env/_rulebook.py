@@ -16,7 +16,7 @@ from paynme_env._core.solver.types import Layout, Meld
 from paynme_env._core.state import DRAW_DISCARD, OVER, PLAY
 from paynme_env._core.view import Decoded
 
-# A game's actions as data: each is a verb, and the cards that it names.
+# Actions: each is a verb, and the cards that it names
 
 
 class Form(NamedTuple):
@@ -79,7 +79,7 @@ class Actions:
             return None
 
 
-# Positions and finished rounds as Python values.
+# Positions and finished rounds
 
 
 @dataclass(frozen=True)
@@ -123,9 +123,7 @@ class Snapshot:
     scores: tuple[int, ...]
 
 
-# What every game says alike, and the places where each has words of its own.
-#
-# Words hold no rule: the kernels alone decide what is legal and what it scores.
+# Words
 
 
 def card_list(counts: Iterable[int]) -> str:
@@ -147,7 +145,11 @@ def counted(number: int, thing: str) -> str:
 
 
 class Words(abc.ABC):
-    """`seen` is a decoded observation, and `state` one record of the engine's state."""
+    """What every game says alike, and the places where each has words of its own.
+
+    Words hold no rule: the kernels alone decide what is legal and what it scores. `seen` is a
+    decoded observation, and `state` one record of the engine's state.
+    """
 
     def __init__(self, rules: Any, actions: Actions) -> None:
         self.rules, self.actions = rules, actions

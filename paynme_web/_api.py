@@ -35,10 +35,18 @@ from paynme_web._offer import (
 from paynme_web._offer import Move as AskedMove
 from paynme_web._scenes import Timeline, timeline
 
+Answer = dict[str, Any]
+CALLS = (
+    *("games", "rules", "library", "page"),
+    *("start", "state", "version", "move", "advance", "undo", "reveal"),
+    *("frame", "take_over", "hint", "review", "analyse"),
+)
+_LIKELIEST = 5  # moves in a trained agent's opinion
+
 # A match in progress, as its player may see it.
 
 
-def state(session: Session) -> dict[str, Any]:
+def _state(session: Session) -> dict[str, Any]:
     record, game = session.record, session.game
     view, line = View.of(game, session.seat, record.players), timeline(record)
     place, way_out = len(line.starts) - 1, session.way_out()
@@ -88,10 +96,7 @@ def _legal_moves(session: Session, can_go_out: bool) -> list[dict[str, Any]]:
 # One step of a stored match, with its round's moves and a trained agent's opinion of them.
 
 
-_LIKELIEST = 5
-
-
-def frame(
+def _frame(
     line: Timeline, step: int, seat: int | None, judge: TrainedAgent | None
 ) -> dict[str, Any]:
     """`seat` is whose view it is, and None sees every hand."""
@@ -142,15 +147,7 @@ def _opinions(judge: TrainedAgent, moves: Sequence[Move]) -> list[dict[str, Any]
     return opinions
 
 
-# All that the page may ask. Asking twice never does anything twice, so the page may retry.
-
-
-Answer = dict[str, Any]
-CALLS = (
-    *("games", "rules", "library", "page"),
-    *("start", "state", "version", "move", "advance", "undo", "reveal"),
-    *("frame", "take_over", "hint", "review", "analyse"),
-)
+# The calls
 
 
 @dataclasses.dataclass(frozen=True)
@@ -208,7 +205,7 @@ class Api:
     def _after(self, match: str, at: str | None, change: Callable[[Session], object]) -> Answer:
         with self.matches.session(match, at) as session:
             change(session)
-            return state(session) | {"title": self.offer.title(session.record.rules)}
+            return _state(session) | {"title": self.offer.title(session.record.rules)}
 
     def reveal(self, asked: Reveal) -> Answer:
         self.matches.reveal(asked.match, asked.what)
@@ -234,7 +231,7 @@ class Api:
         played = [name for name in self.offer.stand_ins(record) if name in judges]
         judge = next(iter([*played, *judges]), "") if asked.agent is None else asked.agent
         agent = self.offer.judge(judge, record.rules) if judge else None
-        return frame(timeline(record), asked.step, seat, agent) | {
+        return _frame(timeline(record), asked.step, seat, agent) | {
             "title": self.offer.title(record.rules),
             "own_seat": persons_seat(record),
             "open": source.match is None or is_open(record, "cards"),

@@ -27,7 +27,7 @@ from paynme_web._files import (
 from paynme_web._offer import Offer
 from paynme_web._scenes import timeline
 
-MARKS = {"cards": "saw all cards", "file": "downloaded"}
+_MARKS = {"cards": "saw all cards", "file": "downloaded"}
 TAKEN_OVER = "taken over"
 _SESSIONS_KEPT = 16
 
@@ -100,7 +100,7 @@ class Matches:
         path = self._path(match)
         with self._locks[path]:
             if not is_open(record := self.record(match), what):
-                marks = [*record.marks, Mark(MARKS[what], len(record.actions))]
+                marks = [*record.marks, Mark(_MARKS[what], len(record.actions))]
                 records.write(path, [dataclasses.replace(record, marks=marks)])
 
     def file(self, match: str) -> bytes:
@@ -120,7 +120,7 @@ class Matches:
 
 def is_open(record: Record, what: str) -> bool:
     """Whether the match is over, or the player has confirmed a look since the last move."""
-    return Mark(MARKS[what], len(record.actions)) in record.marks or timeline(record).over
+    return Mark(_MARKS[what], len(record.actions)) in record.marks or timeline(record).over
 
 
 def check_open(record: Record, what: str) -> None:

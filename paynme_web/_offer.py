@@ -17,8 +17,9 @@ from paynme_env._util.checks import shown
 from paynme_env.records import Record
 from paynme_web._scenes import lesson
 
-# What the page may send. Nothing here is a path or a seed.
+_STAND_IN = "expert"
 
+# What the page may send. Nothing here is a path or a seed.
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**31)]
 
@@ -99,10 +100,7 @@ class Analysis(Asked):
     position: dict[str, Any]
 
 
-# The games and the agents that the page may choose from.
-
-
-STAND_IN = "expert"
+# What it may choose from
 
 
 class Offer:
@@ -178,7 +176,7 @@ class Offer:
         """By seat, the agent on offer that is most like the record's."""
         offered = self.agents(record.rules)
         plain = (name if name in offered else name.rpartition("-v")[0] for name in record.players)
-        return [name if name in offered else STAND_IN for name in plain]
+        return [name if name in offered else _STAND_IN for name in plain]
 
     def trained(self, rules: Rules) -> list[str]:
         """The agents on offer that can give their probabilities and their value."""

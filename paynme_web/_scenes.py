@@ -13,6 +13,9 @@ from paynme_env.render._scene import FACE_DOWN, Group, Scene, View, groups_of, p
 from paynme_env.render._text import sentence
 from paynme_env.rules import words_of
 
+_KINDS = ("stock", "pile", "discard")  # every game's verbs begin with these three
+_EXAMPLE_HAND = "9S 9H 9D 4C 5C 6C JD AH"
+
 
 class Timeline:
     """A record as a line of steps: each deal, and the table after each move.
@@ -78,10 +81,6 @@ def timeline(record: Record) -> Timeline:
 
 
 # Scenes and moves as the page draws them. A `View` has decided which cards are in them.
-
-
-_KINDS = ("stock", "pile", "discard")  # every game's verbs begin with these three
-_EXAMPLE_HAND = "9S 9H 9D 4C 5C 6C JD AH"
 
 
 def names(held: Iterable[int]) -> list[str]:

@@ -39,10 +39,8 @@ from paynme_web._files import (
 from paynme_web._matches import Matches
 from paynme_web._offer import Offer
 
-# Keeps other sites out of the table, and the page from reaching them.
-
-
-_HEADERS = {
+HOST, PORT = "127.0.0.1", 8313
+_HEADERS = {  # they keep other sites out of the table, and the page from reaching them
     "Content-Security-Policy": (
         "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
     ),
@@ -50,9 +48,24 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache",
 }
+PAGE = Path(__file__).with_name("page")
+_CALL_LIMIT = 2**16
+_REFUSED = ValueError, OSError, ImportError, RecursionError, msgspec.DecodeError, ClientDisconnect
+_STATUS: dict[type, int] = {
+    HiddenError: 403,
+    NotFoundError: 404,
+    StaleError: 409,
+    TooLargeError: 413,
+}
+_CONTENT_TYPES = {
+    ".html": "text/html; charset=utf-8",
+    ".css": "text/css; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".svg": "image/svg+xml",
+}
 
 
-class SameOrigin:
+class _SameOrigin:
     """A link from elsewhere may open the page, but only the page may ask anything of the table."""
 
     def __init__(self, app: ASGIApp) -> None:
@@ -70,26 +83,6 @@ class SameOrigin:
         refused = headers.get("origin", own) != own or (from_elsewhere and scope["path"] != "/")
         app = PlainTextResponse("Only the table's own page may ask", 403) if refused else self._app
         await app(scope, receive, send_with_headers)
-
-
-# The table over HTTP: `POST /api/NAME` calls that method of `Api`, with JSON both ways.
-
-
-PAGE = Path(__file__).with_name("page")
-_CALL_LIMIT = 2**16
-_REFUSED = ValueError, OSError, ImportError, RecursionError, msgspec.DecodeError, ClientDisconnect
-_STATUS: dict[type, int] = {
-    HiddenError: 403,
-    NotFoundError: 404,
-    StaleError: 409,
-    TooLargeError: 413,
-}
-_CONTENT_TYPES = {
-    ".html": "text/html; charset=utf-8",
-    ".css": "text/css; charset=utf-8",
-    ".js": "text/javascript; charset=utf-8",
-    ".svg": "image/svg+xml",
-}
 
 
 class _PageFiles(StaticFiles):
@@ -126,7 +119,7 @@ def make_app(api: Api) -> Starlette:
         ],
         middleware=[
             Middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"]),
-            Middleware(SameOrigin),
+            Middleware(_SameOrigin),
         ],
         exception_handlers=dict.fromkeys(_REFUSED, _refusal),
     )
@@ -162,12 +155,6 @@ def _json(value: object) -> Response:
 def _refusal(request: Request, error: Exception) -> Response:
     status = 500 if isinstance(error, OSError) else _STATUS.get(type(error), 400)
     return Response(json.dumps({"error": str(error)}), status, media_type="application/json")
-
-
-# Listens on this machine alone, until it is stopped.
-
-
-HOST, PORT = "127.0.0.1", 8313
 
 
 def serve(

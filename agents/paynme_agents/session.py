@@ -121,12 +121,12 @@ class Session:
 
     def way_out(self) -> tuple[str, ...]:
         """The moves by which the person can go out in this turn, if there are any."""
-        way = way_out(self._game) if self.persons_turn else ()
+        way = _way_out(self._game) if self.persons_turn else ()
         return tuple(map(self._record.rules.action_name, way))
 
     def missed_way_out(self, action: int | str) -> tuple[str, ...]:
         """The moves by which the person could go out this turn, if `action` gives that up."""
-        return missed_way_out(self._game, self._tried(action).action)
+        return _missed_way_out(self._game, self._tried(action).action)
 
     def hints(self) -> list[advice.Move]:
         """The person's moves, best first, from what the person can see."""
@@ -231,15 +231,15 @@ def _played(game: Game, action: int | str) -> Move:
 # Whether a player can go out in this turn. The game's words say which actions do.
 
 
-def missed_way_out(game: Game, action: int) -> tuple[str, ...]:
+def _missed_way_out(game: Game, action: int) -> tuple[str, ...]:
     """A shortest way out, if there is one now and none is left after a legal action."""
     if words_of(game.rules).goes_out(action, game.snapshot()):
         return ()
     after = _in_the_same_turn(game, action)
-    return () if after and way_out(after) else tuple(map(game.rules.action_name, way_out(game)))
+    return () if after and _way_out(after) else tuple(map(game.rules.action_name, _way_out(game)))
 
 
-def way_out(start: Game) -> tuple[int, ...]:
+def _way_out(start: Game) -> tuple[int, ...]:
     """A shortest one. It tries no draw, since a warning must not tell what the stock holds."""
     words, seen = words_of(start.rules), set()
     waiting: deque[tuple[Game, tuple[int, ...]]] = deque([(start, ())])

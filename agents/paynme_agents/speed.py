@@ -1,4 +1,8 @@
-"""What `paynme bench` measures. docs/performance.md gives the method."""
+"""What `paynme bench` measures. docs/performance.md gives the method.
+
+Each kind of work is prepared by a function that returns a *batch* of it: a function that does a
+little, and says how many steps or hands that was.
+"""
 
 import dataclasses
 import random
@@ -21,16 +25,12 @@ from paynme_env.batch import states_of
 from paynme_env.cards import NUM_CARDS
 from paynme_env.rules import compiled
 
-__all__ = ["Row", "measure"]
-
-
-# Our side of the benchmark. Each function prepares some work, and returns a *batch* of it: a
-# function that does a little and says how many steps or hands that was.
-
-
 Batch = Callable[[], int]
-NUM_ENVS = 4096
+_NUM_ENVS = 4096
 _SPREAD_GAMES, _SPREAD_STEPS, _PARTING_STEPS = 256, 6000, 100
+
+
+# Our work
 
 
 def _chooser(agent: str, rules: Rules, seed: int) -> Callable[[Step], NDArray[np.int64]]:
@@ -41,7 +41,7 @@ def _chooser(agent: str, rules: Rules, seed: int) -> Callable[[Step], NDArray[np
     return lambda step: player.act(step.observation, step.action_mask)
 
 
-def mid_match(rules: Rules, agent: str, num_envs: int, seed: int, threads: int = 1) -> BatchEnv:
+def _mid_match(rules: Rules, agent: str, num_envs: int, seed: int, threads: int = 1) -> BatchEnv:
     """Games spread over whole matches, so that any stretch of steps sees every kind of round."""
     env, choose = BatchEnv(rules, _SPREAD_GAMES), _chooser(agent, rules, seed)
     step, rng = env.reset(seed), np.random.default_rng(seed)
@@ -58,8 +58,8 @@ def mid_match(rules: Rules, agent: str, num_envs: int, seed: int, threads: int =
     return large
 
 
-def batch_steps(rules: Rules, agent: str, seed: int, num_envs: int = NUM_ENVS) -> Batch:
-    env, choose = mid_match(rules, agent, num_envs, seed), _chooser(agent, rules, seed)
+def batch_steps(rules: Rules, agent: str, seed: int, num_envs: int = _NUM_ENVS) -> Batch:
+    env, choose = _mid_match(rules, agent, num_envs, seed), _chooser(agent, rules, seed)
     step = env.step(np.full(num_envs, -1))
 
     def batch() -> int:
@@ -70,12 +70,12 @@ def batch_steps(rules: Rules, agent: str, seed: int, num_envs: int = NUM_ENVS) -
     return batch
 
 
-def threaded_steps(rules: Rules, threads: int, num_envs: int, seed: int) -> Batch:
-    env, rng = mid_match(rules, "random", num_envs, seed, threads), np.random.default_rng(seed)
+def _threaded_steps(rules: Rules, threads: int, num_envs: int, seed: int) -> Batch:
+    env, rng = _mid_match(rules, "random", num_envs, seed, threads), np.random.default_rng(seed)
     return lambda: len(env.step(env.random_actions(rng)).done)
 
 
-def pettingzoo_steps(rules: Rules, seed: int) -> Batch:
+def _pettingzoo_steps(rules: Rules, seed: int) -> Batch:
     env = pettingzoo.make("aec", f"paynme/{compiled(rules).engine.name}-v0")
     rng = random.Random(seed)
 
@@ -105,15 +105,15 @@ def as_counts(hands: NDArray[np.int64]) -> NDArray[np.int8]:
     return counts
 
 
-def solved_hands(solver: Callable[..., Any], hands: NDArray[np.int64], rules: MeldRules) -> Batch:
+def _solved_hands(solver: Callable[..., Any], hands: NDArray[np.int64], rules: MeldRules) -> Batch:
     counts = as_counts(hands)
     return lambda: len(solver(counts, rules))
 
 
-# The peers' side of the benchmark: gin rummy in OpenSpiel and RLCard, driven from Python.
+# The peers' work: gin rummy in OpenSpiel and RLCard, driven from Python
 
 
-def open_spiel_steps(seed: int, cloned: bool = False) -> Batch:
+def _open_spiel_steps(seed: int, cloned: bool = False) -> Batch:
     """A step is a player's move. Chance nodes need no observation, and are not counted."""
     game, rng = require("pyspiel", "bench").load_game("gin_rummy"), random.Random(seed)
     new_state = game.new_initial_state().clone if cloned else game.new_initial_state
@@ -131,7 +131,7 @@ def open_spiel_steps(seed: int, cloned: bool = False) -> Batch:
     return batch
 
 
-def rlcard_steps(seed: int) -> Batch:
+def _rlcard_steps(seed: int) -> Batch:
     env = require("rlcard", "bench").make("gin-rummy", config={"seed": seed})
     rng = random.Random(seed)
 
@@ -152,16 +152,16 @@ def open_spiel_deadwoods(hands: list[list[int]]) -> list[int]:
     )
 
 
-def open_spiel_hands(hands: NDArray[np.int64]) -> Batch:
+def _open_spiel_hands(hands: NDArray[np.int64]) -> Batch:
     require("pyspiel", "bench")
     listed = hands.tolist()
     return lambda: len(open_spiel_deadwoods(listed))
 
 
-# Runs every kind of work in turn, several times over, and sets each beside its peer.
+# Measuring each beside its peer
 
 
-STEPS, SOLVER, ONE_THREAD = "OpenSpiel steps", "OpenSpiel solver", "BatchEnv, Pay Me, threads=1"
+STEPS, _SOLVER, _ONE_THREAD = "OpenSpiel steps", "OpenSpiel solver", "BatchEnv, Pay Me, threads=1"
 _HANDS, _THREADED_ENVS = 50_000, 32_768
 
 
@@ -176,11 +176,11 @@ class Row:
     target: float | None
 
 
-Plan = dict[str, tuple[Callable[[], Batch], str | None, float | None]]
+_Plan = dict[str, tuple[Callable[[], Batch], str | None, float | None]]
 """By name: how to prepare the work, its peer, and the least ratio that we hold it to."""
 
 
-def _house_plan(rules: Rules, seed: int) -> Plan:
+def _house_plan(rules: Rules, seed: int) -> _Plan:
     default, steps = "BatchEnv, default rules", partial(batch_steps, agent="random", seed=seed)
     return {
         default: (partial(steps, type(rules)(rules.players)), None, None),
@@ -188,19 +188,19 @@ def _house_plan(rules: Rules, seed: int) -> Plan:
     }
 
 
-def _plan(seed: int) -> Plan:
+def _plan(seed: int) -> _Plan:
     pay_me, rummy, last = PayMeRules(), RummyRules(), PayMeRules().meld_rules(11)
-    steps, zoo = partial(batch_steps, seed=seed), partial(pettingzoo_steps, seed=seed)
+    steps, zoo = partial(batch_steps, seed=seed), partial(_pettingzoo_steps, seed=seed)
     games = {kind.title: kind() for kind in GAMES.values()}.items()
-    threads = partial(threaded_steps, pay_me, num_envs=_THREADED_ENVS, seed=seed)
+    threads = partial(_threaded_steps, pay_me, num_envs=_THREADED_ENVS, seed=seed)
     ten = random_hands(rummy.deck, 10, _HANDS, seed)
     fourteen = random_hands(pay_me.deck, 14, _HANDS, seed)
-    solve = partial(solved_hands, melds.deadwood)
-    discards = partial(solved_hands, melds.deadwood_after_discard)
+    solve = partial(_solved_hands, melds.deadwood)
+    discards = partial(_solved_hands, melds.deadwood_after_discard)
     return {
-        STEPS: (partial(open_spiel_steps, seed), None, None),
-        f"{STEPS}, from a cloned start": (partial(open_spiel_steps, seed, True), STEPS, None),
-        "RLCard steps": (partial(rlcard_steps, seed), STEPS, None),
+        STEPS: (partial(_open_spiel_steps, seed), None, None),
+        f"{STEPS}, from a cloned start": (partial(_open_spiel_steps, seed, True), STEPS, None),
+        "RLCard steps": (partial(_rlcard_steps, seed), STEPS, None),
         **{f"BatchEnv, {title}": (partial(steps, r, "random"), STEPS, 100) for title, r in games},
         "BatchEnv, 8-player Pay Me": (partial(steps, PayMeRules(players=8), "random"), STEPS, 40),
         **{
@@ -208,12 +208,12 @@ def _plan(seed: int) -> Plan:
             for title, r in games
         },
         **{f"PettingZoo, {title}": (partial(zoo, r), STEPS, 2) for title, r in games},
-        SOLVER: (partial(open_spiel_hands, ten), None, None),
-        "deadwood, 10 cards, Rummy": (partial(solve, ten, rummy.meld_rules()), SOLVER, 15),
-        "deadwood, 13 cards, round 11": (partial(solve, fourteen[:, :13], last), SOLVER, 2),
-        "deadwood_after_discard, 14 cards": (partial(discards, fourteen, last), SOLVER, 0.75),
-        ONE_THREAD: (partial(threads, 1), None, None),
-        "BatchEnv, Pay Me, threads=2": (partial(threads, 2), ONE_THREAD, 1.7),
+        _SOLVER: (partial(_open_spiel_hands, ten), None, None),
+        "deadwood, 10 cards, Rummy": (partial(solve, ten, rummy.meld_rules()), _SOLVER, 15),
+        "deadwood, 13 cards, round 11": (partial(solve, fourteen[:, :13], last), _SOLVER, 2),
+        "deadwood_after_discard, 14 cards": (partial(discards, fourteen, last), _SOLVER, 0.75),
+        _ONE_THREAD: (partial(threads, 1), None, None),
+        "BatchEnv, Pay Me, threads=2": (partial(threads, 2), _ONE_THREAD, 1.7),
     }
 
 

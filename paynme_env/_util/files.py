@@ -15,9 +15,6 @@ from typing import Any, BinaryIO
 from paynme_env._util.checks import shown
 from paynme_env._util.signals import stoppable
 
-# Writing a file so that a reader sees the old one or the new one, never a part.
-
-
 FilePath = str | os.PathLike[str]
 _NAME_KEPT = 56  # characters of up to 4 bytes each, in a name of at most 255 bytes
 _WAITS = (0.05, 0.2, 0.75) if os.name == "nt" else ()  # Windows replaces no file that is open
@@ -155,12 +152,12 @@ def append_whole(file: BinaryIO, data: bytes) -> None:
         raise
 
 
-# Keeping a file or a folder to one process. The system lets go when that process dies.
-
-
 @contextlib.contextmanager
 def claimed(lock_file: Path, refusal: str) -> Iterator[None]:
-    """Raises `ValueError(refusal)` if another has the lock. A file system with no locks passes."""
+    """Keep a file or a folder to one process. The system lets go when that process dies.
+
+    Raises `ValueError(refusal)` if another has the lock. A file system with no locks passes.
+    """
     import filelock  # it loads asyncio, which most commands can do without
 
     lock = filelock.FileLock(lock_file, blocking=False)
@@ -179,11 +176,11 @@ def claimed(lock_file: Path, refusal: str) -> Iterator[None]:
             lock.release()
 
 
-# An output that fails is reported when the work is done, and costs no other output.
-
-
 class Failures(dict[str, Exception]):
-    """Why each output that is not up to date failed, by its name."""
+    """Why each output that is not up to date failed, by its name.
+
+    A failure is reported when the work is done, and costs no other output.
+    """
 
     @contextlib.contextmanager
     def noting(self, name: str | os.PathLike[str]) -> Iterator[None]:

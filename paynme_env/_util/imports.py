@@ -5,7 +5,7 @@ import re
 from types import ModuleType
 from typing import Any
 
-# Libraries that only an extra installs.
+_PATH = r"[^\W\d][\w.]*:[^\W\d][\w.]*"  # package.module:name
 
 
 class MissingExtraError(ImportError):
@@ -19,12 +19,6 @@ def require(module: str, extra: str) -> ModuleType:
         raise MissingExtraError(
             f'this needs {error.name or module}: run pip install ".[{extra}]" in the paynme folder'
         ) from error
-
-
-# Code that the user names, as `package.module:name`.
-
-
-_PATH = r"[^\W\d][\w.]*:[^\W\d][\w.]*"
 
 
 def is_import_path(name: str) -> bool:

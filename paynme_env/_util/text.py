@@ -25,13 +25,11 @@ class LineError(ValueError):
         return f"{self.source}, line {self.line}: {self.cause}"
 
 
-def numbered_lines(
-    file: io.BufferedReader, source: str, longest: int, fault: type[LineError] = LineError
-) -> Iterator[tuple[int, str]]:
+def numbered_lines(file: io.BufferedReader, source: str, longest: int) -> Iterator[tuple[int, str]]:
     """Each line that is not blank, stripped, with its number. Closes the file when it ends."""
     for number, line, damage in all_lines(file, longest):
         if damage:
-            raise fault(source, number, damage)
+            raise LineError(source, number, damage)
         yield number, line
 
 

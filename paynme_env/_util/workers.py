@@ -24,7 +24,7 @@ from paynme_env._util.imports import require
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
-MAX_JOBS = 256
+_MAX_JOBS = 256
 ATTEMPTS = 3  # of one task, each on a new worker
 
 WorkerError = ChildProcessError
@@ -40,7 +40,7 @@ class WorkerLostError(WorkerError):
 
 
 def check_workers(jobs: int, ray: str | None) -> None:
-    whole_number("jobs", jobs, 1, MAX_JOBS)
+    whole_number("jobs", jobs, 1, _MAX_JOBS)
     if ray is not None and not (isinstance(ray, str) and ray.strip()):
         raise ValueError(f"ray must be a cluster's address, not {shown(ray)}")
     if ray is not None and jobs != 1:

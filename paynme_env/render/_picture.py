@@ -1,4 +1,7 @@
-"""A scene as a picture, and many as an animated GIF."""
+"""A scene as a picture, and many as an animated GIF.
+
+The other seats are at the top, then come the stock and the melds, and then the viewer.
+"""
 
 import functools
 import math
@@ -13,10 +16,7 @@ from paynme_env.render import _faces
 from paynme_env.render._faces import BLACK, GOLD, HEIGHT, RED, WHITE, WIDTH, Colour, face, font
 from paynme_env.render._scene import FACE_DOWN, Group, Scene, Seat
 
-# A scene as a picture: the other seats at the top, the stock and the melds, then the viewer.
-
-
-FELT, PANEL, BAR, FAINT = (24, 104, 68), (18, 84, 55), (12, 44, 32), (170, 208, 186)
+_FELT, _PANEL, _BAR, _FAINT = (24, 104, 68), (18, 84, 55), (12, 44, 32), (170, 208, 186)
 _WIDE, _MARGIN = 896, 12
 _BAR_HEIGHT, _FAR_HEIGHT, _MIDDLE_HEIGHT, _NEAR_HEIGHT = 48, 144, 160, 192  # video likes sixteens
 _CARD_WIDTHS = (88, 72, 60, 52, 44, 36, 28)
@@ -97,7 +97,7 @@ def _fit(groups: Sequence[Group], box: _Box, label: int) -> tuple[int, float, li
 class _Canvas:
     def __init__(self, scene: Scene, height: int) -> None:
         self._scene = scene
-        self.image = Image.new("RGB", (_WIDE, height), FELT)
+        self.image = Image.new("RGB", (_WIDE, height), _FELT)
         self._draw = ImageDraw.Draw(self.image)
 
     def _write(
@@ -114,10 +114,10 @@ class _Canvas:
 
     def bar(self) -> None:
         scene, y = self._scene, _BAR_HEIGHT // 2
-        self._draw.rectangle((0, 0, _WIDE, _BAR_HEIGHT - 1), BAR)
+        self._draw.rectangle((0, 0, _WIDE, _BAR_HEIGHT - 1), _BAR)
         x = _MARGIN + 20 + self._write(scene.heading, _MARGIN + 4, y, 20, WHITE)
         if scene.goal:
-            x += 16 + self._write(scene.goal, x, y + 1, 15, FAINT)
+            x += 16 + self._write(scene.goal, x, y + 1, 15, _FAINT)
         if scene.wild:
             x += 16 + self._write(f"Wild: {scene.wild_words}", x, y + 1, 15, GOLD)
         right = _WIDE - _MARGIN - 4
@@ -126,7 +126,7 @@ class _Canvas:
     def seat(self, seat: Seat, box: _Box) -> None:
         right, y = box.left + box.width, box.top + 17
         corners = box.left, box.top, right, box.top + box.height
-        self._draw.rounded_rectangle(corners, 10, PANEL, GOLD if seat.lit else PANEL, 2)
+        self._draw.rounded_rectangle(corners, 10, _PANEL, GOLD if seat.lit else _PANEL, 2)
         right -= 24 + self._write(f"total {seat.total}", right - 12, y, 17, WHITE, _RIGHT)
         if seat.score is not None:
             right -= 8 + self._score(seat.score, right, y)
@@ -137,7 +137,7 @@ class _Canvas:
         if seat.laid and seat.score is None:
             laid = " ".join(cards.text(group.cards) for group in seat.laid)
             notes = _clipped(", ".join([*facts, f"laid {laid}"]), 14, right - x)
-        self._write(notes, x, y + 1, 14, FAINT)
+        self._write(notes, x, y + 1, 14, _FAINT)
         inside = _Box(box.left + 10, box.top + 32, box.width - 20, box.height - 34)
         self._groups(seat.groups or seat.laid, inside, _LABEL)
 
@@ -161,10 +161,10 @@ class _Canvas:
         if not scene.scored or not scene.table:
             stacks = ("stock", (FACE_DOWN,) * scene.stock), ("pile", scene.pile)
             for left, (name, stack) in zip((x, x + width + 24), stacks, strict=True):
-                self._draw.rounded_rectangle((left, y, left + width - 1, y + high - 1), 6, PANEL)
+                self._draw.rounded_rectangle((left, y, left + width - 1, y + high - 1), 6, _PANEL)
                 for lift, card in enumerate(stack[:3][::-1]):
                     self._card(card, left + 3 * lift, y - 2 * lift, width)
-                self._write(f"{name} {len(stack)}", left + 39, y + high + 14, 14, FAINT, _CENTRE)
+                self._write(f"{name} {len(stack)}", left + 39, y + high + 14, 14, _FAINT, _CENTRE)
             aside = 2 * width + 64
             box = box._replace(left=box.left + aside, width=box.width - aside)
         self._groups(scene.table, box, 4, largest=width)
@@ -187,7 +187,7 @@ class _Canvas:
             y += high + label
 
     def _underline(self, group: Group, left: int, right: int, y: int) -> None:
-        colour, centre = GOLD if group.is_meld else FAINT, (left + right) / 2
+        colour, centre = GOLD if group.is_meld else _FAINT, (left + right) / 2
         half = self._write(group.kind, centre, y - 1, 13, colour, _CENTRE) / 2 + 4
         for end, inner in ((left + 2, centre - half), (right - 3, centre + half)):
             if half < centre - left - 4:
@@ -207,8 +207,8 @@ def _palette() -> Image.Image:
     f = _faces
     papers, inks = (f.WHITE, f.WILD_PAPER), (f.BLACK, f.RED, f.AMBER, f.BLUE)
     pairs = [(paper, ink) for paper in papers for ink in inks]
-    pairs += [(ground, ink) for ground in (BAR, PANEL) for ink in (f.WHITE, f.GOLD)]
-    pairs += [(FELT, FAINT), (f.BLUE, f.PALE_BLUE), (f.SKIN, f.BLACK), (f.GOLD, f.BLACK)]
+    pairs += [(ground, ink) for ground in (_BAR, _PANEL) for ink in (f.WHITE, f.GOLD)]
+    pairs += [(_FELT, _FAINT), (f.BLUE, f.PALE_BLUE), (f.SKIN, f.BLACK), (f.GOLD, f.BLACK)]
     blends = np.concatenate([np.linspace(one, other, 5) for one, other in pairs])
     palette = Image.new("P", (1, 1))
     palette.putpalette(np.unique(blends.round().astype(np.uint8), axis=0).tobytes())

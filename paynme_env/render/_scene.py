@@ -12,35 +12,6 @@ from paynme_env._util.checks import shown, whole_number
 from paynme_env.game import Game
 from paynme_env.records._record import checked_names
 
-# A round as it lay when it ended. The step that ends a round also deals the next.
-
-
-def without_dealing(before: Game, action: int) -> Game:
-    """The game after a legal action, played as if this round were the match's last."""
-    engine, options, _ = before.rules._compiled
-    states, last_round = before._states.copy(), options.copy()
-    last_round["max_rounds"] = states["rounds_played"] + 1
-    engine.step_one(states, last_round, action)
-    return Game._from_states(before.rules, states)
-
-
-def as_it_ended(game: Game, before: Game | None = None) -> Game | None:
-    """The round that the last step ended; None if the game has no history to tell it.
-
-    `before`, the game one step earlier, saves playing the match again.
-    """
-    if game.done:
-        return game
-    if not (history := game.history):
-        return None
-    if before is None:
-        before = game.record()._game_after(len(history) - 1)
-    return without_dealing(before, history[-1])
-
-
-# What one viewer may see of a game. Text and pictures are made from this and nothing else.
-
-
 FACE_DOWN = -1
 _LONGEST_NAME = 24
 
@@ -90,13 +61,13 @@ def plain_name(name: str) -> str:
     return plain if len(plain) <= _LONGEST_NAME else "..." + plain[3 - _LONGEST_NAME :]
 
 
-def in_order(loose: Iterable[int], wild: frozenset[int]) -> tuple[int, ...]:
+def _in_order(loose: Iterable[int], wild: frozenset[int]) -> tuple[int, ...]:
     """By rank, so that pairs and near runs lie together, and the wild cards last."""
     return tuple(sorted(loose, key=lambda card: (card in wild, card == cards.JOKER, card % 13)))
 
 
 def groups_of(layout: Layout, wild: frozenset[int]) -> tuple[Group, ...]:
-    rest = Group("laid off", layout.laid_off), Group("loose", in_order(layout.loose, wild))
+    rest = Group("laid off", layout.laid_off), Group("loose", _in_order(layout.loose, wild))
     return (*_melds(layout.melds), *(group for group in rest if group.cards))
 
 
@@ -149,7 +120,7 @@ class View:
 
         `before`, the game one step earlier, saves playing the match again to find the table.
         """
-        result, ended = game.last_round, as_it_ended(game, before)
+        result, ended = game.last_round, _as_it_ended(game, before)
         scene = self._in_play(ended or game)
         if result is None:  # a game made from the observation of a finished match
             return dataclasses.replace(scene, status=self._verdict(game))
@@ -192,7 +163,7 @@ class View:
                 layout = melds.arrange(hand, meld_rules)
                 groups, deadwood = groups_of(layout, wild), layout.cost
             else:
-                known = in_order(cards.from_counts(seen.known[seat]), wild)
+                known = _in_order(cards.from_counts(seen.known[seat]), wild)
                 both = (
                     Group("seen", known),
                     Group("hidden", (FACE_DOWN,) * (len(hand) - len(known))),
@@ -217,3 +188,29 @@ class View:
             penalties=game.rules.sign < 0,
             goal=words.goal(),
         )
+
+
+# A round as it lay when it ended. The step that ends a round also deals the next.
+
+
+def without_dealing(before: Game, action: int) -> Game:
+    """The game after a legal action, played as if this round were the match's last."""
+    engine, options, _ = before.rules._compiled
+    states, last_round = before._states.copy(), options.copy()
+    last_round["max_rounds"] = states["rounds_played"] + 1
+    engine.step_one(states, last_round, action)
+    return Game._from_states(before.rules, states)
+
+
+def _as_it_ended(game: Game, before: Game | None = None) -> Game | None:
+    """The round that the last step ended; None if the game has no history to tell it.
+
+    `before`, the game one step earlier, saves playing the match again.
+    """
+    if game.done:
+        return game
+    if not (history := game.history):
+        return None
+    if before is None:
+        before = game.record()._game_after(len(history) - 1)
+    return without_dealing(before, history[-1])

@@ -1,4 +1,7 @@
-"""A scene in plain text, and a match told move by move as one viewer saw it."""
+"""A scene in plain text, and a match told move by move as one viewer saw it.
+
+Cards are written as actions name them, with melds in brackets and `*` on a wild card.
+"""
 
 import dataclasses
 import textwrap
@@ -12,9 +15,6 @@ from paynme_env._util.checks import shown
 from paynme_env.game import Game
 from paynme_env.records import Record
 from paynme_env.render._scene import Group, Scene, Seat, View, plain_name, share_of, without_dealing
-
-# A scene in plain text: cards as actions name them, melds in brackets, `*` on a wild card.
-
 
 _WIDTH = 79
 _PILE_SHOWN = 12
@@ -87,7 +87,7 @@ def table(scene: Scene) -> str:
     return "\n".join([*lines, *_seats(scene), scene.status])
 
 
-# A match told move by move, as one viewer saw it.
+# A match, move by move
 
 
 class Moment(NamedTuple):
