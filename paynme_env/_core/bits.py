@@ -1,4 +1,9 @@
-"""Cards as bits."""
+"""Cards as bits.
+
+A *mask* is a set of numbers below 64 as the bits of one word: of cards, it has bit `id` set for
+each. `Cards` can hold copies. It is two masks, `ones` and `twos`, that give each suited card's
+count (0-3) in binary. The jokers' count sits above the suited cards in `ones`.
+"""
 
 from collections.abc import Iterable
 from typing import Any
@@ -9,7 +14,14 @@ from paynme_env._core.compiler.jit import Array, Record, inline, kernel
 from paynme_env._core.intrinsics import each, gather, popcount, spread
 from paynme_env.cards import JOKER
 
-# A set of numbers below 64 as the bits of one word, called a *mask*.
+Cards = tuple[int, int]
+CARDS = np.dtype([("ones", "i8"), ("twos", "i8")])
+
+SUIT = (1 << 13) - 1  # the spades; shift by 13 for each further suit
+SUITED = (1 << JOKER) - 1
+ACES = 1 | 1 << 13 | 1 << 26 | 1 << 39
+KINGS = ACES << 12
+EVERY_CARD = -1
 
 
 @inline
@@ -37,23 +49,6 @@ def stretch(low: int, size: int) -> int:
 def next_subset(subset: int, whole: int) -> int:
     """Counting down from `whole`, this visits each of its subsets once."""
     return (subset - 1) & whole
-
-
-# Cards as bits.
-#
-# A *mask* has bit `id` set for each card in it. `Cards` can hold copies: it is two masks, `ones`
-# and `twos`, that give each suited card's count (0-3) in binary. The jokers' count sits above the
-# suited cards in `ones`.
-
-
-Cards = tuple[int, int]
-CARDS = np.dtype([("ones", "i8"), ("twos", "i8")])
-
-SUIT = (1 << 13) - 1  # the spades; shift by 13 for each further suit
-SUITED = (1 << JOKER) - 1
-ACES = 1 | 1 << 13 | 1 << 26 | 1 << 39
-KINGS = ACES << 12
-EVERY_CARD = -1
 
 
 def mask_of(cards: Iterable[int]) -> int:

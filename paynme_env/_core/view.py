@@ -1,4 +1,8 @@
-"""The observation: its layout, and the part that all games have, written from a state and back."""
+"""The observation: its layout, and the part that all games have, written from a state and back.
+
+An observation is a *head* record and then a record for each seat, the observer's first. Their
+fields are all int16, so that together they are one flat vector.
+"""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -23,11 +27,6 @@ from paynme_env._core.solver.meld_rules import MAX_HAND
 from paynme_env._core.state import NO_CARD, NOBODY, top_card
 from paynme_env._util.checks import for_kernel
 from paynme_env.cards import NUM_CARDS
-
-# The part of an observation that all the games have, written from a state and read back.
-#
-# An observation is a *head* record and then a record for each seat, the observer's first. Their
-# fields are all int16, so that together they are one flat vector.
 
 
 class Field(NamedTuple):
@@ -141,7 +140,7 @@ def read_head(game: Record, options: Record, head: Record) -> bool:
     return count(get(game.seats[0].hand), EVERY_CARD) == game.seats[0].size
 
 
-# Where each field lies in the flat observation, and what values it can take.
+# The flat vector: where each field lies, and what values it can take
 
 
 class Decoded(dict[str, NDArray[Any]]):

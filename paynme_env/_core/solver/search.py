@@ -4,6 +4,11 @@ The search is depth-first. It takes the first undecided card, and tries each can
 it, then leaves it loose. Cards that can no longer meld are charged at once, and a branch is
 cut when what it has been charged could not improve any answer.
 
+One search answers for every discard: a layout of the whole hand that leaves a card loose is also
+a layout of the hand without that card. So a search only marks, at each weight, the cards that
+some layout of that weight leaves loose. A wild card is marked at the weight that the layout has
+without it, since the other wild cards may take its place.
+
 The first cheapest layout that it meets is the one that `arrange` gives. Scores depend on that
 choice, so the order of the search is part of the rules.
 """
@@ -28,14 +33,6 @@ from paynme_env._core.solver.meld_rules import (
     weight_of_wild,
 )
 from paynme_env.cards import NUM_CARDS
-
-# What a search of the candidates finds out.
-#
-# One search answers for every discard: a layout of the whole hand that leaves a card loose is also
-# a layout of the hand without that card. So a search only marks, at each weight, the cards that
-# some layout of that weight leaves loose. A wild card is marked at the weight that the layout has
-# without it, since the other wild cards may take its place.
-
 
 EXACT = 1000  # more than any hand can cost
 NUM_WEIGHTS = MAX_HAND * MAX_COST + 1
@@ -71,12 +68,6 @@ def conclude(answer: Record, least: int, ceiling: int, wanted: int, meld_rules: 
             return
 
 
-# What the wild cards that a layout strands cost, under house rules that make them differ.
-#
-# `answer.stranded` is the plain case. Here the cheapest are the ones left loose, and without a
-# limit three that no meld needs are a meld themselves.
-
-
 @kernel
 def meld_alone(wilds: int, need: int, room: int, meld_rules: Record) -> bool:
     """Whether the wild cards that are not needed have to make a meld of their own, and can."""
@@ -96,7 +87,10 @@ def first_by_weight(cards: Cards, sign: int, meld_rules: Record) -> int:
 
 @kernel
 def stranded_weight(rest: Cards, wilds: int, need: int, room: int, meld_rules: Record) -> int:
-    """`rest` is the hand less the natural cards of the melds."""
+    """`stranded`, under house rules that make wild cards differ: the cheapest are left loose.
+
+    `rest` is the hand less the natural cards of the melds.
+    """
     total = 0
     for _ in range(0 if meld_alone(wilds, need, room, meld_rules) else wilds - room):
         card = first_by_weight(rest, 1, meld_rules)
@@ -104,7 +98,7 @@ def stranded_weight(rest: Cards, wilds: int, need: int, room: int, meld_rules: R
     return total
 
 
-# Finds the cheapest ways to pack any hand's candidates, by branch and bound.
+# The search
 
 
 _END = -1

@@ -1,6 +1,13 @@
-"""The rules of Gin. docs/rules.md has them in words.
+"""The rules of Gin, as kernels. docs/rules.md has them in words.
 
-There is one deck, so the `ones` of a hand are all of it.
+- The deal, and Oklahoma's limit: `start_round`.
+- What is legal: `allow_draws` and `allow_plays`, with `knocks` and `at_the_wall`.
+- What a move does: `play`.
+- When a round ends without a knock: `pass_the_card`, `take_the_card` and `end_turn`.
+- Laying off and scoring: `show_cards` and `score_knock`.
+
+`rules.py` has the options, `_core/solver` finds the melds, and `_core/state.py` has the moves that
+all games share. There is one deck, so the `ones` of a hand are all of it.
 """
 
 import numpy as np
@@ -25,9 +32,6 @@ from paynme_env._core.state import (
 )
 from paynme_env._rulebook import DRAWS, Actions, Form, discards, single_cards
 
-# Gin's actions, and their ids.
-
-
 ACTIONS = Actions(
     *DRAWS,
     discards(52),
@@ -37,10 +41,6 @@ ACTIONS = Actions(
 NUM_ACTIONS = len(ACTIONS.names)
 KNOCK = ACTIONS.by_name["knock AS"]  # add a card's id for its action
 PASS = ACTIONS.by_name["pass"]
-
-
-# The rules of Gin. docs/rules.md has them in words.
-
 
 PLAYERS, HAND_SIZE, DEAREST = 2, 10, max(PIPS)
 FULL_STOCK = 52 - PLAYERS * HAND_SIZE - 1

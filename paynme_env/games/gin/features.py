@@ -13,8 +13,6 @@ from paynme_env._core.state import NO_CARD
 from paynme_env.games.gin.engine import DEAREST, HAND_SIZE, LAST_TAKE, OFFER, at_the_wall
 
 # What a hand of ten can hope for from its next draw. The features and `expert` both ask.
-
-
 PROSPECTS = np.dtype(
     [
         ("loose", "i8"),  # the cards that the hand's best layout leaves out
@@ -74,9 +72,6 @@ def look_ahead(hand: int, live: int, knock_limit: int, found: Record) -> None:
     found.loose, found.deadwood, found.next_deadwood = loose, now, total * share
     found.meld_chance, found.knock_chance = melds * share, knocks * share
     found.gin_chance = gins * share
-
-
-# Gin's own features: the knock, the limits on a round, and a look one draw ahead.
 
 
 TABLE_FEATURES = (

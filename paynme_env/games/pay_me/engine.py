@@ -1,4 +1,14 @@
-"""The rules of Pay Me. docs/rules.md has them in words."""
+"""The rules of Pay Me, as kernels. docs/rules.md has them in words.
+
+- The deal: `start_round`.
+- What is legal: `allow_draws` and `allow_plays`.
+- What a move does: `play`.
+- When a round ends, and when the pile is reshuffled: `end_turn`.
+- Laying off and scoring: `show_cards` and `end_round`.
+
+`rules.py` has the options, with each round's wild cards and costs. `_core/solver` finds the melds,
+and `_core/state.py` has the moves that all games share.
+"""
 
 import numpy as np
 
@@ -25,9 +35,6 @@ from paynme_env._core.state import (
 from paynme_env._rulebook import DRAWS, Actions, Form, discards, single_cards
 from paynme_env.cards import NUM_CARDS
 
-# Pay Me's actions, and their ids.
-
-
 ACTIONS = Actions(
     *DRAWS,
     discards(NUM_CARDS),
@@ -37,10 +44,6 @@ ACTIONS = Actions(
 NUM_ACTIONS = len(ACTIONS.names)
 PAY_ME_DISCARDING = ACTIONS.by_name["pay me AS"]  # add a card's id for its action
 PAY_ME = ACTIONS.by_name["pay me"]
-
-
-# The rules of Pay Me. docs/rules.md has them in words.
-
 
 MAX_PLAYERS = 8
 ROUNDS = tuple(range(1, 12))

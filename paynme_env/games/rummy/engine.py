@@ -1,6 +1,14 @@
-"""The rules of Rummy. docs/rules.md has them in words.
+"""The rules of Rummy, as kernels. docs/rules.md has them in words.
 
-There is one deck, so the `ones` of a hand are all of it.
+- The deal: `start_round`.
+- What is legal: `allow_draws` and `allow_plays`, with `allow_melds` and `allow_lay_offs`.
+- What a move does: `play`. An empty stock: `draw_stock`.
+- Playing a whole hand at once: `way_out` and `play_rummy`.
+- Scoring: `end_round`.
+
+`rules.py` has the options, `_core/solver` finds the melds, and `_core/state.py` has the moves that
+all games share. There is one deck, so the `ones` of a hand are all of it. The table is three masks:
+the cards in sets, the cards in runs, and the lowest card of each run.
 """
 
 import itertools
@@ -40,9 +48,6 @@ from paynme_env._core.solver.search import ANSWER
 from paynme_env._core.state import DISCARD, DRAW, DRAW_DISCARD, DRAW_STOCK, NO_CARD, NOBODY, PLAY
 from paynme_env._rulebook import DRAWS, Actions, Form, discards, single_cards
 
-# Rummy's actions, and their ids.
-
-
 _SETS = [
     suits
     for rank in range(13)
@@ -77,11 +82,36 @@ SHORTEST_RUN_FROM = np.array(
     [MELD_CARDS.index((low, low + 1, low + 2)) if low % 13 < 11 else 0 for low in range(52)]
 )
 
+MAX_PLAYERS = 6
+_TEN = 9  # the rank; the ten and all above it are worth the same
 
-# The melds on Rummy's table.
-#
-# With one deck and no wild cards the table is three masks: the cards in sets, the cards in runs,
-# and the lowest card of each run.
+OPTIONS = state.options_dtype(
+    [
+        *((name, "i8") for name in ("hand_size", "many_melds", "winner_collects")),
+        ("meld_rules", MELD_RULES),
+    ]
+)
+STATE = state.state_dtype(
+    [
+        ("runs", "i8"),
+        ("run_starts", "i8"),
+        ("sets", "i8"),
+        ("taken", "i1"),  # from the pile, this turn
+        ("melded", "i1"),  # this turn
+        ("many_melds", "i1"),  # the option
+        ("stock_is_public", "i1"),
+        ("was_rummy", "i1"),  # the last finished round
+        ("meld_count", "i1"),
+        ("meld_order", "i1", MAX_TABLE),  # one card of each meld
+    ],
+    [("opened", "i1"), ("laid", "i8")],  # `opened`: it laid a card before this turn
+    NUM_ACTIONS,
+    MAX_PLAYERS,
+    52,
+)
+
+
+# The melds on the table
 
 
 @kernel
@@ -173,36 +203,7 @@ def fits(runs: int, sets: int, card: int, on_a_run: bool) -> bool:
     return has(fits_a_run(runs) if on_a_run else fits_a_set(sets), card)
 
 
-# The rules of Rummy. docs/rules.md has them in words.
-
-
-MAX_PLAYERS = 6
-_TEN = 9  # the rank; the ten and all above it are worth the same
-
-OPTIONS = state.options_dtype(
-    [
-        *((name, "i8") for name in ("hand_size", "many_melds", "winner_collects")),
-        ("meld_rules", MELD_RULES),
-    ]
-)
-STATE = state.state_dtype(
-    [
-        ("runs", "i8"),
-        ("run_starts", "i8"),
-        ("sets", "i8"),
-        ("taken", "i1"),  # from the pile, this turn
-        ("melded", "i1"),  # this turn
-        ("many_melds", "i1"),  # the option
-        ("stock_is_public", "i1"),
-        ("was_rummy", "i1"),  # the last finished round
-        ("meld_count", "i1"),
-        ("meld_order", "i1", MAX_TABLE),  # one card of each meld
-    ],
-    [("opened", "i1"), ("laid", "i8")],  # `opened`: it laid a card before this turn
-    NUM_ACTIONS,
-    MAX_PLAYERS,
-    52,
-)
+# A round
 
 
 @kernel
