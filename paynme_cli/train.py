@@ -74,7 +74,6 @@ def _new_settings(given: dict[str, Any], arguments: argparse.Namespace) -> Setti
 
 def _train(arguments: argparse.Namespace) -> Any:
     given, workers = _given(arguments), {"jobs": arguments.jobs, "ray": arguments.ray}
-    workers["progress"] = progress = sys.stderr.isatty()
     if arguments.resume is not None and arguments.seeds is not None:
         raise ValueError("a resumed run keeps its --seeds")
     if arguments.resume is not None and holds_seeds(arguments.resume):
@@ -85,8 +84,8 @@ def _train(arguments: argparse.Namespace) -> Any:
     if arguments.jobs != 1 or arguments.ray is not None:
         raise ValueError("--jobs and --ray share out the runs of --seeds; for one, see --threads")
     if arguments.resume is not None:
-        return paynme_training.resume(arguments.resume, progress, **given)
-    return paynme_training.train(_new_settings(given, arguments), arguments.out, progress)
+        return paynme_training.resume(arguments.resume, **given)
+    return paynme_training.train(_new_settings(given, arguments), arguments.out)
 
 
 def _against(opponent: str, figures: Any) -> str:

@@ -11,6 +11,7 @@ from paynme_agents.trained import TrainedPolicy
 from paynme_cli.main import main
 from paynme_env import PayMeRules
 from paynme_training import Run, resume, resume_seeds, train, train_seeds
+from paynme_training.curves import Bar
 from paynme_training.trainer import Trainer
 from support.paths import SAMPLES
 from support.small import PAY_ME, RUMMY, every_game, flags, positions, same_arrays, tiny
@@ -201,3 +202,13 @@ def test_flags_override_the_file(tmp_path, capsys):
     )
     assert main([*command, *flags()]) == 2
     assert capsys.readouterr().err.count("\n") == 1
+
+
+def test_a_pipe_gets_a_plain_line_now_and_then(capsys):
+    with Bar(total=100, desc="training", mininterval=0, miniters=0) as bar:
+        bar._time = lambda: bar.start_t + bar.n + 0.5  # an update takes a second
+        for _ in range(40):
+            bar.update()
+    shown = capsys.readouterr().err
+    assert "\r" not in shown and shown.isascii()
+    assert [line.split("|")[0].split()[-1] for line in shown.splitlines()] == ["0%", "15%", "30%"]

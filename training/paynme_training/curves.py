@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,23 +12,35 @@ from paynme_env._util.files import replacing
 from paynme_env._util.imports import require
 from paynme_training.runs import Run
 
-# Progress bars whose terminal or pipe may go away without stopping the work.
+_LINE_SECONDS = 15  # the least time between two lines in a pipe
 
 
 class Bar(tqdm):
-    """Under `2>&1 | tee log`, the signal that asks for a checkpoint also ends the reader."""
+    """A bar in a terminal or a notebook. A pipe or a file gets a plain line now and then.
 
-    def display(self, *given: Any, **named: Any) -> bool:
+    The work goes on if the stream goes away: under `2>&1 | tee log`, the signal that asks for a
+    checkpoint also ends the reader.
+    """
+
+    def __init__(self, *given: Any, **named: Any) -> None:
+        in_notebook = type(sys.stderr).__module__.startswith("ipykernel")
+        self._is_live = in_notebook or bool(sys.stderr and sys.stderr.isatty())
+        self._line_due = 0.0
+        characters = None if self._is_live else " #"
+        super().__init__(*given, leave=self._is_live, ascii=characters, **named)
+
+    def display(self, msg: str | None = None, pos: int | None = None) -> bool:
         with contextlib.suppress(OSError):
-            return super().display(*given, **named)
+            if self._is_live:
+                return super().display(msg, pos)
+            if msg is None and (elapsed := self.format_dict["elapsed"]) >= self._line_due:
+                self._line_due = elapsed + max(_LINE_SECONDS, elapsed / 10)
+                print(self, file=self.fp, flush=True)
         return False
 
     def close(self) -> None:
         with contextlib.suppress(OSError):
             super().close()
-
-
-# Learning curves.
 
 
 _PANELS = (("win_rate", "matches won against {} (%)", 100), ("margin", "margin (points)", 1))
