@@ -34,8 +34,7 @@ __all__ = ["env", "raw_env"]
 
 
 class raw_env(TableEnv):
-    """Takes the keywords of `TableEnv`, and every option of `GinRules`."""
-
+    __doc__ = TableEnv.__doc__
     metadata = metadata("gin_v0")
     _kind = GinRules
 

@@ -7,8 +7,7 @@ __all__ = ["env", "raw_env"]
 
 
 class raw_env(TableEnv):
-    """Takes the keywords of `TableEnv`, and every option of `RummyRules`."""
-
+    __doc__ = TableEnv.__doc__
     metadata = metadata("rummy_v0")
     _kind = RummyRules
 
