@@ -4,7 +4,7 @@ NEWEST_PYTHON ?= python3.14
 BIN := .venv/bin
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: demo table test test-versions test-lowest test-newest lint bench
+.PHONY: demo table test test-versions test-lowest test-newest lint docs bench
 
 demo: .venv/.train
 	$(BIN)/paynme train --out $(DEMO) --opponent greedy --minutes 2
@@ -32,6 +32,11 @@ lint: .venv/.train,web,cluster,llm,notebooks,bench,dev node_modules/.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	npm run --silent lint
+
+# A broken link or anchor is a warning, and any warning fails the build.
+docs: .venv/.docs,web
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning docs docs/_build
+	@echo "The manual is at docs/_build/index.html"
 
 bench: .venv/.bench
 	$(BIN)/paynme bench

@@ -22,7 +22,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SHRUNK = {"--deals": 8, "--steps": 2048, "--minutes": 0.02, "--runs": 1, "--seconds": 0.01}
 SMALL_TRAINING = ["--num-envs", "64", "--evaluations", "1", "--eval-deals", "2"]
 
-FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
+FENCE = re.compile(r"^( *)```([\w{}]*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 FILE_NAME = re.compile(r"# ([\w-]+\.(?:toml|py))\n")
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -122,8 +122,15 @@ def test_other_commands_name_something_real(page):
                     assert (ROOT / path).exists() or not path.endswith((".py", ".txt")), path
 
 
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", FENCE.sub("", page.read_text(encoding="utf-8")))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @every_page
 def test_links_lead_somewhere(page):
     prose = re.sub("`[^`\n]*`", "", FENCE.sub("", page.read_text(encoding="utf-8")))
-    for target in re.findall(r"\]\((?!https?:)([^)#\s]+)", prose):
-        assert (page.parent / target).exists(), target
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"

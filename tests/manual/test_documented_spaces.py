@@ -1,6 +1,7 @@
 """The manual's tables of spaces, options and examples, held to the real ones."""
 
 import dataclasses
+import inspect
 import re
 
 import gymnasium
@@ -31,21 +32,25 @@ def test_the_observations_fields(kind):
     places = rules.decode(np.arange(rules.observation_size))
     low, high = map(rules.decode, rules.observation_bounds)
     real = [
-        [name, "53" if 53 in np.shape(at) else "1", f"{low[name].min()} to {high[name].max()}"]
+        (f"{name}[53]" if 53 in np.shape(at) else name, f"{low[name].min()}..{high[name].max()}")
         for name, at in sorted(places.items(), key=lambda field: np.min(field[1]))
     ]
-    assert [row[:3] for row in rows("observations.md", kind.title)] == real
+    column = 1 + list(GAMES).index(kind.game)
+    documented = [(row[0], row[column]) for row in rows("observations.md", "Fields") if row[column]]
+    assert documented == real
 
 
 @every_game
 def test_the_actions(kind):
-    rules, ids = kind(), []
-    for span, first_name, last_name, _ in rows("actions.md", kind.title):
-        first, last = map(int, span.split(" to "))
-        assert (rules.action_name(first), rules.action_name(last)) == (first_name, last_name)
-        ids += range(first, last + 1)
+    rules, ids, game = kind(), [], None
+    for title, span, first_name, last_name in rows("observations.md", "Action ids"):
+        game = title or game
+        if game == kind.title:
+            first, last = int(span.split("..")[0]), int(span.split("..")[-1])
+            assert rules.action_name(first) == first_name
+            assert rules.action_name(last) == (last_name or first_name)
+            ids += range(first, last + 1)
     assert ids == list(range(rules.num_actions))
-    assert f"There are {rules.num_actions} actions" in section("actions.md", kind.title)
 
 
 @every_game
@@ -69,8 +74,17 @@ def test_the_sizes_in_the_rules_and_in_every_environment(kind, players):
 
 @every_game
 def test_the_options(kind):
-    documented = [row[:2] for row in rows("rules.md", f"Options of `{kind.__name__}`")]
-    assert documented == [[field.name, repr(field.default)] for field in dataclasses.fields(kind)]
+    real = [field.name for field in dataclasses.fields(kind)]
+    assert dict(rows("rules.md", "Options"))[kind.__name__].split("`, `") == real
+    assert re.findall(r"(?m)^    (\w+): ", inspect.getdoc(kind)) == real
+
+
+@every_game
+def test_the_defaults_that_the_rules_quote(kind):
+    text = (DOCS / "rules.md").read_text(encoding="utf-8")
+    its_rules = text.split(f"\n## {kind.title}\n")[1].split("\n## ")[0]
+    quoted = re.findall(r"`(\w+)` \((\d+)\)", its_rules)
+    assert quoted and quoted == [(name, str(getattr(kind(), name))) for name, _ in quoted]
 
 
 def test_the_examples_of_melds():
