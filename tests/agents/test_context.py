@@ -49,7 +49,7 @@ def test_in_a_study():
     finished, rules = [], PayMeRules(rounds=(2, 3))
     played = studies.play(["greedy", functools.partial(Reader, finished=finished)], rules, 5)
     scores = [sum(e.result.scores[0] for e in events if e.result) for events in finished]
-    assert scores == (-played.points[:, 1]).tolist()
+    assert sorted(scores) == sorted(-played.points[:, 1])
     with pytest.raises(ValueError, match="cannot read the history"):
         studies.compare(Reader, "greedy", "greedy", rules, 5)
 

@@ -117,7 +117,7 @@ def test_readers_teach_and_oppose_in_a_run(tmp_path):
 def test_further_rules_get_their_share_of_the_matches(tmp_path):
     settings = tiny(opponent="self", reward="match", also=["players=5", "players=3 ace-high=yes"])
     tables = LearnerEnv(settings, 0)._tables
-    assert [(own.rules.players, own.count) for own in tables] == [(2, 24), (5, 4), (3, 4)]
+    assert [(own.rules.players, own.env.num_envs) for own in tables] == [(2, 24), (5, 4), (3, 4)]
     assert tables[2].rules.ace_high and train(settings, tmp_path / "run", False).steps == 512
     with pytest.raises(ValueError, match="mlp does not fit all the rules"):
         train(dataclasses.replace(settings, policy="mlp"), tmp_path / "plain")
