@@ -3,12 +3,15 @@
 import functools
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from paynme_agents._core.profile import profile_of
-from paynme_agents._core.simulator import play_with, simulator_of, win_chances
+from paynme_agents._core.seats import Player
+from paynme_agents._core.simulator import PlayOutTable, simulator_of, win_chances
+from paynme_agents.base import Agent
 from paynme_agents.registry import AgentSpec, make_agent
 from paynme_env import Game, Rules
 from paynme_env._util.checks import flag, seed_or_random, shown, whole_number
@@ -18,6 +21,7 @@ from paynme_env.rules import compiled
 _MOST_PLAY_OUTS = 10_000_000  # deals times actions
 _BLOCK = 64  # deals in one call of the kernel, between which Ctrl-C is heard
 _AGENTS_BLOCK = 512  # and in one batch for an agent
+_AGENTS_TURNS = 800  # each, after which an agent's play-out is given up and scores nothing
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,12 +121,20 @@ class Decision:
                 dealt = own.new_states(len(block))
                 if found := simulator.deal_all(games, own.options, row, *how, True, dealt):
                     dealt["pile"][:, : len(pile)] = pile
-                    block[:] = play_with(agent, rules, dealt, ids)
+                    block[:] = self._played_by(agent, dealt)
             if not found:
                 raise ValueError(
                     "no deal was found in which the hands that were declared are melded"
                 )
         return PlayOuts(self.actions, points, (rules, row))
+
+    def _played_by(self, agent: Agent, dealt: NDArray[Any]) -> NDArray[np.int16]:
+        """(deals, actions, players) points."""
+        rules, games = self.rules, np.repeat(dealt, len(self.actions))
+        table = PlayOutTable(rules, games, Player(agent), _AGENTS_TURNS)
+        table.play(np.tile(self.actions, len(dealt)))
+        scores = np.where(table.ended[:, None], games["seats"]["score"][:, : rules.players], 0)
+        return rules.sign * scores.reshape(len(dealt), len(self.actions), -1)
 
 
 def _checked(game: Game, actions: Iterable[int | str]) -> list[int]:

@@ -15,9 +15,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from paynme_agents._core.profile import Guide, Policy, profile_of
 from paynme_agents._core.scripted import CompiledAgent, check_masks
+from paynme_agents._core.seats import Matches, Player, Table
 from paynme_agents._core.simulator import (
     CHAIN,
     QUICK,
+    PlayOutTable,
     Simulator,
     bury_in_each,
     model_from_play,
@@ -217,6 +219,16 @@ _DOUBT = 0.1  # the weight of a hand with which the agent would have played othe
 States = NDArray[Any]
 
 
+class _Trusted(Player):
+    """A trained agent, asked without the checks that a stranger's rows and answers need."""
+
+    agent: TrainedAgent
+
+    def act(self, table: Table, matches: Matches) -> NDArray[np.int64]:
+        step = table.step
+        return self.agent._choose(step.observation[matches], step.action_mask[matches])[0]
+
+
 @dataclass(frozen=True, eq=False)
 class GuidedSearch:
     """`agent` must have been paid for the chance of winning the match."""
@@ -290,21 +302,14 @@ class GuidedSearch:
         games, chosen = np.repeat(dealt, len(moves)), np.tile(moves, len(dealt))
         if (dealt["stock"] != start["stock"]).any():  # its order is not known
             bury_in_each(games, chosen == DRAW_DISCARD)
-        places, worth = np.arange(len(games)), np.full(len(games), np.nan)
-        totals = np.zeros((len(games), rules.players), np.int64)
-        last_turn = int(start["turns"]) + self.guide.turns * rules.players
         if (critic := self.agent.policy.critic) is None:
             raise ValueError("a search needs weights that state the unit of their values")
-        while len(games):
-            step = batch_of(rules, games).step(chosen)
-            totals[places], going = step.scores, ~step.round_done
-            games, places = games[going], places[going]
-            chosen, values = self.agent._choose(step.observation[going], step.action_mask[going])
-            cut = (games["player"] == 0) & (games["turns"] >= last_turn)
-            worth[places[cut]] = values[cut] / critic.scale
-            games, places, chosen = games[~cut], places[~cut], chosen[~cut]
-        if (ended := np.isnan(worth)).any():
-            worth[ended] = self._change(start, totals[ended])
+        table = PlayOutTable(rules, games, _Trusted(self.agent), self.guide.turns)
+        step, ended, worth = table.play(chosen), table.ended, np.empty(len(games))
+        _, values = self.agent._choose(step.observation[~ended], step.action_mask[~ended])
+        worth[~ended] = values / critic.scale
+        if ended.any():
+            worth[ended] = self._change(start, step.scores[ended].astype(np.int64))
         return worth.reshape(len(dealt), len(moves))
 
     def _change(self, start: Any, totals: NDArray[np.int64]) -> NDArray[np.float64]:

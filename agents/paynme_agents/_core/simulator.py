@@ -1,7 +1,7 @@
 """Deals the hidden cards of a position and plays its round out, for `search` and the hints.
 
 Scripted players play inside a kernel, from `playing_out`. Any other agent plays a batch of games at
-a `Table`, in `play_with`. `win_chances` says what the results are worth to the match.
+a `PlayOutTable`. `win_chances` says what the results are worth to the match.
 """
 
 import functools
@@ -14,19 +14,20 @@ from numpy.typing import NDArray
 
 from paynme_agents._core.inference import turns_had
 from paynme_agents._core.profile import Policy, Profile, profile_of
+from paynme_agents._core.seats import Player, Table
 from paynme_agents._core.tactics import own_turns
 from paynme_agents._core.winning import WinModel
-from paynme_agents.base import Agent, Factory, act, is_stateful, wants_context
-from paynme_env import BatchEnv, Rules
+from paynme_agents.base import Factory
+from paynme_env import BatchEnv, Rules, Step
 from paynme_env._core import hidden, state
 from paynme_env._core.bits import has
 from paynme_env._core.compiler.jit import Array, Record, entry, kernel, named
-from paynme_env._core.engine import WAIT, Engine
+from paynme_env._core.engine import Engine
 from paynme_env._core.generator import derive, shuffle
 from paynme_env._core.hidden import UNSEEN
 from paynme_env._core.intrinsics import copy_record, scratch
 from paynme_env._core.state import DRAW_DISCARD
-from paynme_env.batch import batch_of, states_of
+from paynme_env.batch import batch_of
 from paynme_env.rules import compiled
 
 _HORIZON = 100  # a play-out's round ends after so many more turns each, whatever `max_turns` is
@@ -271,29 +272,24 @@ def simulator_of(rules: Rules) -> Simulator:
 # Play-outs in which any agent plays every seat.
 
 
-_MOVES_A_TURN = 16  # no turn has more
+class PlayOutTable(Table):
+    """Plays `games` on in place, each until its round ends.
 
+    It stops sooner where seat 0 is to act, once everyone has had `turns` more turns.
+    """
 
-def play_with(
-    agent: Agent, rules: Rules, dealt: NDArray[Any], actions: NDArray[np.int64]
-) -> NDArray[np.int16]:
-    """(deals, actions, players) points. A round that outlasts the horizon scores nothing."""
-    if wants_context(agent) or is_stateful(agent):
-        raise ValueError("a play-out has no history, so its player must need none")
-    env = batch_of(rules, np.repeat(dealt, len(actions)))
-    points = np.zeros((env.num_envs, rules.players), np.int16)
-    rows, chosen = np.arange(env.num_envs), np.tile(actions, len(dealt))
-    for _ in range(_HORIZON * rules.players * _MOVES_A_TURN):
-        step = env.step(chosen)
-        ended, going = step.round_done, ~step.round_done & (chosen != WAIT)
-        points[rows[ended]] = rules.sign * states_of(env)["seats"]["score"][ended, : rules.players]
-        if not going.any():
-            break
-        chosen = np.full(len(rows), WAIT)
-        chosen[going] = act(agent, step.observation[going], step.action_mask[going], None)
-        if going.mean() < 0.5:  # the finished rounds need not be stepped
-            env, rows, chosen = batch_of(rules, states_of(env)[going]), rows[going], chosen[going]
-    return points.reshape(len(dealt), len(actions), -1)
+    def __init__(self, rules: Rules, games: NDArray[Any], player: Player, turns: int) -> None:
+        if player.reads or player.is_stateful:
+            raise ValueError("a play-out has no history, so its player must need none")
+        super().__init__(batch_of(rules, games))
+        self.seat(self.everyone, player)
+        self._games, self._last_turn = games, games["turns"] + turns * rules.players
+        self.ended = np.zeros(len(games), bool)
+        """The games whose rounds ended. Their seats hold the rounds' scores."""
+
+    def after_step(self, step: Step, actions: NDArray[np.int64]) -> None:
+        self.ended |= step.round_done
+        self.held = self.ended | ((step.player == 0) & (self._games["turns"] >= self._last_turn))
 
 
 # The chance of winning the match after each play-out of its present round.

@@ -60,6 +60,13 @@ def test_a_round_that_might_never_end_is_cut_short():
     assert play_outs(*view(Game(rules, 0)), deals=200).points.any()
 
 
+def test_an_agents_play_out_that_is_given_up_scores_nothing(monkeypatch):
+    game = Game(RummyRules(), 0)
+    assert play_outs(*view(game), deals=20, player="greedy").points.any(axis=-1).mean() > 0.9
+    monkeypatch.setattr("paynme_agents.playouts._AGENTS_TURNS", 0)
+    assert not play_outs(*view(game), deals=20, player="greedy").points.any()
+
+
 @every_game
 @pytest.mark.parametrize(
     ("options", "words"),
