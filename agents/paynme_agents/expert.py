@@ -1,4 +1,4 @@
-"""`expert`: a scripted player that counts cards. docs/agents.md has its strategy in words."""
+"""`expert`: a scripted player that counts cards."""
 
 from paynme_agents._core.profile import profile_of
 from paynme_agents._core.scripted import CompiledAgent
