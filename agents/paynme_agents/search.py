@@ -1,4 +1,4 @@
-"""`search`: Monte Carlo over deals of the hidden cards. docs/agents.md has it in words.
+"""`search`: Monte Carlo over deals of the hidden cards.
 
 `search-v0` is one kernel, in which `expert` proposes moves and a script plays them out. In
 `search-v1` a trained agent proposes, plays and judges.
