@@ -1,4 +1,4 @@
-"""`greedy` and `expert` at Gin. docs/agents.md has both in words.
+"""`greedy` and `expert` at Gin. docs/agents.md and `ExpertAgent` have them in words.
 
 `greedy` is a yardstick, and is never improved. `expert` scores a move by a weighted sum of TERMS,
 in about the unit of a point of deadwood. Each weight has a base, and a slope by the turn;
