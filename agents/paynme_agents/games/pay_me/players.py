@@ -1,4 +1,4 @@
-"""`greedy` and `expert` at Pay Me. docs/agents.md has both in words.
+"""`greedy` and `expert` at Pay Me. docs/agents.md and `ExpertAgent` have them in words.
 
 `greedy` is a yardstick, and is never improved. `expert` scores a move by a weighted sum of TERMS,
 in points of the round's margin. tools/fit_expert.py writes expert-v1.json. The weights in
