@@ -1,4 +1,4 @@
-"""`greedy` and `expert` at Rummy. docs/agents.md has both in words.
+"""`greedy` and `expert` at Rummy. docs/agents.md and `ExpertAgent` have them in words.
 
 `greedy` is a yardstick, and is never improved. `expert` does all on masks, since `search-v0` plays
 it out.
