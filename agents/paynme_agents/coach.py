@@ -81,9 +81,10 @@ class Coach:
         self._hint: Hint | None = None
 
     def reasons(self, move: str) -> tuple[str, ...]:
-        """What can be said of a legal move. It takes no play-outs, so it may speak against the best.
+        """What can be said of a legal move, from the position alone.
 
-        A reason is about one of these:
+        It takes no play-outs, so a reason may speak against the best move. Each is about one of
+        these:
 
         - The deadwood that the move leaves, and the loose cards. Lay-offs on Rummy's table count,
           but none on a hand that is still hidden.
