@@ -43,6 +43,7 @@ class Mark:
     """What happened in a match beside its moves, such as a move taken back.
 
     `kind` is any text, as "undo". `move` counts the record's actions that came before it.
+    Moves that an undo took back are not kept, and a mark among them moves to the undo's place.
     """
 
     kind: str
@@ -307,11 +308,13 @@ class RecordError(LineError):
 def read(path: FilePath) -> Iterator[Record]:
     """Each record in turn, checked by playing it.
 
-    A line that is cut off, damaged or wrong is left out, with a warning that names it.
+    A line that is cut off, damaged or wrong is left out, with a warning that names it. Blank
+    lines are passed over. The file is UTF-8, with any line ends. A line may hold 2²⁷ characters,
+    which is about ten million actions.
 
     Raises:
-        RecordError: if the file has lines but no sound record, or on reaching a record in a later
-            version of the format.
+        RecordError: if the file has lines but no sound record in the first 100, or on reaching a
+            record in a later version of the format.
     """
     return played(path, _checked)
 
