@@ -69,9 +69,6 @@ class Recycler:
         return Recycler, (self._shape, self._dtype)
 
 
-# Many matches, stepped by one compiled loop.
-
-
 MAX_ENVS, MAX_THREADS = 2**20, 256
 
 

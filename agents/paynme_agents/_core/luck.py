@@ -1,8 +1,8 @@
 """Control variates for the luck of each deal and each draw from the stock.
 
-`features` describes a position with all its cards shown, `network` turns that into expected points,
-and `meter` adds up what chance did to those points. A poor estimate of the points costs precision,
-but can never cause bias.
+A position is described with all its cards shown, and a small network turns that into expected
+points. `Meter` adds up what chance did to those points. A poor estimate of the points costs
+precision, but can never cause bias.
 """
 
 import functools
@@ -66,7 +66,7 @@ from paynme_env.rules import compiled
 # Describes a position, with every hand shown, for the network that values it.
 #
 # A position is seen from one seat, just after its draw or just after the deal. Nothing here depends
-# on the order of the stock, nor on which seat deals: `meter` relies on both.
+# on the order of the stock, nor on which seat deals: `Meter` relies on both.
 
 
 # Each hand is described as it stands after its likely discard. "Live" cards are in the stock.

@@ -21,9 +21,7 @@ from paynme_env._core.view import is_within
 from paynme_env._util.checks import seed_or_random
 from paynme_env.rules import Rules, checked_rules, compiled
 
-# Reads what an agent is given, and trusts no mask: the observation says what is legal.
-
-
+# No mask is trusted: the observation says what is legal.
 # What reading a row finds. From 0 up, it is an action that the mask allows and the rules do not.
 TO_ACT, FINISHED, NO_POSITION, EMPTY_MASK, TOO_NARROW = range(-5, 0)
 
@@ -101,9 +99,6 @@ def check_masks(
     )
     if row != ALL_GOOD:
         raise refusal(rules, row, found)
-
-
-# Turns a policy kernel into a batched agent.
 
 
 @functools.cache
