@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from paynme_agents import make_agent
+from paynme_agents._core.profile import read_fitted, write_fitted
 from paynme_agents._core.tactics import completing, melds_with
 from paynme_agents.games.pay_me.players import OUTLOOK, judge_hand, survey
 from paynme_agents.holding import HoldingAgent
@@ -159,3 +160,10 @@ def test_the_newer_expert_leaves_a_wild_card_that_no_meld_has_room_for(name, mov
     game = Game.from_deal(rules := PayMeRules(), ["JK 2S 8H", "4C 6D QS"], "3D")
     (action,) = make_agent(name, rules).act(game.observe(0)[None], game.action_mask()[None])
     assert rules.action_name(action) == move
+
+
+def test_fitted_numbers_come_back_by_name_and_to_three_decimals(tmp_path):
+    path, weights = tmp_path / "fitted.json", np.array([[[1.2344, -2], [0, 0]], [[0, 0], [3, 4]]])
+    write_fitted(path, ["loose", "outs"], weights)
+    by_other_order = read_fitted(path, ["outs", "loose"])
+    assert by_other_order.tolist() == [[[0, 0], [1.234, -2]], [[3, 4], [0, 0]]]
