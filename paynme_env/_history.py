@@ -26,7 +26,11 @@ from paynme_env.rules import Rules
 @functools.total_ordering
 @dataclass(frozen=True, eq=False, repr=False)
 class Event:
-    """A deal or a move. Seats are counted from the observer, in `result` too."""
+    """A deal or a move. Seats are counted from the observer, in `result` too.
+
+    Events are frozen, hashable and comparable. `action` is an id, or None for a deal. `cards` are
+    sorted ids.
+    """
 
     seat: int | None
     """Who moved; None for a deal."""
