@@ -236,7 +236,11 @@ class Game:
         return self._first_deal
 
     def events(self, seat: int) -> tuple[Event, ...]:
-        """All that a seat has seen happen, oldest first: a key with perfect recall."""
+        """All that a seat has seen happen, oldest first: a key with perfect recall.
+
+        Raises:
+            ValueError: for a game from `from_observation` or `BatchEnv.game`, which has no history.
+        """
         seat = whole_number("the seat", seat, 0, self._rules.players - 1)
         if self._history is None:
             raise ValueError("this game began in the middle of a match, so it has no history")
