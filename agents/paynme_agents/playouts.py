@@ -64,8 +64,11 @@ def play_outs(
     """Deal the hidden cards many times, and in each deal play each action to the end of the round.
 
     The cards are dealt as `Game.from_observation` deals them. The deals are independent, and the
-    actions share them. A round ends after 100 more turns each, whatever `max_turns` is. The last
-    turns of Pay Me's long rounds are far slower to deal, because few hands have no deadwood.
+    actions share them. The last turns of Pay Me's long rounds are far slower to deal, because few
+    hands have no deadwood.
+
+    The fast script ends a round after 100 more turns each, whatever `max_turns` is. With `player`,
+    a round that lasts 800 more turns each is given up, and scores nothing.
 
     Args:
         observation: that of the player to act.
