@@ -10,18 +10,17 @@ from typing import Any
 
 from paynme_agents import arena
 from paynme_agents._core.profile import PROFILES, Protocol
+from paynme_agents.arena._outputs import FilePath
 from paynme_agents.arena._report import interval_of_rate, labels, signed_interval
 from paynme_agents.arena._resuming import rest_of
 from paynme_agents.arena._run import Run, Running
-from paynme_agents.registry import AgentSpec, identify, name_of, source_of
+from paynme_agents.registry import AgentSpec, has_weights, identify, is_stored_as, name_of, resolve
 from paynme_env._registry import game_name
 from paynme_env._util.checks import shown, whole_number
 from paynme_env._util.text import table_lines
 from paynme_env.records import Identity
 
 __all__ = ["Protocol", "Rating", "protocols", "published", "rate"]
-
-FilePath = str | os.PathLike[str]
 
 
 def protocols() -> dict[str, Protocol]:
@@ -47,12 +46,19 @@ def published(protocol: str) -> dict[str, dict[str, dict[str, Any]]]:
 
 @dataclass(frozen=True)
 class Rating:
+    """What `rate` found. Print it for the tables, with the built-in agents' published figures."""
+
     protocol: Protocol
     results: tuple[arena.Result, ...]
     """One for each opponent, with the agent first."""
 
     def to_dict(self) -> dict[str, Any]:
-        """`opponents` has the agent's arena row against each."""
+        """The rating as `paynme rate --json` prints it.
+
+        The keys are `protocol`, `rules`, `seed`, `deals`, `protocol_deals`, `paynme_version`,
+        `published` and `opponents`. The last has the agent's row against each `opponent`, as in
+        `arena.Result.to_dict`.
+        """
         protocol, rows = self.protocol, []
         for result in self.results:
             own, other = result.to_dict()["agents"]
@@ -111,14 +117,18 @@ def rate(
     out: FilePath | None = None,
     **options: Any,
 ) -> Rating:
-    """Play a protocol, named as itself or as a game, which means its newest.
+    """Play an agent against a protocol's opponents, on its deals.
 
     Args:
-        deals: play only the first so many.
+        agent: a name or a factory, as for `make_agent`.
+        protocol: its name, such as "pay-me-1". A game's name means its newest.
+        deals: play only the first so many. The output says so. The published figures beside it are
+            always for all the deals.
         name: what the result calls the agent.
-        out: a folder that keeps an arena result for each opponent. Given again, it is resumed,
-            also with more deals. An agent that plays differently is refused it.
-        options: `jobs`, `ray`, `progress`, `on_fault` and `transcripts`, as in the arena.
+        out: a folder that keeps an arena result for each opponent. Given again, it is resumed, also
+            with more deals. An agent that plays differently is refused it, as by `arena.resume`.
+            For a language model, the command makes such a folder unasked, and finds it again.
+        options: `jobs`, `ray`, `progress`, `on_fault` and `transcripts`, as in `arena.tournament`.
     """
     chosen = _protocol(protocol)
     deals = whole_number("deals", chosen.deals if deals is None else deals, 1, chosen.deals)
@@ -150,8 +160,10 @@ def rate(
             result = arena.play(
                 [agent, opponent], chosen.rules, deals, chosen.seed, **settings, **options
             )
-        if result.to_dict()["agents"][0]["weights_sha256"] != first.weights_sha256:
-            raise ValueError(f"the weights of {first.full_name} changed while it was being rated")
+            if result.to_dict()["agents"][0]["weights_sha256"] != first.weights_sha256:
+                raise ValueError(
+                    f"the weights of {first.full_name} changed while it was being rated"
+                )
         results.append(result)
     return Rating(chosen, tuple(results))
 
@@ -169,12 +181,16 @@ def _rest_of(
     so_far = arena.load(file)
     stored = so_far.to_dict()
     own = stored["agents"][0]
-    for what, found, wanted in (
-        ("agent", (stored["sources"][0], own["full_name"]), (source_of(agent), identity.full_name)),
-        ("agent's weights", own["weights_sha256"], identity.weights_sha256),
-        ("protocol", (stored["rules"], stored["seed"]), (protocol.rules.to_dict(), protocol.seed)),
+    is_named_alike = own["full_name"] == identity.full_name or is_stored_as(agent, own["full_name"])
+    for what, is_same in (
+        ("agent", is_stored_as(agent, stored["sources"][0]) and is_named_alike),
+        ("agent's weights", has_weights(resolve(agent), identity, own["weights_sha256"])),
+        ("protocol", (so_far.rules, stored["seed"]) == (protocol.rules, protocol.seed)),
     ):
-        if found != wanted:
+        if not is_same:
             raise ValueError(f"{file} is a rating with another {what}: choose another folder")
     names = so_far.names if name is None else (name, *so_far.names[1:])
-    return rest_of(so_far, [agent], Running(out=file, **how), on_fault, deals=deals, names=names)
+    running = Running(out=file, **how)
+    return rest_of(
+        so_far, [agent], running, on_fault, keeps_versions=False, deals=deals, names=names
+    )

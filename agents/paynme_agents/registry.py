@@ -119,7 +119,7 @@ def resolve(agent: AgentSpec) -> Factory:
     if name.lower().endswith(".zip"):
         raise ValueError(
             f"{name} is not opened, as a Stable-Baselines3 file can run code. If you trust it, "
-            "load it yourself and give paynme_training.as_agent(model): see docs/gymnasium.md"
+            "load it yourself and give paynme_training.as_agent(model): see docs/environments.md"
         )
     if is_import_path(name):
         return _imported(name.strip())
@@ -184,6 +184,9 @@ def identify(agent: AgentSpec, rules: Rules, factory: Factory | None = None) -> 
     if isinstance(factory, _Versioned):
         name = f"{factory.kind}-v{factory.version_for(rules)}"
         weights = getattr(factory(rules), "weights_sha256", None)
+    elif kind := _kind_of(factory):
+        version = getattr(factory, "keywords", {}).get("version")
+        name += f"-v{profile_of(rules).checked_version(kind, version)}"
     elif isinstance(agent, str) and is_built_in(agent):
         name = agent.strip().lower()
     elif not callable(agent) and is_built_in(name):  # a Path to a folder of such a name
@@ -202,14 +205,19 @@ def has_weights(factory: Factory, now: Identity, stored: str | None) -> bool:
     return stored in (now.weights_sha256, getattr(factory, "hash_in_0_2", now.weights_sha256))
 
 
+def _kind_of(factory: Factory) -> str | None:
+    """Of `ExpertAgent`, `SearchAgent` or `champion` itself, or of a partial of one."""
+    made = getattr(factory, "func", factory)
+    return next((kind for kind, own in _VERSIONED.items() if own is made), None)
+
+
 def at_stored_version(factory: Factory, identity: Identity | None) -> Factory:
-    """Before 0.3, `ExpertAgent`, `SearchAgent` and `champion` were -v0 unless told otherwise."""
-    release = (identity and identity.paynme_version) or "0.1."
-    is_versioned = any(getattr(factory, "func", factory) is kind for kind in _VERSIONED.values())
-    if is_versioned and release.startswith(("0.1.", "0.2.")):
-        unless_told: dict[str, Any] = {"version": 0} | getattr(factory, "keywords", {})
-        return functools.partial(factory, **unless_told)
-    return factory
+    """`ExpertAgent` and its like, as a file meant them. One that names no version meant -v0."""
+    if _kind_of(factory) is None:
+        return factory
+    named = re.search(r"-v([0-9]{1,9})$", identity.full_name if identity else "")
+    stored: dict[str, Any] = {"version": int(named[1]) if named else 0}
+    return functools.partial(factory, **stored | getattr(factory, "keywords", {}))
 
 
 def as_stored(name: str, identity: Identity | None) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 from sb3_contrib import MaskablePPO, RecurrentPPO
+from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
@@ -112,7 +113,9 @@ def test_it_plays_alike_in_workers():
 
 def plays_as_on(features, factory, model):
     observation, mask = positions(features.rules, games=8, steps=12)
-    best, _ = model.predict(features(observation), action_masks=mask, deterministic=True)
+    extra = model.observation_space.shape[0] - features.size
+    inputs = np.pad(features(observation), [(0, 0), (0, extra)])
+    best, _ = model.predict(inputs, action_masks=mask, deterministic=True)
     return (factory(features.rules).act(observation, mask) == best).all()
 
 
@@ -129,14 +132,17 @@ def test_a_model_keeps_its_features_when_saved(lookahead, version, tmp_path):
     wrong = make_vec_env(PAY_ME, 2, features=other)
     with pytest.raises(ValueError, match=r"spaces do not match.*\+lookahead"):
         MaskablePPO.load(file, wrong)
+    with pytest.raises(ValueError, match="Unexpected observation shape"):
+        evaluate_policy(model, wrong, 1)
     for given in ({"features": other}, {"normalize": VecNormalize(wrong)}):
-        with pytest.raises(ValueError, match="different solver features"):
+        with pytest.raises(ValueError, match=r"different solver features|normalize is for"):
             as_agent(model, **given)
 
 
 def test_features_that_a_model_does_not_state_are_never_guessed(tmp_path):
     def saved_with_a_plain_box(features):
         venv = make_vec_env(features.rules, 2, features=features)
+        venv._observer = features  # as 0.2 showed them
         venv.observation_space = gymnasium.spaces.Box(-np.inf, np.inf, (features.size,))
         trained(MaskablePPO, venv).save(tmp_path / "model.zip")
         return MaskablePPO.load(tmp_path / "model.zip")
@@ -146,10 +152,53 @@ def test_features_that_a_model_does_not_state_are_never_guessed(tmp_path):
     with pytest.raises(ValueError, match=r"features=SolverFeatures\(rules, lookahead=True"):
         as_agent(model)(PAY_ME)
     assert plays_as_on(ahead, as_agent(model, features=ahead), model)
-    model.set_env(make_vec_env(PAY_ME, 2, features=ahead))
-    assert plays_as_on(ahead, as_agent(model), model)
+    model = saved_with_a_plain_box(without := SolverFeatures(PAY_ME))
+    model.set_env(make_vec_env(PAY_ME, 2, features=True))
+    assert plays_as_on(without, as_agent(model), model)
     model = saved_with_a_plain_box(plain)  # Rummy has no look-ahead to mistake
     assert plays_as_on(plain, as_agent(model), model)
+
+
+def test_environments_show_no_two_kinds_of_features_at_one_length():
+    kinds = [SolverFeatures(PAY_ME, on, version=v) for on in (False, True) for v in (0, 1)]
+    rows = [make_vec_env(PAY_ME, 2, seed=0, features=own).reset() for own in kinds]
+    assert len({each.shape for each in rows}) == len(kinds)
+    seen = make_vec_env(PAY_ME, 2, seed=0).reset()
+    for own, shown in zip(kinds, rows, strict=True):
+        assert all(map(np.array_equal, own.split(shown), own.split(own(seen))))
+        env = gymnasium.make("paynme_agents:paynme/PayMe-v0", features=own)
+        assert env.reset(seed=0)[0].shape == env.observation_space.shape == shown.shape[1:]
+
+
+@pytest.mark.parametrize("features", [False, True])
+@pytest.mark.parametrize("kind", [MaskablePPO, DQN])
+def test_a_loaded_model_is_refused_without_the_statistics_that_it_learnt_with(
+    kind, features, tmp_path
+):
+    def loaded(wrap):
+        trained(kind, venv := wrap(make_vec_env(PAY_ME, 2, features=features))).save(
+            tmp_path / "model.zip"
+        )
+        return kind.load(tmp_path / "model.zip"), venv
+
+    model, venv = loaded(VecNormalize)
+    with pytest.raises(ValueError, match="give as_agent normalize="):
+        as_agent(model)
+    assert as_agent(model, venv).statistics
+    for harmless in (lambda venv: venv, lambda venv: VecNormalize(venv, norm_obs=False)):
+        assert not as_agent(loaded(harmless)[0]).statistics
+
+
+@pytest.mark.parametrize(("episode", "other"), [("match", "round"), ("round", "match")])
+def test_a_recurrent_model_keeps_its_kind_of_episode(episode, other, tmp_path):
+    trained(RecurrentPPO, make_vec_env(PAY_ME, 2, episode=episode)).save(tmp_path / "model.zip")
+    model = RecurrentPPO.load(tmp_path / "model.zip")
+    own, told = as_agent(model), as_agent(model, episode=other)
+    assert own.by_round == (episode == "round") != told.by_round
+    assert own.weights_sha256 != told.weights_sha256
+    del model.observation_space.episode  # as 0.2 saved it
+    with pytest.raises(ValueError, match="when its memory was cleared"):
+        as_agent(model)
 
 
 def test_saved_models_find_their_space_by_a_name_that_stays():

@@ -82,6 +82,27 @@ def test_a_callback_must_show_the_networks_own_features(tmp_path):
         resume(tmp_path, False, callback=without, steps=768)
 
 
+def test_a_callback_of_ones_own_cannot_evaluate_on_other_features(tmp_path):
+    env = make_vec_env(PAY_ME, 2, features=SolverFeatures(PAY_ME, version=1))
+
+    def evaluate(local, _):
+        return local["self"].predict(env.reset())
+
+    with pytest.raises(ValueError, match=r"the network reads .*\+lookahead"):
+        train(tiny(lookahead=True), tmp_path, False, evaluate)
+
+
+@pytest.mark.parametrize("role", ["opponent", "clone"])
+def test_a_run_does_not_go_on_with_an_agent_that_has_trained_since(role, tmp_path):
+    other, mine = tmp_path / "other", tmp_path / "mine"
+    steps = train(tiny(), other, False).steps
+    train(tiny(**{role: str(other)}), mine, False)
+    resume(other, False, steps=2 * steps)
+    assert resume(mine, False).progress == 1
+    with pytest.raises(ValueError, match="has other weights"):
+        resume(mine, False, steps=100 * steps)
+
+
 def test_the_plain_network_reads_what_a_plain_environment_shows():
     seen = make_vec_env(PAY_ME, 4, seed=0).reset()
     assert (tiny(policy="mlp")._architecture.build(PAY_ME).inputs(seen) == seen).all()

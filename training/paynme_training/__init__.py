@@ -82,7 +82,7 @@ def make_vec_env(
 def as_agent(
     model: Any,
     normalize: Any = None,
-    episode: str = "match",
+    episode: str | None = None,
     *,
     features: SolverFeatures | None = None,
 ) -> "ModelFactory":
@@ -97,7 +97,9 @@ def as_agent(
         model: a `MaskablePPO`, `PPO`, `A2C`, `DQN` or `RecurrentPPO`.
         normalize: the `VecNormalize` that it learnt under; by default the model's own, if any.
             For a model loaded without its environment, pass `VecNormalize.load(path, venv)`.
-        episode: "match" or "round", as in training. A recurrent model forgets when one starts.
+            Without it, a model that learnt from scaled observations is refused.
+        episode: "match" or "round", as in training, which is the default. A recurrent model
+            forgets when one starts.
         features: those that it learnt from. The model's observation space names them, unless
             paynme 0.2 saved it or a wrapper made a new space. Pay Me then needs them here.
     """

@@ -20,7 +20,7 @@ import msgspec
 from numpy.typing import NDArray
 
 from paynme_agents import Factory
-from paynme_agents.registry import as_stored, identify, resolve
+from paynme_agents.registry import as_stored, at_stored_version, resolve
 from paynme_agents.trained import BEST, LATEST, RUN_SETTINGS, TrainedPolicy
 from paynme_env._util.files import claimed, draft_of, write_atomically
 from paynme_env._util.signals import stop_deferred
@@ -28,8 +28,7 @@ from paynme_env._util.stored import Format, Schema, other_features, read_tensors
 from paynme_env.records import Identity
 from paynme_training.settings import AS_FIRST_RELEASED, MATCH, Settings
 
-# Making a folder of results, and its versioned JSON files.
-
+# Any folder of results, and its JSON files:
 
 _LOCK, _DRAFTS = ".lock", ".*.tmp"
 _NOT_CONTENT = (_LOCK, _DRAFTS, "lost+found")  # the last is on any new volume
@@ -97,8 +96,7 @@ def create_folder(folder: Path, fill: Callable[[Path], None]) -> None:
             shutil.rmtree(draft, ignore_errors=True)
 
 
-# A run folder. docs/training.md describes its files.
-
+# A run's folder:
 
 CURVE, SNAPSHOTS = "learning_curve.png", "snapshots"
 _SETTINGS, _CHECKPOINT = RUN_SETTINGS, "checkpoint.safetensors"
@@ -253,17 +251,8 @@ class Run:
 
     def _factory(self, name: str) -> Factory:
         """Of an agent that the settings name. A built-in one keeps the version that began."""
-        return resolve(as_stored(name, self.agents.get(name)))
-
-    def _check_unchanged(self, name: str) -> None:
-        """Figures against an agent are not joined with those against its later weights."""
-        if (then := self.agents.get(name)) is not None and then.weights_sha256 is not None:
-            now = identify(as_stored(name, then), self.settings.rules)
-            if now.weights_sha256 != then.weights_sha256:
-                raise ValueError(
-                    f"{name} has other weights than when {self.folder} began: "
-                    "put those back, or start a run in a new folder"
-                )
+        identity = self.agents.get(name)
+        return at_stored_version(resolve(as_stored(name, identity)), identity)
 
     @property
     def _features(self) -> str | None:

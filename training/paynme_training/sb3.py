@@ -14,18 +14,17 @@ from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
-from paynme_agents import gym_envs
 from paynme_agents._core.torch_state import seeded, usual_torch
 from paynme_agents.base import Context, checked_mask
 from paynme_agents.gym_envs._seating import Opponents, Seating, Turn, is_by_round
-from paynme_agents.gym_envs._single import FeatureSpace, Observer
+from paynme_agents.gym_envs._single import FeatureSpace, Observer, infos
 from paynme_env import GAMES, Rules
 from paynme_env._util.checks import seed_or_random, shown
 from paynme_env._util.stored import checksum
+from paynme_env.cards import NUM_CARDS
 from paynme_env.features import NEWEST, SolverFeatures
 
-# The Stable-Baselines3 `VecEnv`: a finished episode restarts within the same step.
-
+# The `VecEnv`, in which a finished episode restarts within the same step:
 
 _DECIMALS = 6  # as `Monitor` rounds
 
@@ -91,7 +90,7 @@ class SeatVecEnv(SharedVecEnv):
             episode=episode,
             illegal_penalty=illegal_penalty,
         )
-        self._observer = gym_envs.Observer(rules, features)
+        self._observer = Observer(rules, features, episode)
         self.seed(seed)
         super().__init__(num_envs, self._observer.space(), spaces.Discrete(rules.num_actions))
         self._returns, self._made = np.zeros(num_envs), time.monotonic()
@@ -116,15 +115,15 @@ class SeatVecEnv(SharedVecEnv):
     def step_wait(self) -> tuple[Any, Any, Any, list[dict[str, Any]]]:
         turn = self._seating.step_all(self._actions)
         episodes, after = self._episodes(turn), self._seating.restart_finished()
-        rows = gym_envs.infos(self.rules, turn) | {"action_mask": after.action_mask}
+        rows = infos(self.rules, turn) | {"action_mask": after.action_mask}
         rows["TimeLimit.truncated"] = turn.truncated
         columns = [each.copy() if each.ndim > 1 else each.tolist() for each in rows.values()]
-        infos = [dict(zip(rows, values, strict=True)) for values in zip(*columns, strict=True)]
+        by_game = [dict(zip(rows, values, strict=True)) for values in zip(*columns, strict=True)]
         if episodes:
             last = self._observer(turn.observation[turn.terminated])
             for (game, episode), observation in zip(episodes.items(), last, strict=True):
-                infos[game] |= {"terminal_observation": observation, "episode": episode}
-        return self._observer(after.observation), turn.reward, turn.terminated.copy(), infos
+                by_game[game] |= {"terminal_observation": observation, "episode": episode}
+        return self._observer(after.observation), turn.reward, turn.terminated.copy(), by_game
 
     def _episodes(self, turn: Turn) -> dict[int, dict[str, Any]]:
         """Add up the rewards. Gives, by game, what `Monitor` says of an episode that has ended."""
@@ -142,8 +141,23 @@ class SeatVecEnv(SharedVecEnv):
         return episodes
 
 
-# Stable-Baselines3 models as agents. `as_agent` is the way in.
+def take_shown_features(policy: Any) -> None:
+    """Have a run's policy `predict` from look-ahead features only as environments show them."""
+    plain, (size,) = policy.obs_to_tensor, policy.observation_space.shape
 
+    def obs_to_tensor(observation: Any) -> Any:
+        if np.shape(observation)[-1] != size + 1:
+            raise ValueError(
+                f"the network reads {policy.observation_space.identity}: give it the observations "
+                "of an environment with those features"
+            )
+        return plain(np.asarray(observation)[..., :size])
+
+    if getattr(policy.observation_space, "identity", "").endswith("+lookahead"):
+        policy.obs_to_tensor = obs_to_tensor
+
+
+# Models as agents:
 
 _KINDS = (MaskablePPO, PPO, A2C, DQN, RecurrentPPO)
 
@@ -174,6 +188,30 @@ def _statistics(normalize: Any, shape: Any) -> dict[str, NDArray[np.float64]]:
     return {"mean": seen.mean.copy(), "deviation": deviation, "clip": np.array(normalize.clip_obs)}
 
 
+def _was_normalised(model: Any) -> bool:
+    """A saved model keeps its last observations, and under `VecNormalize` the plain ones too."""
+    if model._last_original_obs is None:
+        return False
+    if model._last_obs is None:  # loading with an environment drops them
+        return not isinstance(model, DQN)
+    # DQN keeps both in any case, and a `VecNormalize` may scale only rewards. But until they are
+    # scaled, observations end in whole numbers, as do features.
+    ends = model._last_obs[:, -NUM_CARDS:]
+    return bool((ends != ends.round()).any())
+
+
+def _episode_of(model: Any) -> str:
+    """The kind that a recurrent model learnt in, as its observation space says."""
+    seen = [getattr(holder, "observation_space", None) for holder in (model, model.env)]
+    stated = {getattr(space, "episode", None) for space in seen} - {None}
+    if len(stated) != 1:
+        raise ValueError(
+            "this recurrent model does not say when its memory was cleared: "
+            'give as_agent the episode="match" or episode="round" that it learnt with'
+        )
+    return str(stated.pop())
+
+
 def _features_of(model: Any, normalize: Any, given: Any) -> str | None:
     """The identity of the solver features that it learnt from, if anything states one."""
     if given is not None and not isinstance(given, SolverFeatures):
@@ -191,7 +229,7 @@ def _features_of(model: Any, normalize: Any, given: Any) -> str | None:
 class ModelFactory:
     """`factory(rules, seed)` gives an agent that plays the legal action that it rates highest."""
 
-    def __init__(self, model: Any, normalize: Any, episode: str, features: Any = None) -> None:
+    def __init__(self, model: Any, normalize: Any, episode: str | None, features: Any) -> None:
         if not isinstance(model, _KINDS):
             kinds = ", ".join(kind.__name__ for kind in _KINDS)
             raise ValueError(f"as_agent takes a loaded model ({kinds}), not {shown(model)}")
@@ -200,18 +238,33 @@ class ModelFactory:
         if not is_flat or not isinstance(actions, spaces.Discrete):
             raise ValueError(f"this model is not for a paynme game: it maps {seen} to {actions}")
         self.shape: Any = seen.shape
-        self._actions, self.by_round = int(actions.n), is_by_round(episode)
+        self._actions, is_recurrent = int(actions.n), isinstance(model, RecurrentPPO)
+        if episode is None:
+            episode = _episode_of(model) if is_recurrent else "match"
+        self.by_round = is_by_round(episode) and is_recurrent
         normalize = model.get_vec_normalize_env() if normalize is None else normalize
+        if normalize is None and _was_normalised(model):
+            raise ValueError(
+                "this model learnt under a VecNormalize, whose statistics its file does not hold: "
+                "give as_agent normalize=VecNormalize.load(path, venv)"
+            )
         self.statistics = _statistics(normalize, self.shape)
         self._features = _features_of(model, normalize, features)
         self.policy, self.has_q_values = _copied_policy(model), isinstance(model, DQN)
-        self._kind = RecurrentAgent if isinstance(model, RecurrentPPO) else ModelAgent
+        self._kind = _RecurrentAgent if is_recurrent else _ModelAgent
 
     @functools.cached_property
     def weights_sha256(self) -> str:
-        """Of the weights, and of the statistics, which change its play as much."""
+        """Of the weights, and of what changes its play as much: statistics, and when it forgets."""
+        return self._hash({"episode.round": np.ones(1)} if self.by_round else {})
+
+    @property
+    def hash_in_0_2(self) -> str:
+        return self._hash({})
+
+    def _hash(self, more: dict[str, NDArray[Any]]) -> str:
         weights = {name: tensor.numpy() for name, tensor in self.policy.state_dict().items()}
-        return checksum(weights | {f"normalize.{k}": v for k, v in self.statistics.items()})
+        return checksum(weights | {f"normalize.{k}": v for k, v in self.statistics.items()} | more)
 
     def __call__(self, rules: Rules, seed: int | None = 0) -> Any:
         if rules.num_actions != self._actions:
@@ -226,7 +279,12 @@ class ModelFactory:
             return Observer(rules, features=False)
         kinds = itertools.product(range(NEWEST + 1), (True, False))
         every = [SolverFeatures(rules, ahead, version=version) for version, ahead in kinds]
-        fitting = {own.identity: own for own in every if self.shape == (own.size,)}
+        # As environments show them, or bare, as `train` does and the environments of 0.2 did.
+        fitting = {
+            own.identity: (own, observer)
+            for own, episode in itertools.product(every, ("match", None))
+            if (observer := Observer(rules, own, episode)).space().shape == self.shape
+        }
         if not fitting:
             raise ValueError(
                 f"this model takes {self.shape[0]} numbers, but {rules.title} for {rules.players} "
@@ -239,9 +297,9 @@ class ModelFactory:
         if len(possible) > 1:
             raise ValueError(
                 "this model does not say which solver features it learnt from: give as_agent "
-                + " or ".join(f"features={own!r}" for own in possible)
+                + " or ".join(f"features={own!r}" for own, _ in possible)
             )
-        return Observer(rules, possible[0])
+        return possible[0][1]
 
 
 class _Player:
@@ -262,7 +320,7 @@ def _best(ratings: torch.Tensor, illegal: torch.Tensor) -> NDArray[np.int64]:
     return ratings.masked_fill(illegal, -torch.inf).argmax(dim=1).numpy()
 
 
-class ModelAgent(_Player):
+class _ModelAgent(_Player):
     @usual_torch()
     @torch.no_grad()
     def act(self, observation: Any, action_mask: Any) -> NDArray[np.int64]:
@@ -272,7 +330,7 @@ class ModelAgent(_Player):
         return _best(policy.get_distribution(inputs).distribution.logits, illegal)
 
 
-class RecurrentAgent(_Player):
+class _RecurrentAgent(_Player):
     """Keeps the LSTM's state for each slot."""
 
     @usual_torch()

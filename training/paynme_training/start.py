@@ -11,7 +11,14 @@ from paynme_agents import make_agent
 from paynme_agents._core.network import BuiltIn
 from paynme_agents._core.torch_state import usual_torch
 from paynme_agents.gym_envs._single import FeatureSpace, Observer
-from paynme_agents.registry import as_stored, folder_and_network, identify, is_code
+from paynme_agents.registry import (
+    as_stored,
+    folder_and_network,
+    has_weights,
+    identify,
+    is_code,
+    resolve,
+)
 from paynme_agents.trained import TrainedAgent
 from paynme_env._registry import game_name, typed_rules
 from paynme_env._util.imports import require
@@ -55,12 +62,34 @@ def _check_shown(settings: Settings, callback: Any) -> None:
         if (env := getattr(each, "eval_env", None)) is None:
             continue
         solver = settings._architecture.build(settings.rules).solver
-        wanted, found = Observer(settings.rules, solver or False).space(), env.observation_space
+        wanted = Observer(settings.rules, solver or False, "match").space()
+        found = env.observation_space
         if found.shape != wanted.shape or (isinstance(found, FeatureSpace) and found != wanted):
             raise ValueError(
                 f"{type(each).__name__}'s environment does not show what the network reads: "
                 f"make it for the run's rules, with features={solver or False!r}"
             )
+
+
+def check_unchanged(
+    folder: Path, settings: Settings, agents: dict[str, Identity], progress: float
+) -> None:
+    """A run that names an agent's weights never goes on with its later ones."""
+    names = [*settings.eval_against, *(settings.opponent if progress < 1 else ())]
+    names += [settings.clone] if settings.clone and progress < settings.clone_share else []
+    names += [settings.init] if settings.init and not folder.exists() else []
+    for name in names:
+        then = agents.get(name)
+        if then is not None and then.weights_sha256 is not None:
+            stored = as_stored(name, then)
+            factory = resolve(stored)
+            if not has_weights(
+                factory, identify(stored, settings.rules, factory), then.weights_sha256
+            ):
+                raise ValueError(
+                    f"{name} has other weights than when {folder} began: "
+                    "put those back, or start a run in a new folder"
+                )
 
 
 def identities(settings: Settings) -> dict[str, Identity]:
@@ -239,6 +268,7 @@ def create(
     check_is_new(folder)
     check_can_train(settings)
     agents = identities(settings) if agents is None else agents
+    check_unchanged(folder, settings, agents, 0)  # a seed may start long after the first
     settings, weights = starting_point(settings, agents)
     _check_shown(settings, callback)
     Run._create(folder, settings, weights, agents)
@@ -250,8 +280,8 @@ def reopen(folder: Path, changes: dict[str, Any], callback: Any = None) -> Setti
     settings = changed(run.settings, changes)
     check_can_train(settings)
     run._policy(run._checkpoint.weights, run.steps)(settings.rules)  # its class may have changed
-    for name in settings.eval_against:
-        run._check_unchanged(name)
+    run.settings = settings  # more steps take its progress back
+    check_unchanged(folder, settings, run.agents, run.progress)
     _check_shown(settings, callback)
     return settings
 
@@ -263,6 +293,7 @@ def carry_on(
     go_on: Callable[[], bool] = lambda: True,
     callback: Any = None,
 ) -> Run:
+    from paynme_training.sb3 import take_shown_features
     from paynme_training.trainer import Trainer
 
     with stoppable(), held(folder), usual_torch(settings.device):
@@ -270,5 +301,7 @@ def carry_on(
         if settings != run.settings:
             run.settings = settings
             run._write_settings()
-        Trainer(run).train(progress, go_on, callback)
+        trainer = Trainer(run)
+        take_shown_features(trainer.policy)
+        trainer.train(progress, go_on, callback)
     return run

@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+import sys
 from collections.abc import Iterator
 
 import numpy as np
@@ -52,21 +53,20 @@ def threads_and_precision(threads: int, precision: str) -> Iterator[None]:
 
 @contextlib.contextmanager
 def seeded(seed: int, device_name: str = "cpu") -> Iterator[None]:
-    """The global generators of `random`, numpy and torch, which Stable-Baselines3 draws from.
+    """The global generators of `random`, numpy and, if it is loaded, torch.
 
     `torch.manual_seed` is not used, since it reaches every device, even those not yet started.
     """
-    torch = require("torch", "train")
-    device = torch.device(device_name)
     with contextlib.ExitStack() as restoring:
         restoring.callback(random.setstate, random.getstate())
         restoring.callback(np.random.set_state, np.random.get_state(legacy=False))
-        restoring.callback(torch.set_rng_state, torch.get_rng_state())
         random.seed(seed)
         np.random.seed(seed % 2**32)
-        torch.default_generator.manual_seed(seed)
-        if device.type != "cpu":
-            backend = getattr(torch, device.type)
-            restoring.callback(backend.set_rng_state, backend.get_rng_state(device), device)
-            backend.set_rng_state(torch.Generator(device).manual_seed(seed).get_state(), device)
+        if torch := sys.modules.get("torch"):
+            restoring.callback(torch.set_rng_state, torch.get_rng_state())
+            torch.default_generator.manual_seed(seed)
+            if (device := torch.device(device_name)).type != "cpu":
+                backend = getattr(torch, device.type)
+                restoring.callback(backend.set_rng_state, backend.get_rng_state(device), device)
+                backend.set_rng_state(torch.Generator(device).manual_seed(seed).get_state(), device)
         yield

@@ -15,8 +15,7 @@ from paynme_agents._core.luck import margin_shares
 from paynme_agents.arena._plan import Block, Plan
 from paynme_agents.estimates import mean_interval, rate_interval, student
 
-# Takes luck out of margins, without bias.
-
+# Taking luck out of margins, without bias:
 
 _PRIOR_DEALS = 30  # the assumed coefficients weigh as much as this many deals
 
@@ -45,8 +44,7 @@ def adjusted(margins: NDArray[np.float64], luck: NDArray[np.float64]) -> NDArray
     return rest
 
 
-# Bradley-Terry ratings on the Elo scale, from who finished ahead of whom.
-
+# Bradley-Terry ratings on the Elo scale, from who finished ahead of whom:
 
 _ELO = 400 / math.log(10)
 _ADDED = 0.5  # deals won outright, for each side of each pair: it keeps every rating finite
@@ -91,7 +89,7 @@ def ratings(
     return rated, np.stack([low, np.where(chained[anchor], rated + half, NO_BOUND)], axis=1)
 
 
-# From the scores of the matches to a value per deal, and from those to figures.
+# The figures:
 
 
 class Sample(NamedTuple):

@@ -1,15 +1,16 @@
 """The files that grow with a run. One that fails costs neither the run nor the others."""
 
+import collections
 import contextlib
 import json
 import os
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, Protocol
 
-from paynme_agents.arena._plan import Block
+from paynme_agents.arena._plan import Block, Plan
 from paynme_agents.arena._result import Result
 from paynme_env._util.files import (
     Failures,
@@ -20,10 +21,12 @@ from paynme_env._util.files import (
     remove_drafts,
 )
 from paynme_env._util.text import all_lines
+from paynme_env.records import Record
 
 FilePath = str | os.PathLike[str]
 _SECONDS_BETWEEN_SAVES = 2.0
 _LONGEST_LINE = 10**8
+_RECORD = b'{"version":1,"rules":'  # how a line of records begins
 _TRANSCRIPT = {"format": "paynme-transcript", "version": 1}
 
 
@@ -135,42 +138,104 @@ def _calls_in(path: str) -> set[str]:
     return found
 
 
-class LinesFile:
-    """A new file that gets each block's lines at once. It ends at the first block that fails."""
+class RecordFile:
+    """Gets each block's records at once. It ends at the first block that fails.
+
+    A run that goes on from the result `so_far` may go on with its own records too.
+    """
 
     def __init__(
-        self, path: FilePath, failures: Failures, lines: Callable[[int, Block], Iterable[str]]
+        self, path: FilePath, failures: Failures, plan: Plan, so_far: Result | None
     ) -> None:
-        self._path, self._failures, self._lines = os.fspath(path), failures, lines
+        self._path, self._failures = os.fspath(path), failures
+        self._plan, self._so_far = plan, so_far
+        check_writable(path)
 
     @contextlib.contextmanager
     def opened(self) -> Iterator[None]:
-        try:
-            self._file = open(self._path, "xb", buffering=0)  # noqa: SIM115
-        except FileExistsError:
-            check_new_file(self._path)
-            raise
-        try:
-            yield
-        except BaseException:  # a run that could not start leaves the name free
-            if not self._close():
-                with contextlib.suppress(OSError):
-                    os.unlink(self._path)
-            raise
-        self._close()
+        with claimed(hidden_beside(self._path, "lock"), f"another arena is writing {self._path}"):
+            if self._so_far is not None and os.path.isfile(self._path):
+                os.truncate(self._path, self._length_in(self._so_far))
+            else:
+                check_new_file(self._path)
+            with open(self._path, "a+b", buffering=0) as self._file:
+                try:
+                    yield
+                except BaseException:  # a run that could not start leaves the name free
+                    if not self._close():
+                        with contextlib.suppress(OSError):
+                            os.unlink(self._path)
+                    raise
+                self._close()
 
     def add(self, task: int, block: Block) -> None:
-        if self._path not in self._failures:
-            with self._failures.noting(self._path):
-                text = "".join(f"{line}\n" for line in self._lines(task, block))
-                append_whole(self._file, text.encode())
+        if self._path in self._failures:
+            return
+        rules, lines = self._plan.rules, []
+        agents = [self._plan.identities[agent] for agent in self._plan.table(task)]
+        for (seed, names, places), scores, actions in zip(
+            self._matches(task), _scores(block), block.actions or (), strict=True
+        ):
+            moves = [rules.action_names[action] for action in actions.tolist()]
+            who = [agents[place] for place in places]
+            lines.append(Record(rules, seed, names, moves, scores[places].tolist(), agents=who))
+        with self._failures.noting(self._path):
+            append_whole(self._file, "".join(f"{line.to_json()}\n" for line in lines).encode())
+
+    def _matches(self, task: int) -> Iterator[tuple[int, tuple[str, ...], list[int]]]:
+        """Each one's seed, and by seat the agents' names and their places at the table."""
+        plan, table = self._plan, self._plan.table(task)
+        for seed, rotations in zip(
+            plan.deal_seeds(task).tolist(), plan.seating(task).tolist(), strict=True
+        ):
+            for places in rotations:
+                yield seed, tuple(plan.names[table[place]] for place in places), places
+
+    def _length_in(self, so_far: Result) -> int:
+        """The bytes up to the last match that the result has. Those after it are played again.
+
+        A result is saved less often than its records, so a killed run leaves more of these.
+        """
+        kept: collections.Counter[Any] = collections.Counter()
+        for task, block in so_far._played.items():
+            matches = zip(self._matches(task), _scores(block), strict=True)
+            kept.update((seed, names, tuple(s[at].tolist())) for (seed, names, at), s in matches)
+        rest = (task for task in range(self._plan.tasks) if task not in so_far._played)
+        to_play = {(seed, names) for task in rest for seed, names, _ in self._matches(task)}
+        length, is_own = 0, False
+        with open(self._path, "rb") as file:
+            for line in file:
+                try:
+                    record = Record.from_json(line.decode())
+                except ValueError:
+                    if is_own or (line[-1:] != b"\n" and _RECORD.startswith(line[: len(_RECORD)])):
+                        continue
+                    record = None
+                match = record and (record.seed, tuple(record.players), tuple(record.scores))
+                if not (record and match and record.rules == self._plan.rules) or not (
+                    kept[match] or match[:2] in to_play
+                ):
+                    raise ValueError(
+                        f"{self._path} exists, and holds something else than this run's matches: "
+                        "choose another name"
+                    )
+                is_own = True
+                if kept[match]:
+                    kept[match] -= 1
+                    length = file.tell()
+        return length
 
     def _close(self) -> int:
         """Returns the file's size."""
-        size = self._file.tell()
+        size = self._file.seek(0, os.SEEK_END)
         try:
             with self._file:
                 os.fsync(self._file.fileno())
         except OSError as error:
             self._failures.setdefault(self._path, error)
         return size
+
+
+def _scores(block: Block) -> Any:
+    """(matches, places at the table)."""
+    return block.scores.reshape(-1, block.scores.shape[-1])

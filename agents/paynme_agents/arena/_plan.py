@@ -14,9 +14,6 @@ from paynme_env._util.checks import MAX_SEED, flag, shown, whole_number
 from paynme_env.records import Identity
 from paynme_env.rules import checked_rules
 
-# Who plays whom, on which deals and in which seats. All of it follows from the seed.
-
-
 BLOCK = 100  # deals. Agents are made anew for each block, so changing this changes results.
 ON_FAULT = ("stop", "random")
 MAX_AGENTS, MAX_TABLES, MAX_MATCHES = 64, 2016, 10_000_000
@@ -100,6 +97,10 @@ class Plan:
         """For the random moves that stand in for faults."""
         return int(self._numbers(task, "faults {}", 1)[0])
 
+    def global_seed(self, task: int) -> int:
+        """For agents that draw from a global generator, such as `np.random`."""
+        return int(self._numbers(task, "globals {}", 1)[0])
+
     def _numbers(self, task: int, use: str, each: int) -> NDArray[np.int64]:
         """So many 63-bit numbers for each deal of a task, from a one-way hash.
 
@@ -110,9 +111,6 @@ class Plan:
         key = f"paynme {'pilot' if self.pilot else 'arena'} {self.seed} {use.format(first)}"
         stream = hashlib.shake_256(key.encode()).digest(8 * each * (deals.stop - first))
         return (np.frombuffer(stream, "<u8")[each * (deals.start - first) :] >> 1).astype(np.int64)
-
-
-# What one task of a run gives.
 
 
 @dataclasses.dataclass(frozen=True)

@@ -20,9 +20,6 @@ from paynme_env._util.imports import require
 from paynme_env._util.text import table_lines, text_width
 from paynme_env.records import Identity
 
-# A result's figures as tables for people, and as CSV.
-
-
 Summary = dict[str, Any]  # `Result.to_dict()`
 
 _FIGURES = ("win_rate", "ahead_rate", "margin", "adjusted_margin", "rating")
@@ -178,8 +175,7 @@ def as_csv(summary: Summary) -> str:
     return text.getvalue()
 
 
-# A result's figures as a picture.
-
+# The picture:
 
 _KINDS = ("png", "svg", "pdf")
 _RAW, _ADJUSTED, _FAINT = "#1f5fa8", "#d9730d", "#999999"

@@ -17,7 +17,6 @@ from paynme_agents._core.luck import KINDS
 from paynme_agents.arena import _report
 from paynme_agents.arena._figures import Figures
 from paynme_agents.arena._plan import BLOCK, Block, Plan
-from paynme_agents.arena._report import as_csv, tables
 from paynme_agents.registry import as_stored
 from paynme_env import Game, Rules, rules_from_dict
 from paynme_env._util.files import write_atomically
@@ -26,8 +25,7 @@ from paynme_env._util.stored import Format
 from paynme_env.records import Identity
 from paynme_env.rules import INT16_MAX
 
-# The result file: JSON, with the settings, the figures, and the scores that they come from.
-
+# The file:
 
 _MAX_BYTES = 2**31
 _Score = Annotated[int, msgspec.Meta(ge=-INT16_MAX, le=INT16_MAX)]
@@ -77,7 +75,7 @@ class _StoredResult(msgspec.Struct, kw_only=True):
 _FORMAT = Format("an arena result", _StoredResult, "paynme-arena")
 
 
-def settings(plan: Plan) -> dict[str, Any]:
+def _settings(plan: Plan) -> dict[str, Any]:
     return {
         **_FORMAT.header(),
         "rules": plan.rules.to_dict(),
@@ -91,7 +89,7 @@ def settings(plan: Plan) -> dict[str, Any]:
     }
 
 
-def dumps(summary: dict[str, Any], blocks: Sequence[Block], ahead: Mapping[int, Block]) -> str:
+def _dumps(summary: dict[str, Any], blocks: Sequence[Block], ahead: Mapping[int, Block]) -> str:
     """A line for each key, and for each agent, pair and block."""
     stored: dict[str, Any] = {"blocks": [_stored_block(block) for block in blocks]}
     if ahead:
@@ -151,7 +149,7 @@ def _plan(stored: _StoredResult) -> Plan:
         stored.block_deals,
         signatures=tuple(agent.signature for agent in stored.agents),
     )
-    if stored.tables != settings(plan)["tables"]:
+    if stored.tables != _settings(plan)["tables"]:
         raise ValueError('"tables" are not those of its agents and rules')
     return plan
 
@@ -177,13 +175,29 @@ def _shaped(field: str, numbers: list[Any] | None, shape: tuple[int, ...]) -> ND
     raise ValueError(f'"{field}" must be a list of numbers of shape {shape}')
 
 
-# What the arena gives back.
+# The result, and the ways to stop early. Each of those keeps what was played.
 
 
 class Result:
     """The matches of one table or of a tournament. Agents are in the order that they were named.
 
-    The figures are those of the deals that every table has played.
+    The figures are those of the deals that every table has played. Each deal gives one value, the
+    mean over its rotations and tables. The 95% intervals are made from those values:
+
+    - A win rate has a normal interval, after adding 3.84 deals that are each won or lost outright,
+      as Agresti and Coull do. They are won at the agent's own rate, but at no less than the fair
+      share and no more than a half.
+    - A margin has Student's interval, after adding the variance of a single match once to the sum
+      of squares. With one deal it is the whole range that the rules allow.
+    - Ratings are a Bradley-Terry model of the cross-table, fitted by `choix`, on the Elo scale.
+      `greedy` is fixed at 0 if it plays, and otherwise the first agent is. The intervals are
+      sandwich estimates over deals, with Student's t. Each pair is given half a deal won by either
+      side, so an agent that wins or loses every match has a finite rating. Its interval is open on
+      that side: the table shows `inf`, and JSON and CSV have ±9999.
+
+    The cross-table says how often one agent finished ahead of another at the same table. A tie
+    counts half. The time per move is the time in `act` for each row. It leaves out the first call
+    of a block, which may compile.
     """
 
     def __init__(
@@ -191,6 +205,10 @@ class Result:
     ) -> None:
         self._plan, self._blocks = plan, tuple(blocks)
         self._ahead = dict(ahead or {})  # by task: finished, but after one that is not
+
+    @functools.cached_property
+    def _played(self) -> dict[int, Block]:
+        return dict(enumerate(self._blocks)) | self._ahead
 
     @functools.cached_property
     def _figures(self) -> Figures:
@@ -230,16 +248,44 @@ class Result:
 
     @property
     def adjusted_margins(self) -> NDArray[np.float64]:
-        """`margins`, less the luck of the deals and the draws."""
+        """(deals, agents): `margins`, less the luck of the deals and the draws.
+
+        1. A small network sees every hand, and estimates the round's points for a seat and for the
+           others. `tools/fit_luck.py` fitted it on `greedy` and `expert`.
+        2. The luck of a draw from a hidden stock is that estimate for the card drawn, less its mean
+           over the stock. The luck of a deal is the estimate for a seat's hand, less its mean over
+           all the hands.
+        3. A multiple of each agent's total luck is taken from each deal's margins. The multiples
+           are fitted by ridge regression on all the other deals, never on the deal itself.
+
+        The network affects only how steady the figure is, not what it estimates.
+        """
         columns = [agent.adjusted for agent in self._figures.agents if agent.adjusted is not None]
         if not columns:
             raise ValueError("this run was played with luck=False, so it has no adjusted margins")
         return np.stack(columns, axis=1)
 
     def to_dict(self) -> dict[str, Any]:
-        """The settings and the figures, ready for JSON. docs/benchmarking.md lists the keys."""
+        """The settings and the figures, as `paynme arena --json` prints them.
+
+        An interval is `[low, high]`, under its figure's name with `_ci` added. A figure that was
+        not measured is None. The keys are:
+
+        - `format` and `version`: "paynme-arena" and 1.
+        - `rules`, `seed`, `luck` and `on_fault`: the run's settings.
+        - `block_deals`: 100, or 1 if a slow agent plays.
+        - `sources`: what each agent was made from.
+        - `tables`: the agents at each table, as indexes.
+        - `planned_deals` and `deals`: those asked for, and those that every table has played.
+        - `anchor`: the agent whose rating is fixed at 0.
+        - `agents`: for each, its `name`, `matches`, `win_rate`, `margin`, `adjusted_margin`,
+          `rating`, `seconds_per_move` and `faults`. Its `full_name`, `paynme_version`,
+          `weights_sha256` and `signature` say exactly who it was.
+        - `pairs`: for each ordered pair, the indexes `agent` and `opponent`, their `matches`, the
+          `ahead_rate`, and the `margin` and `adjusted_margin` between the two.
+        """
         agents = zip(self._figures.agent_rows(), self._plan.signatures, strict=True)
-        return settings(self._plan) | {
+        return _settings(self._plan) | {
             "deals": self.deals,
             "anchor": self._figures.anchor,
             "agents": [row | {"signature": signature} for row, signature in agents],
@@ -247,23 +293,46 @@ class Result:
         }
 
     def to_csv(self) -> str:
-        return as_csv(self.to_dict())
+        """A row for each agent, with an empty `opponent`, and then one for each ordered pair.
+
+        The columns are `version`, `agent`, `opponent`, `matches`, each figure with its `_low` and
+        `_high`, and `seconds_per_move`. The agents' versions, hashes and `faults` follow, unless
+        the result is from paynme 0.1. A name that a spreadsheet would take for a formula gets an
+        apostrophe before it.
+        """
+        return _report.as_csv(self.to_dict())
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write `to_dict()` and every match's scores, for `arena.load` and `arena.resume`."""
-        write_atomically(path, dumps(self.to_dict(), self._blocks, self._ahead))
+        """Write `to_dict()` and every match's scores, for `arena.load` and `arena.resume`.
+
+        The file adds `blocks`, from which loading works the figures out again. There is one for
+        each 100 deals at each table, with the tables of the first 100 deals first. A slow agent's
+        blocks that finished early are in `blocks_ahead`, by their place. A block lists the agents
+        in their table's order, and has:
+
+        - `scores`: the final totals, as `[deal][rotation][agent]`.
+        - `luck`: as `[deal][agent]`, the points that its hands were worth to it, its draws to it,
+          and its draws to each other player.
+        - `moves`, `seconds` and `faults`: each agent's timed moves, their time, and its faults.
+
+        Like every file that paynme replaces, this follows a symbolic link and keeps the file's
+        permissions. Another hard link keeps the old content. A pipe, a device, `/dev/stdout` or a
+        file that is mounted by itself is written into, and so not all at once.
+        """
+        write_atomically(path, _dumps(self.to_dict(), self._blocks, self._ahead))
 
     def plot(self, path: str | os.PathLike[str] | None = None) -> Any:
-        """A matplotlib figure of the figures and the cross-table, also written to `path`."""
+        """A matplotlib figure of the figures and the cross-table. It needs matplotlib.
+
+        Args:
+            path: a `.png`, `.svg` or `.pdf` file to write it to.
+        """
         return _report.plot(self.to_dict(), path)
 
     def __str__(self) -> str:
-        return tables(self.to_dict())
+        return _report.tables(self.to_dict())
 
     __repr__ = __str__
-
-
-# How a run can stop early. Each way keeps what was played.
 
 
 class AgentError(ValueError):

@@ -166,7 +166,9 @@ def _check_plays_alike(
                 cause = f"{differs}, or an agent at its table draws numbers that no seed decides"
     if cause:
         stated = (then or source).partition(", retries=")[0]
-        advice = f"If it plays as before, set identity = {stated!r} on its function, class or object"
+        advice = (
+            f"If it plays as before, set identity = {stated!r} on its function, class or object"
+        )
         raise ValueError(f"{_refusal(path, source, cause)}. {advice}")
 
 

@@ -71,7 +71,7 @@ def answers_of(
     return BlockAnswers(file, name, plan.on_fault == "random", may_ask)
 
 
-def _play_block(
+def play_block(
     plan: Plan, factories: Sequence[Factory], record: bool, out: str | None, task: int
 ) -> Block | AgentError | None:
     """A failure is returned, so that a run meets it in its turn whichever worker is first."""
@@ -162,7 +162,7 @@ class Run:
         out = None if how.out is None else os.path.abspath(how.out)
         answers = AnswerFile(out) if out else None
         if not self._concurrency:
-            play = functools.partial(_play_block, plan, factories, record, out)
+            play = functools.partial(play_block, plan, factories, record, out)
             return run_tasks(play, tasks, how.jobs, how.ray)
 
         def play_deal(task: int, stop: threading.Event) -> Block | None:

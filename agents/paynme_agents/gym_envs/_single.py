@@ -15,7 +15,6 @@ from paynme_env.features import SolverFeatures
 
 # What the environments show of a turn: observations, infos and frames.
 
-
 RENDER_MODES = ["ansi", "human", "rgb_array"]
 
 
@@ -32,8 +31,8 @@ class FeatureSpace(spaces.Box):
 
     __module__ = "paynme_agents.gym_envs"
 
-    def __init__(self, features: SolverFeatures) -> None:
-        super().__init__(-np.inf, np.inf, (features.size,), np.float32)
+    def __init__(self, features: SolverFeatures, size: int) -> None:
+        super().__init__(-np.inf, np.inf, (size,), np.float32)
         self.identity = features.identity
 
     def __eq__(self, other: object) -> bool:
@@ -52,21 +51,32 @@ def with_zeros(space: spaces.Box) -> spaces.Box:
 
 
 class Observer:
-    """Turns observations into what a learner is shown: themselves, or their solver features."""
+    """Turns observations into what a learner is shown: themselves, or their solver features.
 
-    def __init__(self, rules: Rules, features: bool | SolverFeatures) -> None:
-        self._features = solver_features(features, rules)
-        self._rules = rules
+    Given an environment's kind of `episode`, it shows them as that environment does. Look-ahead
+    features then end in one more 0. Libraries compare only lengths, so that is what stops a model
+    from being run on the features without. The space keeps the `episode`, for saved models.
+    """
+
+    def __init__(
+        self, rules: Rules, features: bool | SolverFeatures, episode: str | None = None
+    ) -> None:
+        self._rules, self._episode = rules, episode
+        self._features = own = solver_features(features, rules)
+        self._extra = int(episode is not None and own is not None and own.identity != own.name)
 
     def space(self) -> spaces.Box:
-        if self._features is None:
-            return observation_space(self._rules)
-        return FeatureSpace(self._features)
+        space: Any = observation_space(self._rules)
+        if self._features is not None:
+            space = FeatureSpace(self._features, self._features.size + self._extra)
+        space.episode = self._episode
+        return space
 
     def __call__(self, observation: NDArray[Any]) -> NDArray[np.float32]:
         if self._features is None:
             return observation.astype(np.float32)
-        return self._features(observation)
+        features = self._features(observation)
+        return np.insert(features, self._features.size, 0, axis=-1) if self._extra else features
 
 
 def infos(rules: Rules, turn: Turn) -> dict[str, NDArray[Any]]:
@@ -164,7 +174,7 @@ class SeatEnv(gymnasium.Env):
             rules, 1, opponent, reward, on_illegal, episode=episode, illegal_penalty=illegal_penalty
         )
         seating.dealers.own(0)
-        self._join(seating, 0, Observer(rules, features), known_mode(render_mode))
+        self._join(seating, 0, Observer(rules, features, episode), known_mode(render_mode))
 
     @classmethod
     def _within(

@@ -27,14 +27,13 @@ from paynme_agents.gym_envs._single import (
 from paynme_env import rules_from_dict
 from paynme_env._util.checks import shown
 
-# The vector environment's arguments, taken and refused as `SyncVectorEnv` does.
-
+# Arguments, taken and refused as `SyncVectorEnv` does:
 
 Seeded = tuple[np.random.Generator, int]
 _NO_LIMIT = -1  # as in `gymnasium.make`
 
 
-def step_limit(steps: Any) -> float:
+def _step_limit(steps: Any) -> float:
     if steps is None or steps == _NO_LIMIT:
         return math.inf
     if not isinstance(steps, int):
@@ -53,7 +52,7 @@ def _autoreset_mode(mode: Any) -> AutoresetMode:
         raise ValueError(message) from None
 
 
-def reset_mask(mask: Any, count: int) -> NDArray[np.bool_]:
+def _reset_mask(mask: Any, count: int) -> NDArray[np.bool_]:
     if not isinstance(mask, np.ndarray):
         raise TypeError(f"reset_mask must be a numpy array, not {shown(mask)}")
     if mask.shape != (count,):
@@ -65,7 +64,7 @@ def reset_mask(mask: Any, count: int) -> NDArray[np.bool_]:
     return mask
 
 
-def generators(seeds: Any, marked: NDArray[np.bool_]) -> dict[int, Seeded | None]:
+def _generators(seeds: Any, marked: NDArray[np.bool_]) -> dict[int, Seeded | None]:
     """For each marked game its generator and seed, or None if it is to go on unseeded."""
     if isinstance(seeds, int):
         seeds = range(seeds, seeds + len(marked))
@@ -81,15 +80,14 @@ def generators(seeds: Any, marked: NDArray[np.bool_]) -> dict[int, Seeded | None
     }
 
 
-def heeded(actions: Any, ignored: NDArray[np.bool_]) -> Any:
+def _heeded(actions: Any, ignored: NDArray[np.bool_]) -> Any:
     """The actions. In a list, anything at all may stand for one that is ignored."""
     if not isinstance(actions, list | tuple) or len(actions) != len(ignored):
         return actions
     return [0 if skip else action for action, skip in zip(actions, ignored.tolist(), strict=True)]
 
 
-# Many matches on one `BatchEnv`, with the interface of `SyncVectorEnv`.
-
+# The environment:
 
 _COLLECTING = ("ansi_list", "rgb_array_list")  # `render` gives the frames since its last call
 _VECTOR_KEYWORDS = (
@@ -144,7 +142,7 @@ class SeatVectorEnv(VectorEnv):
         **options: Any,
     ) -> None:
         self.rules = rules_from_dict({"game": game, **options})
-        self._limit = step_limit(max_episode_steps)
+        self._limit = _step_limit(max_episode_steps)
         self._seating = Seating(
             self.rules,
             num_envs,
@@ -155,7 +153,7 @@ class SeatVectorEnv(VectorEnv):
             episode,
             illegal_penalty,
         )
-        self._observer = Observer(self.rules, features)
+        self._observer = Observer(self.rules, features, episode)
         self.num_envs, self.autoreset_mode = num_envs, _autoreset_mode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         collecting = render_mode in _COLLECTING
@@ -224,7 +222,7 @@ class SeatVectorEnv(VectorEnv):
         """
         marked = np.ones(self.num_envs, bool)
         if options is not None and "reset_mask" in options:
-            marked = reset_mask(options["reset_mask"], self.num_envs)
+            marked = _reset_mask(options["reset_mask"], self.num_envs)
             turn = self._seating.restart(marked, anew=self._seed_each(seed, marked))
         elif isinstance(seed, int):
             self._seating.dealers.share(*seeding.np_random(seed))
@@ -241,7 +239,7 @@ class SeatVectorEnv(VectorEnv):
         if self.autoreset_mode == AutoresetMode.DISABLED and ended.any():
             over = f"the episode of match {ended.argmax()} is over"
             raise ResetNeeded(f"{over}: call reset(options={{'reset_mask': ...}})")
-        turn = after = self._seating.step_all(heeded(actions, ended))
+        turn = after = self._seating.step_all(_heeded(actions, ended))
         self._draw(everyone, fresh=ended)
         info = self._infos(turn, everyone)
         if self.autoreset_mode == AutoresetMode.SAME_STEP and (ended := turn.ended).any():
@@ -287,7 +285,7 @@ class SeatVectorEnv(VectorEnv):
         given = np.zeros(self.num_envs, bool)
         if seeds is None:
             return given
-        for game, seeded in generators(seeds, marked).items():
+        for game, seeded in _generators(seeds, marked).items():
             dealer = self._seating.dealers.own(game)
             if seeded is not None:
                 (dealer.rng, dealer.seed), given[game] = seeded, True

@@ -1,4 +1,4 @@
-"""Turns a function from prompts to answers into an agent."""
+"""What a language model is told, and the agent that asks it and plays its answers."""
 
 import contextlib
 import json
@@ -29,8 +29,7 @@ from paynme_env._util.checks import shown, whole_number
 from paynme_env._util.threads import each_in_threads
 from paynme_env.rules import Rules, checked_rules, compiled
 
-# What a language model is told.
-
+# The prompt:
 
 _MOST_EVENTS = 80  # of the round in play; the position sums up the earlier ones
 _MOST_QUOTED = 300  # characters of an answer that failed
@@ -79,12 +78,11 @@ def _history(events: Sequence[Event]) -> str:
     return "\n".join([*lines, deal, *left_out, *moves[-_MOST_EVENTS:]])
 
 
-# Turns a function from prompts to answers into an agent.
-
+# The agent:
 
 MAX_RETRIES = 100
 Ask = Callable[[str], str]
-_TRANSCRIBED = ("answer", "problem", "prompt_tokens", "completion_tokens", "id")
+_TRANSCRIBED = ("answer", "problem", "prompt_tokens", "completion_tokens", "model", "id")
 
 
 class Answer(str):
@@ -92,6 +90,8 @@ class Answer(str):
 
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    model: str | None = None
+    """The model that the server says has answered."""
     unfinished: str | None = None
     """Why the text broke off, in words, if it did. No move is played from it."""
 
@@ -99,10 +99,42 @@ class Answer(str):
 def text_agent(ask: Ask, retries: int = 1, concurrency: int = 8) -> Factory:
     """A factory of agents that put each position to `ask(prompt) -> answer`.
 
-    Only an answer can be a fault. Whatever `ask` raises stops a run, as an `UnusableAgentError`.
-    Stored runs know `ask` by its `identity`, if it has that attribute, and else by its code.
+    Only an answer's conclusion is played. That is the move that it marks, as with `Move:`,
+    `Final answer:` or a JSON field `move`. With no mark, it is the one move that the last sentence
+    states. Thinking is never read, whether in a field of its own or between tags such as `<think>`.
+    Ordinary English will do, in any case and markup:
+
+    - "Discard 7♥ and knock." plays `knock 7H`.
+    - "Lay down the 7, 8, 9 and 10 of hearts." plays `meld 7H 8H 9H 10H`.
+    - "I meld 7H 8H 9H. Then I discard KD." plays nothing, since it has two moves.
+    - "Move: discard 9S. Wait, that breaks my pair." plays nothing, since it is taken back.
+    - A refusal plays nothing. Nor does an answer that the token limit cut off.
+
+    When the retries run out, the move is a fault. If a run stopped there and is resumed, the model
+    is told what was wrong and has `retries + 1` more tries. With `on_fault="random"` it is not
+    asked.
+
+    A run with `out` keeps each answer as it comes. After `kill -9`, only the open questions are
+    lost. An answer serves only its own match and move, so the same prompt in another match is asked
+    anew. A line of that file has the `format` "paynme-answer", the `version` 1, its `block` and
+    `question`, and an `attempt` with its `number`.
+
+    A transcript gets a line of JSON for each move that was asked for, as soon as it is answered:
+
+    - `format` and `version`: "paynme-transcript" and 1.
+    - `agent` and `opponents`: who was asked, and the others at the table.
+    - `deal`, `seed`, `seat` and `move`: where. `seed` is the match's, and `move` counts from 1.
+    - `action` and `retries`: the move that was read, or null, and how often it was asked again.
+    - `attempts`: each call's `id`, `prompt`, `answer`, `problem`, `prompt_tokens` and
+      `completion_tokens`. A call that failed has no `answer`, and its error is the `problem`.
+
+    Each call is in the transcript once. If a run stopped in the middle of a move, the later calls
+    are on a second line.
 
     Args:
+        ask: returns text, or an `Answer` with token counts. Whatever it raises stops a run, as an
+            `UnusableAgentError`. Give it an `identity` attribute that names the model and its
+            settings. Without one, stored runs know it by its code and the data that this reads.
         retries: how often an unreadable or illegal answer is explained, and asked for again.
         concurrency: the most calls of `ask` at once, from threads, by all the factory's agents.
     """
@@ -123,7 +155,8 @@ class TextFactory:
         return _TextAgent(self, checked_rules(rules))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return TextFactory, (self.func, self.retries, self.concurrency)
+        arguments = self.func, self.retries, self.concurrency
+        return TextFactory, arguments, {"identity": self.identity}
 
 
 class _Question(NamedTuple):
@@ -234,6 +267,7 @@ class _TextAgent:
         if isinstance(answer, Answer):
             attempt.prompt_tokens = _count(answer.prompt_tokens)
             attempt.completion_tokens = _count(answer.completion_tokens)
+            attempt.model = answer.model
             attempt.problem = answer.unfinished or None
         if attempt.problem is None:
             action = last_move(self.rules, answer)

@@ -33,6 +33,7 @@ class Attempt(msgspec.Struct, kw_only=True):
     problem: str | None = None
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    model: str | None = None
 
 
 class _Line(msgspec.Struct):

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import hashlib
 import json
 import re
 from collections.abc import Mapping
@@ -26,10 +27,21 @@ class _NoAnswerError(Exception):
 
 
 class ChatModel:
-    """An `ask` for `text_agent`. `request` has more keywords for the call, such as `temperature`.
+    """An `ask` for `text_agent` that calls an OpenAI-compatible server. `llm=MODEL` uses it.
 
-    The `openai` library reads `OPENAI_API_KEY` and `OPENAI_BASE_URL`, and retries time-outs and
-    rate limits by itself. Whatever is no answer of the model's raises `UnusableAgentError`.
+    The `openai` library reads `OPENAI_API_KEY` and `OPENAI_BASE_URL`. It retries time-outs, rate
+    limits and server errors by itself. If a server quotes your key, that is shown as `[key]`.
+
+    Stored runs know it by its `identity`: the model, its settings and a digest of the server's
+    address. If the same model has moved to another address, set that attribute to the stored one.
+
+    Args:
+        model: its name on the server.
+        request: more keywords for each call, such as `temperature`.
+
+    Raises:
+        UnusableAgentError: from a call that brings no answer of the model's. That includes an error
+            inside a reply with status 200, and an answer that a content filter withheld.
     """
 
     def __init__(self, model: str, **request: Any) -> None:
@@ -46,16 +58,14 @@ class ChatModel:
                 f"llm={model} needs OPENAI_API_KEY (any text will do for a server that asks for "
                 "none), and OPENAI_BASE_URL unless the server is OpenAI's"
             ) from None
-
-    @property
-    def identity(self) -> str:
-        """The model and the settings that shape its answers, as in `model-one(temperature=0)`."""
         settings = ", ".join(
             f"{name}={json.dumps(value, sort_keys=True, default=str)}"
-            for name, value in sorted(_public(self._request).items())
+            for name, value in sorted(_public(request).items())
             if name not in _TRANSPORT
         )
-        return f"{self.model}({settings})" if settings else self.model
+        url = self._client.base_url  # even its path may hold a secret
+        server = hashlib.sha256(ascii((url.host, url.port, url.path)).encode()).hexdigest()[:8]
+        self.identity = f"{model}{f'({settings})' if settings else ''} on server {server}"
 
     def __call__(self, prompt: str) -> Answer:
         messages = [{"role": "user", "content": prompt}]
@@ -91,6 +101,8 @@ class ChatModel:
         if not (text or thought or refusal or (message and ending)):
             raise _NoAnswerError(f"the server's reply holds no answer: {_complaint(body)}")
         answer = Answer(self._without_secrets(text or refusal))
+        if isinstance(body.get("model"), str):
+            answer.model = self._without_secrets(body["model"])
         usage = body["usage"] if isinstance(body.get("usage"), dict) else {}
         for name in ("prompt_tokens", "completion_tokens"):
             setattr(answer, name, usage[name] if isinstance(usage.get(name), int) else None)
@@ -111,7 +123,8 @@ class ChatModel:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy reads the key from its own environment."""
-        return functools.partial(ChatModel, self.model, **self._request), ()
+        make = functools.partial(ChatModel, self.model, **self._request)
+        return make, (), {"identity": self.identity}
 
 
 def _decoded(body: str) -> Any:

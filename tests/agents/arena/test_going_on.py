@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import random
 import shutil
 import signal
 import subprocess
@@ -13,12 +14,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from paynme_agents import arena, make_agent, text_agent
+from paynme_agents import arena, make_agent, studies, text_agent
 from paynme_agents._core.signature import signature_of
+from paynme_agents.expert import ExpertAgent
 from paynme_agents.greedy import GreedyAgent
+from paynme_agents.registry import slow_signature
 from paynme_agents.text import ChatModel
 from paynme_cli.main import main
-from paynme_env import PayMeRules
+from paynme_env import PayMeRules, records
 from support.chat_server import last_legal, legal_moves, serving
 from support.entrants import QUICK, Careless, counted, figures
 from support.paths import SAMPLES
@@ -250,17 +253,109 @@ def test_an_agent_that_met_a_model_is_checked_for_nothing():
         arena.resume("run.json", agents)
 
 
-def test_an_agent_that_ignores_its_seed_is_known_by_its_code():
+def test_an_agent_that_no_seed_decides_must_state_its_identity():
     seeds = iter(range(100))
 
-    def playing(name):
-        return lambda rules, seed: make_agent(name, rules, next(seeds))
+    def mine(rules, seed):
+        return make_agent("random", rules, next(seeds))
 
-    arena.play([playing("random"), "greedy"], QUICK, 10, luck=False, out="run.json")
-    assert arena.resume("run.json", [playing("random")]).complete
-    for other in (playing("greedy"), playing(" random")):
-        with pytest.raises(ValueError, match="another agent"):
-            arena.resume("run.json", [other])
+    result = arena.play([mine, "greedy"], QUICK, 10, luck=False, out="run.json")
+    old = result.to_dict()["agents"][0]["signature"]
+    with pytest.raises(ValueError, match=f"no seed decides.*set identity = '{old}'"):
+        arena.resume("run.json", [mine])
+    mine.identity = old
+    assert arena.resume("run.json", [mine]).complete
+    mine.identity = "another"
+    with pytest.raises(ValueError, match="another agent"):
+        arena.resume("run.json", [mine])
+
+
+@pytest.mark.parametrize("draw", [lambda: random.randrange(9999), lambda: np.random.randint(9999)])
+def test_an_agent_that_draws_from_a_global_generator_is_known_by_its_play(draw):
+    def mine(rules, seed):
+        return make_agent(Path("weights").read_text(), rules, draw())
+
+    Path("weights").write_text("random")
+    before = random.getstate(), np.random.get_state()[2]
+    arena.play([mine, "greedy"], QUICK, 10, luck=False, out="run.json")
+    assert before == (random.getstate(), np.random.get_state()[2])
+    draw()
+    assert arena.resume("run.json", [mine]).complete
+    Path("weights").write_text("greedy")
+    with pytest.raises(ValueError, match="another agent"):
+        arena.resume("run.json", [mine])
+
+
+def test_one_name_on_another_server_is_another_model(monkeypatch):
+    with serving(monkeypatch):
+        old = begin("llm=m", 1, out="run.json").to_dict()["agents"][0]["signature"]
+        first = slow_signature("llm=m")
+        with serving(monkeypatch):
+            assert slow_signature("llm=m") != first  # which names the folder of a rating
+            with pytest.raises(ValueError, match="another agent"):
+                arena.resume("run.json", ["llm=m"])
+            moved = ChatModel("m")
+            moved.identity = old
+            assert arena.resume("run.json", [text_agent(moved)]).complete
+
+
+def test_the_transcripts_name_the_model_that_replied(monkeypatch):
+    def reply(prompt):
+        body = {"model": "big-70b", "choices": [{"message": {"content": last_legal(prompt)}}]}
+        return 200, json.dumps(body).encode()
+
+    with serving(monkeypatch) as server:
+        server.reply = reply
+        begin("llm=alias", 1, transcripts="t.jsonl")
+    assert {call["model"] for line in lines("t.jsonl") for call in line["attempts"]} == {"big-70b"}
+
+
+def cut_to(blocks, path="run.json"):
+    stored = json.loads(Path(path).read_text())
+    Path(path).write_text(json.dumps(stored | {"blocks": stored["blocks"][:blocks]}))
+
+
+@pytest.mark.parametrize(
+    ("blocks", "whole", "more"), [(0, 0, 9), (0, 30, 0), (1, 200, 70), (2, 550, 5)]
+)
+def test_a_killed_run_goes_on_with_its_own_records(blocks, whole, more):
+    arena.tournament(["greedy", "random", "random"], SHORT, 110, out="run.json", record="r.jsonl")
+    all_lines = Path("r.jsonl").read_bytes().splitlines(keepends=True)
+    Path("r.jsonl").write_bytes(b"".join(all_lines[:whole]) + all_lines[whole][:more])
+    cut_to(blocks)
+    arena.resume("run.json", record="r.jsonl")
+    assert Path("r.jsonl").read_bytes() == b"".join(all_lines)
+
+
+def test_a_run_goes_on_with_no_other_file_of_records():
+    begin("random", 110, out="run.json")
+    cut_to(1)
+    begin("random", seed=1, record="other.jsonl")
+    Path("notes.txt").write_text("my notes")
+    for other in map(Path, ("other.jsonl", "notes.txt")):
+        before = other.read_bytes()
+        with pytest.raises(ValueError, match="something else than this run's matches"):
+            arena.resume("run.json", record=other)
+        assert other.read_bytes() == before
+    arena.resume("run.json", record="rest.jsonl")
+    assert sum(1 for _ in records.read("rest.jsonl")) == 20
+
+
+def test_a_run_of_0_2_finds_its_moved_classes_and_their_old_versions():
+    """The sample was played by the release, and then cut to its first block."""
+    shutil.copy(SAMPLES / "arena-v1-classes.json", "run.json")
+    variant = studies.except_that("greedy", never=lambda seen, mask: np.zeros_like(mask))
+    resumed = arena.resume("run.json", [ExpertAgent, variant])
+    meant = arena.play(["expert-v0", "greedy"], resumed.rules, 101, luck=False)
+    assert resumed.margins.tolist() == meant.margins.tolist()
+    cut_to(1)
+    assert (
+        arena.resume("run.json", [ExpertAgent, variant]).margins.tolist() == meant.margins.tolist()
+    )
+    new = arena.play([ExpertAgent, "greedy"], resumed.rules, 101, luck=False, out="new.json")
+    cut_to(1, "new.json")
+    assert arena.resume("new.json", [ExpertAgent]).margins.tolist() == new.margins.tolist()
+    assert new.margins.tolist() != meant.margins.tolist()
 
 
 def test_an_edited_ask_is_refused_unless_it_states_the_old_identity():
@@ -284,6 +379,13 @@ def test_an_edited_ask_is_refused_unless_it_states_the_old_identity():
         ("Be brief", "Think", False),
         ("top=1", "top=2", False),
         ("strip", "upper", False),
+        ('"big"', '"tiny"', False),
+        ("[7, 8]", "[8, 7]", False),
+        ("limit = 3", "limit = 4", False),
+        ("host-a", "host-b", False),
+        ("sk-inner", "sk-other", True),
+        ("log = []", "log = [1]", True),
+        ("cache = {}", "cache = {1: 2}", True),
         ("sk-one", "sk-two", True),
         ("calls = 0", "calls = 9", True),
         ("DEALS = 20", "DEALS = 40", True),
@@ -294,7 +396,14 @@ def test_a_signature_follows_what_an_agent_plays_by(old, new, is_alike):
     source = """
 MODEL = "small"; HEAT = 0.5; API_KEY = "sk-one"; calls = 0; DEALS = 20
 def framed(prompt): return "Be brief" + prompt.strip()
-def ask(prompt, top=1): return send(MODEL, HEAT, API_KEY, calls, framed(prompt), top)
+config = {"model": {"size": "big"}, "api_key": "sk-inner"}; stops = [7, 8]; limit = 3
+BASE_URL = "host-a"; log = []; cache = {}
+def ask(prompt, top=1):
+    global calls
+    calls += 1
+    log.append(prompt)
+    cache[framed(prompt)] = send(MODEL, HEAT, API_KEY, top, config, stops, limit, BASE_URL)
+    return cache[framed(prompt)]
 """
 
     def signature(text):

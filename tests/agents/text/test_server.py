@@ -174,11 +174,12 @@ def test_the_identity_has_the_settings_and_no_secret(server):
         "extra_headers": {"Authorization": "Bearer in-a-header"},
         "extra_body": {"top_k": 5, "api_key": "in-the-body"},
     }
-    assert ChatModel("m").identity == "m"
-    assert ChatModel("m", temperature=0, timeout=5).identity == "m(temperature=0)"
-    assert ChatModel("m", seed=1, **secrets).identity == 'm(extra_body={"top_k": 5}, seed=1)'
-    with pytest.raises(UnusableAgentError, match=r"401: \[key\] or \[key\]$"):
-        ask(server, 401, b"in-a-header or in-the-body", **secrets)
+    where = ChatModel("m").identity.removeprefix("m")
+    assert where.startswith(" on server ") and "127.0.0.1" not in where
+    assert ChatModel("m", temperature=0, timeout=5).identity == f"m(temperature=0){where}"
+    assert (
+        ChatModel("m", seed=1, **secrets).identity == f'm(extra_body={{"top_k": 5}}, seed=1){where}'
+    )
 
 
 def test_a_missing_key_or_library_is_named(monkeypatch, capsys):
