@@ -24,7 +24,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from paynme_env import Rules
-from paynme_env._core.compiler.progress import kernels_compiled
+from paynme_env._core.compiler.jit import kernels_compiled
 from paynme_env._util.checks import whole_number
 from paynme_env._util.files import claimed
 from paynme_web._api import CALLS, Api

@@ -9,9 +9,6 @@ from numba.core.types.common import SimpleIteratorType
 from numba.core.types.misc import EphemeralPointer
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
-# The few machine operations that kernels need and Numba lacks.
-
-
 LANES = 16
 _CACHE_LINE = 64
 _I64 = ir.IntType(64)
@@ -141,7 +138,7 @@ def gather(typing: Any, array: Any, start: Any, test: Any) -> Any:
     return types.int64(array, types.int64, types.int64), build
 
 
-# A `for` loop over the set bits of a word, inside a kernel.
+# A `for` loop over the set bits of a word
 
 
 class _Members(SimpleIteratorType):

@@ -13,7 +13,7 @@ from stable_baselines3.common.utils import ConstantSchedule
 
 from paynme_agents import AgentSpec, arena
 from paynme_agents._core.torch_state import seeded, threads_and_precision
-from paynme_env._core.compiler.progress import compile_seconds
+from paynme_env._core.compiler.jit import compile_seconds
 from paynme_env._util.files import Failures
 from paynme_env._util.signals import stop_deferred
 from paynme_training.curves import Bar, plot_runs

@@ -1,1 +1,5 @@
-"""How kernels are compiled and kept, and the machine operations that they use."""
+"""Compiles kernels with Numba, but each only once. docs/kernels.md says why.
+
+`jit` has the decorators and gets each kernel, `codegen` makes its code, and `cache` keeps that.
+They build on parts of Numba that are not public: run tests/env/compiler before allowing a new one.
+"""

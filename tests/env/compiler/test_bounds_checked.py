@@ -13,7 +13,7 @@ from paynme_env._core.engine import random_actions
 from support.paths import TESTS
 
 CHECKED = [
-    "compile/test_bounds_checked.py::test_the_checks_are_on",
+    "compiler/test_bounds_checked.py::test_the_checks_are_on",
     "solver/test_solver.py::test_hands_with_very_many_melds",
     "solver/test_solver.py::test_lay_offs_leave_the_least_cost",
     "solver/test_solver.py::test_any_house_rules_give_the_naive_solvers_costs",

@@ -14,9 +14,8 @@ import pytest
 from numba.core.errors import TypingError
 from tqdm import tqdm
 
-from paynme_env._core.compiler import build, lowering
-from paynme_env._core.compiler.jit import entry, kernel, standalone
-from paynme_env._core.compiler.progress import Progress, compile_seconds
+from paynme_env._core.compiler import codegen, jit
+from paynme_env._core.compiler.jit import compile_seconds, entry, kernel, standalone
 
 NEW_NUMBERS = itertools.count(1000)
 STRIDED = np.arange(8)[::2]
@@ -130,7 +129,7 @@ def test_an_interrupt_comes_out_as_it_is_even_from_a_place_that_loses_exceptions
     before = signal.signal(number, handler)
     try:
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt) as raised:
-            patch.setattr(lowering.Draft, "finalize", finalize)
+            patch.setattr(codegen.Draft, "finalize", finalize)
             outer(0)
         assert raised.type is expected and signal.getsignal(number) is handler
     finally:
@@ -139,46 +138,40 @@ def test_an_interrupt_comes_out_as_it_is_even_from_a_place_that_loses_exceptions
     assert outer(1) == outer(0) + 1
 
 
-class Terminal(io.StringIO):
-    def isatty(self):
-        return True
-
-
-def shown_while_compiling(stream, monkeypatch):
-    monkeypatch.setattr(build, "PROGRESS", Progress())
+def shown_while_compiling(stream, monkeypatch, pairs=4):
+    jit._announce.cache_clear()
+    monkeypatch.setattr(jit, "_compiled", 0)
     monkeypatch.setattr(sys, "stderr", stream)
-    for _ in range(2):
-        adder(next(NEW_NUMBERS))(0)
+    for _ in range(pairs):
+        number = next(NEW_NUMBERS)
+        assert adder(number)(0) == number
     return stream and stream.getvalue()
 
 
-def test_a_pipe_gets_one_line(monkeypatch):
-    shown = shown_while_compiling(io.StringIO(), monkeypatch)
-    assert shown == "paynme: compiling kernels; later runs load them from a cache\n"
+def test_compiling_is_said_once(monkeypatch):
+    (line,) = shown_while_compiling(io.StringIO(), monkeypatch).splitlines()
+    assert line.startswith("paynme: compiling kernels")
 
 
-def test_a_terminal_gets_a_running_count_that_clears_itself(monkeypatch):
-    shown = shown_while_compiling(Terminal(), monkeypatch)
-    assert "0 done" in shown and "3 done" in shown and "\n" not in shown
-    assert shown.rstrip("\r").rpartition("\r")[2].isspace()
+def test_a_kernel_or_two_are_compiled_quietly(monkeypatch):
+    assert shown_while_compiling(io.StringIO(), monkeypatch, pairs=1) == ""
 
 
-def test_the_count_takes_the_line_below_another_bar(monkeypatch):
-    terminal = Terminal()
-    with tqdm(total=1, file=terminal):
-        shown = shown_while_compiling(terminal, monkeypatch)
-    assert shown.count("\n\rpaynme") == shown.count("paynme") > 0
+def test_a_progress_bar_is_drawn_again_below_the_line(monkeypatch):
+    stream = io.StringIO()
+    with tqdm(desc="matches", total=1, file=stream):
+        line, below = shown_while_compiling(stream, monkeypatch).split("\n")
+    assert line.rpartition("\r")[2].startswith("paynme") and "matches" in below
 
 
-def test_only_the_first_worker_shows_its_count_below_the_parents_line(monkeypatch):
+def test_of_several_workers_only_the_first_says_it(monkeypatch):
     monkeypatch.setattr(multiprocessing, "parent_process", object)
     monkeypatch.setattr(multiprocessing.current_process(), "name", "LokyProcess-11")
-    assert shown_while_compiling(Terminal(), monkeypatch) == ""
+    assert shown_while_compiling(io.StringIO(), monkeypatch) == ""
     monkeypatch.setattr(multiprocessing.current_process(), "name", "LokyProcess-1")
-    shown = shown_while_compiling(Terminal(), monkeypatch)
-    assert "3 done" in shown and shown.count("\n") == shown.count("\x1b[A")
-    assert shown.endswith("\n\r\x1b[K\r\x1b[A")
+    assert "compiling" in shown_while_compiling(io.StringIO(), monkeypatch)
 
 
-def test_a_program_without_standard_error_compiles(monkeypatch):
+def test_a_program_without_standard_error_compiles(monkeypatch, capsys):
     shown_while_compiling(None, monkeypatch)
+    assert capsys.readouterr().out == ""

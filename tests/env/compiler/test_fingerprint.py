@@ -1,30 +1,28 @@
 """A kernel's key changes with everything that its code depends on, and with nothing else."""
 
-import sys
+import tempfile
 import types
 from collections import namedtuple
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
 
 import numba
 import pytest
 
-from paynme_env._core.compiler import fingerprint
+from paynme_env._core.compiler import cache
 
 FAR = "LIMIT = 7\nUNUSED = 1\n"
 SOURCE = '''
-import enum
 from typing import NamedTuple
 import numpy as np
 from numba.extending import intrinsic
-from paynme_env._compile.jit import entry, inline, kernel, standalone
+from paynme_env._core.compiler.jit import entry, inline, kernel, standalone
 
 STEP = 1
 TABLE = np.arange(2000, dtype=np.int64)
 SEAT = np.dtype([("total", np.int16), ("cards", np.int8, 4)])
 PAIRS = ((1, 2.0), (3, 0.0))
 bonus = 5
-
-class Phase(enum.IntEnum):
-    DRAW = 0
 
 class Hand(NamedTuple):
     ones: int
@@ -42,7 +40,7 @@ def unrelated():
 
 @kernel
 def inner(x, extra=4):
-    return x + STEP + TABLE[x] + far.LIMIT + count(x) + PAIRS[0][0] + Phase.DRAW + np.sqrt(x)
+    return x + STEP + TABLE[x] + far.LIMIT + count(x) + PAIRS[0][0] + np.sqrt(x)
 
 def make(factor):
     @entry
@@ -61,7 +59,7 @@ def key(source=SOURCE, far_source=FAR, path="one.py"):
     exec(far_source, vars(far))
     names = {"far": far, "__name__": "near"}
     exec(compile(source, path, "exec"), names)
-    return fingerprint.Fingerprints().of_kernel(names["outer"])
+    return cache.Fingerprints().of_kernel(names["outer"])
 
 
 def edited(old, new):
@@ -79,7 +77,7 @@ def edited(old, new):
         ("inner(x, extra=4)", "inner(x: int, extra=4)"),
         ("return 11", "return 12"),
         ("bonus = 5", "bonus = 6"),  # the kernel reads a field of that name
-        ("import enum", "import os\nimport enum"),
+        ("import numpy", "import os\nimport numpy"),
     ],
 )
 def test_an_edit_that_changes_no_code_keeps_the_key(old, new):
@@ -100,7 +98,6 @@ def test_the_path_and_other_names_in_a_module_are_not_in_the_key():
         ("dtype=np.int64", "dtype=np.uint64"),
         ("np.int8, 4", "np.int8, 5"),
         ("(3, 0.0)", "(3, -0.0)"),
-        ("DRAW = 0", "DRAW = 1"),
         ("ones: int\n    twos: int", "twos: int\n    ones: int"),
         ("builder.ctpop", "builder.bswap"),
         ("extra=4", "extra=5"),
@@ -120,7 +117,7 @@ def test_an_attribute_of_another_module_is_in_the_key():
 
 def test_the_order_of_an_arguments_fields_is_in_the_key():
     kinds = [numba.typeof(namedtuple("Hand", fields)(1, 2)) for fields in ("a b", "b a")]
-    first, second = map(fingerprint.Fingerprints().of_type, kinds)
+    first, second = map(cache.Fingerprints().of_type, kinds)
     assert first != second
 
 
@@ -128,6 +125,11 @@ def test_the_order_of_an_arguments_fields_is_in_the_key():
     ("old", "new", "message"),
     [
         ("STEP = 1", "STEP = [1]", "STEP in inner: a kernel cannot depend on a list"),
+        (
+            "STEP = 1",
+            "import enum\nSTEP = enum.IntEnum('E', 'A')",
+            "STEP in inner: a kernel cannot",
+        ),
         ("x + STEP", "inner(x)", "inner calls itself"),
     ],
 )
@@ -152,21 +154,27 @@ def test_numbas_settings_are_in_the_key(setting, monkeypatch):
     name, value = setting.split("=")
     with monkeypatch.context() as patch:
         patch.delenv(name, raising=False)
-        usual = fingerprint.toolchain()
+        usual = cache.toolchain()
         patch.setenv(name, value)
-        changed = fingerprint.toolchain()
+        changed = cache.toolchain()
     numba.config.reload_config()
     assert changed != usual
 
 
-def test_the_machinery_counts_by_its_code(monkeypatch):
-    def of(source):
-        module = types.ModuleType("machinery")
-        monkeypatch.setitem(sys.modules, "machinery", module)
-        exec(source, vars(module))
-        return fingerprint.of_modules(module)
+def test_threads_and_cache_folders_are_not_in_the_key(monkeypatch):
+    usual = cache.toolchain()
+    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 99)
+    monkeypatch.setattr(numba.config, "CACHE_DIR", "elsewhere")
+    assert cache.toolchain() == usual
 
-    source = "LEVEL = 3\nclass A:\n    'Doc'\n    on = True\n    def f(self): return 1\n"
-    assert of("\n" + source.replace("Doc", "Other")) == of(source)
+
+def test_the_compiler_counts_by_its_code(tmp_path):
+    def of(source):
+        path = Path(tempfile.mkdtemp(dir=tmp_path)) / "machinery.py"
+        path.write_text(source)
+        return cache.of_modules(module_from_spec(spec_from_file_location("machinery", path)))
+
+    source = "LEVEL = 3  # A comment\nclass A:\n    on = True\n    def f(self): return 1\n"
+    assert of(source.replace("A comment", "Another")) == of(source)
     for old, new in [("3", "2"), ("True", "False"), ("return 1", "return 2")]:
         assert of(source.replace(old, new)) != of(source)

@@ -11,13 +11,17 @@ from pathlib import Path
 import pytest
 
 from paynme_env._core.compiler import cache
-from paynme_env._core.compiler.unit import Unit
+from paynme_env._core.compiler.cache import Unit
 
-NOTICE = "compiling kernels"
+TELL = """
+import sys
+from paynme_env._core.compiler.jit import kernels_compiled
+print(int(kernels_compiled() > 0), file=sys.stderr)
+"""
 MODULES = {
     "number": "NUMBER = 1\n",
     "inner": """
-from paynme_env._compile.jit import kernel, standalone
+from paynme_env._core.compiler.jit import kernel, standalone
 import number
 
 @standalone
@@ -30,7 +34,7 @@ def near(values, i):
 """,
     "outer": """
 import numpy as np
-from paynme_env._compile.jit import entry
+from paynme_env._core.compiler.jit import entry
 from inner import near
 
 @entry
@@ -52,7 +56,7 @@ def start(tmp_path):
     def start(code="import outer; outer.run()", cache="cache", **more):
         settings = {"PAYNME_CACHE_DIR": str(tmp_path / cache), **more}
         return subprocess.Popen(
-            [sys.executable, "-B", "-c", code],
+            [sys.executable, "-B", "-c", code + TELL],
             cwd=tmp_path,
             env=os.environ | settings,
             stdout=subprocess.PIPE,
@@ -64,10 +68,10 @@ def start(tmp_path):
 
 
 def outcome(process):
-    """What it printed, and how often it said that it was compiling."""
+    """What it printed, and 1 if it compiled anything."""
     output, errors = process.communicate(timeout=300)
     assert process.returncode == 0, errors
-    return output.strip(), errors.count(NOTICE)
+    return output.strip(), int(errors.splitlines()[-1])
 
 
 def test_two_cold_processes_at_once_leave_a_cache_that_the_next_one_loads(start, tmp_path):
@@ -147,7 +151,7 @@ def test_a_file_that_is_changed_renamed_or_cannot_be_unpickled_is_a_miss(tmp_pat
     (tmp_path / "other.kernel").write_bytes(stored)
     assert cache.read("other") is None
     with monkeypatch.context() as patch:
-        patch.delattr("paynme_env._core.compiler.unit.Unit")
+        patch.delattr("paynme_env._core.compiler.cache.Unit")
         assert cache.read("name") is None
     (tmp_path / "name.kernel").write_bytes(stored.replace(b"code", b"coda"))
     assert cache.read("name") is None

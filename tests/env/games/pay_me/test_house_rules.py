@@ -7,7 +7,7 @@ import pytest
 
 from paynme_agents import make_agent
 from paynme_env import BatchEnv, Game, PayMeRules, rules_from_dict
-from paynme_env._core.compiler.progress import compile_seconds
+from paynme_env._core.compiler.jit import compile_seconds
 from support.positions import greedy_move, legal, play, refused
 
 HOUSE = {
