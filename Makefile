@@ -49,10 +49,11 @@ node_modules/.installed: package.json
 	npm install --silent --no-package-lock --no-audit --no-fund --ignore-scripts
 	touch $@
 
-# .venv/.EXTRAS records that those extras are installed.
+# .venv/.EXTRAS records that those extras are installed. Most of torch's and SciPy's modules are
+# never imported, so Python compiles the others as it meets them.
 .PRECIOUS: .venv/.%
 .venv/.%: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[$*]"
+	$(BIN)/pip install --no-compile --constraint constraints.txt --editable ".[$*]"
 	touch $@
 
 # Every lower bound of pyproject.toml, except torch's: another torch is a download of gigabytes.
