@@ -256,6 +256,22 @@ def first_run():
     return _table(["Command", "Empty cache", "Full cache"], rows)
 
 
+def compilers():
+    found = _load("compilers")["arena"]["compilers"]
+    names = {
+        "paynme": "Ours",
+        "widened": "`numba.njit`, with integers widened",
+        "plain": "`numba.njit`",
+    }
+    rows = []
+    for compiler, name in names.items():
+        own = found[compiler]
+        ratios = [f"{own[k] / found['paynme'][k]:.2f}×" for k in ("cold", "random", "greedy")]
+        rows.append([name, f"{own['cold']:.1f} s", *ratios])
+    rates = [f"Steps a second, `{agent}`" for agent in ("random", "greedy")]
+    return _table(["Compiler", "First run", "Against ours", *rates], rows)
+
+
 def solver():
     entries = _load("solver")
     agreement = entries.pop("agreement")
