@@ -75,7 +75,8 @@ class _Survey:
         return is_new
 
     def _of_function(self, function: Any) -> _Facts:
-        outer, known, used = function.__code__, function.__globals__, {}
+        outer, known = function.__code__, function.__globals__
+        used: dict[str, Any] = {}
         for code in _with_inner(outer):
             plain = (c for c in code.co_consts if isinstance(c, str | int | float | tuple))
             constants = (repr(constant) for constant in plain if constant != function.__doc__)

@@ -146,6 +146,8 @@ class SeatEnv(gymnasium.Env):
         render_mode: "ansi", "human" or "rgb_array", from the learner's seat. Another only warns.
         features: True shows the solver features, without look-ahead, in place of the
             observation. Give a `SolverFeatures` to choose the look-ahead and the version.
+            Look-ahead features are shown with one more 0 at their end, so that a model of one
+            kind is refused the other.
         episode: "match" or "round". The step that ends a round shows the learner's first turn of
             the next, and `reset()` starts from there. It deals a new match only if the match is
             over, the round is not, or you give a seed. A round in which the learner never acts

@@ -179,7 +179,7 @@ def test_a_deal_that_finishes_early_is_saved_before_the_run_ends():
         agent.is_in_deal_0 = seed == first_seed
         return agent
 
-    factory.concurrency = 3
+    factory.concurrency, factory.identity = 3, "slow"
     first_seed = arena.play(["greedy"] * 2, ONE_ROUND, 1, luck=False)._plan.agent_seeds(0, 0)[0]
     with pytest.raises(arena.AgentError, match="late"):
         arena.play([factory, "greedy"], ONE_ROUND, 4, luck=False, out="run.json")
