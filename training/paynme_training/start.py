@@ -198,7 +198,8 @@ def train(
     Args:
         settings: what to train, and for how long.
         out: a new or empty folder. Two processes cannot train one run.
-        progress: whether to show a progress bar.
+        progress: whether to show a progress bar. In a pipe or a file it is a plain line now and
+            then.
         callback: a Stable-Baselines3 callback, or a list of them. A step's `rewards` are those of
             one seat of each match. The environment of a `MaskableEvalCallback` must show the run's
             features for "cards", and the plain observation for "mlp". Any other is refused before
@@ -224,8 +225,9 @@ def resume(
     """Go on from a run's last checkpoint.
 
     The run keeps its weights, optimiser, pool and step count, and plays fresh matches. A built-in
-    agent keeps the version that it began with. An agent in `eval_against` must still have the same
-    weights. A run folder among the agents is found by the path that was given.
+    agent keeps the version that it began with. An `opponent`, an agent in `eval_against` and a
+    `clone` that is still imitated must have the same weights as before. A snapshot's file never
+    changes. A run folder among the agents is found by the path that was given.
 
     A folder never runs code, so name each `package.module:factory` among its agents again.
 
