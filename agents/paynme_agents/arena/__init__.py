@@ -90,6 +90,9 @@ def tournament(
     not matter which worker plays which. A block whose worker dies is played again. If three workers
     die on one block, the run stops. Any other failure of a worker or of Ray stops it at once.
 
+    The global generators of `random`, numpy and torch are seeded for each block, and put back
+    afterwards. They are left alone at a table with a slow agent.
+
     A slow agent is one whose factory has a `concurrency`, as a language model's does. Its matches
     are played by threads, on the same deals and seats as usual. So `jobs`, `ray` and `precision`
     are refused. The figures count the deals up to the first unfinished one. Only `text_agent`'s
@@ -112,8 +115,7 @@ def tournament(
         out: a new file that holds the result, for `load` and `resume`. It is replaced every few
             seconds. A language model's answers are kept beside it, in `out` + ".answers.jsonl".
         record: a new file for the record of every match, appended a block at a time. It survives a
-            full disk and `kill -9`. After a kill, its last line may be cut off, and it may hold
-            blocks that `resume` plays again.
+            full disk and `kill -9`. A kill may cut off its last line, which `resume` mends.
         progress: whether to show a progress bar on standard error.
         on_fault: "stop" at an agent's error or illegal move, or play a "random" legal one. An agent
             is never asked twice, so an error costs every row of that call, unless it is a
