@@ -125,7 +125,7 @@ def text_agent(ask: Ask, retries: int = 1, concurrency: int = 8) -> Factory:
     - `agent` and `opponents`: who was asked, and the others at the table.
     - `deal`, `seed`, `seat` and `move`: where. `seed` is the match's, and `move` counts from 1.
     - `action` and `retries`: the move that was read, or null, and how often it was asked again.
-    - `attempts`: each call's `id`, `prompt`, `answer`, `problem`, `prompt_tokens` and
+    - `attempts`: each call's `id`, `prompt`, `answer`, `problem`, `model`, `prompt_tokens` and
       `completion_tokens`. A call that failed has no `answer`, and its error is the `problem`.
 
     Each call is in the transcript once. If a run stopped in the middle of a move, the later calls
