@@ -275,7 +275,7 @@ def advise(
 
     Args:
         observation: that of the player to act, or a `Position`.
-        deals: how many to play out, from 64 to 65,536.
+        deals: how many to play out, from 64 to 65,536. The default is 4,096.
         player: the agent that plays every seat of the play-outs; by default a fast script.
         pile: its order, top first, as for `Game.from_observation`. A `Position` has its own.
 
