@@ -6,6 +6,7 @@ With --compilers, compare the kernels under paynme's compiler and under `numba.n
 import argparse
 import json
 import os
+import re
 import resource
 import subprocess
 import sys
@@ -19,6 +20,7 @@ COMMANDS = (
     "hint JK 2S 8H --round 1 --face-up 3D",
 )
 COMPILERS = ("paynme", "widened", "plain")  # see under_compiler.py
+TIME_PER_MOVE = re.compile(r" +[\d.,]+ [num]?s$")
 
 
 def children_seconds() -> float:
@@ -67,7 +69,7 @@ def compare_compilers() -> None:
         arguments = ["benchmarks/under_compiler.py", compiler, *COMMANDS[0].split()]
         with tempfile.TemporaryDirectory() as cache:
             *result, figures = run_python(arguments, ROOT, cache)[1].splitlines()
-        results.add(tuple(result))
+        results.add(tuple(TIME_PER_MOVE.sub("", line) for line in result))
         found[compiler] = own = json.loads(figures)
         ratios = (f"{name} {own[name] / found['paynme'][name]:.2f}" for name in own)
         print(f"{compiler:8} {own['cold']:5.1f} s   ratios: {', '.join(ratios)}", flush=True)

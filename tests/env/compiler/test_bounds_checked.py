@@ -21,8 +21,8 @@ CHECKED = [
     "solver/test_solver.py::test_house_rules_as_positions",
     "games/gin/test_gin.py::test_the_scoring",
     "test_batch.py::test_each_game_plays_as_game_does_and_restarts",
-    "engine/test_hidden_cards.py::test_even_when_seven_players_have_said_it",
-    "engine/test_hidden_cards.py::test_a_corrupted_observation_is_refused_or_gives_a_game_that_ends",
+    "test_hidden_cards.py::test_even_when_seven_players_have_said_it",
+    "test_hidden_cards.py::test_a_corrupted_observation_is_refused_or_gives_a_game_that_ends",
     "games/pay_me/test_pay_me.py",
     "games/rummy/test_rummy.py",
 ]
