@@ -71,7 +71,10 @@ def test_a_file_saved_again_by_an_editor_loads(encoding):
         (lambda file: file["blocks"].append(file["blocks"][0]), "has 4 blocks"),
         (lambda file: file["blocks"][1]["scores"].pop(), 'block 1: "scores" must be'),
         (lambda file: file["blocks"][1]["scores"][0].pop(), 'block 1: "scores" must be'),
-        (lambda file: file["blocks"][0].update(moves=[10**30, 1]), r'Expected `int` <=.*moves\[0\]'),
+        (
+            lambda file: file["blocks"][0].update(moves=[10**30, 1]),
+            r"Expected `int` <=.*moves\[0\]",
+        ),
         (
             lambda file: file["blocks"][0].update(seconds=[float("nan"), 1]),
             "Expected `float` >=.*seconds",
