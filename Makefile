@@ -4,7 +4,7 @@ NEWEST_PYTHON ?= python3.14
 BIN := .venv/bin
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: demo table test test-versions test-lowest test-newest lint docs bench
+.PHONY: demo table test quick test-versions test-lowest test-newest lint docs bench
 
 demo: .venv/.train
 	$(BIN)/paynme train --out $(DEMO) --opponent greedy --minutes 2
@@ -17,6 +17,9 @@ table: .venv/.web
 
 test: .venv/.train,web,cluster,llm,notebooks,bench,dev
 	$(BIN)/pytest -n 2 -q
+
+quick: .venv/.train,web,cluster,llm,notebooks,bench,dev
+	$(BIN)/pytest -n 2 -q -m "not slow"
 
 test-versions: test-lowest test-newest
 
