@@ -261,7 +261,8 @@ def champion(rules: Rules, seed: int | None = 0, *, version: int | None = None) 
 
     Each is the "cards" network at width 48, in a safetensors file of 0.2 MB. In Pay Me it reads the
     look-ahead features. `champion-v0` is frozen. It learnt with two players and the "margin"
-    reward, against `greedy`, `expert-v0` and, in Rummy, its own earlier versions.
+    reward, against `greedy`, `expert-v0` and, in Rummy, its own earlier versions. The trainer of
+    paynme 0.1.0 repeats it, with the commands in `git show 71dd659:docs/champion.md`.
 
     Args:
         version: the N of `champion-vN`; by default the game's newest.

@@ -31,6 +31,7 @@ class ChatModel:
 
     The `openai` library reads `OPENAI_API_KEY` and `OPENAI_BASE_URL`. It retries time-outs, rate
     limits and server errors by itself. If a server quotes your key, that is shown as `[key]`.
+    For a local server that asks for no key, such as llama.cpp's, set `OPENAI_API_KEY` to any text.
 
     Stored runs know it by its `identity`: the model, its settings and a digest of the server's
     address. If the same model has moved to another address, set that attribute to the stored one.
