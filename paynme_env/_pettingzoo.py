@@ -183,13 +183,14 @@ class TableEnv(AECEnv):
 
     def observe(self, agent: str) -> Any:
         """A dict of the observation and the mask, or with `mask_in="info"` the array alone."""
-        game, seat = self._game or self.game, self._seat_of(agent)
+        game = self._game or self.game
+        seat = game._player if agent is self._names[game._player] else self._seat_of(agent)
         if self._plain:
             return game.observe(seat)
         return {"observation": game.observe(seat), "action_mask": self._mask(game, seat)}
 
     def _mask(self, game: Game, seat: int) -> NDArray[np.int8]:
-        return game.action_mask() if seat == game.player else np.zeros(self._num_actions, np.int8)
+        return game.action_mask() if seat == game._player else np.zeros(self._num_actions, np.int8)
 
     def _show_masks(self, game: Game) -> None:
         for agent, info in self.infos.items():
@@ -217,12 +218,14 @@ class TableEnv(AECEnv):
         else:
             game.step(action)  # type: ignore[arg-type]
         # The caller may have kept the last infos, and PettingZoo's wrappers write into these.
-        self.infos = {name: info.copy() for name, info in self.infos.items()}
+        self.infos = infos = self.infos.copy()
+        for name in infos:
+            infos[name] = infos[name].copy()
         if self._replaces:
             self.infos[agent]["illegal"] = illegal
         self._cumulative_rewards[agent] = 0.0
-        self.agent_selection = self._names[game.player]
-        if self._paid or game.round_done:
+        self.agent_selection = self._names[game._player]
+        if self._paid or game._round_done:
             self._pay(game)
         if illegal:
             self._charge(agent)

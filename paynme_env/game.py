@@ -19,6 +19,7 @@ from paynme_env.rules import Rules, checked_rules
 
 __all__ = ["Deal", "Game", "IllegalActionError", "Snapshot"]
 
+_PLAIN_IDS = (int, np.int64)
 _SEATS = [np.array([seat], np.int64) for seat in range(MAX_SEATS)]
 
 
@@ -290,7 +291,7 @@ class Game:
             IllegalActionError: it says why not, and the game is as it was.
         """
         rules = self._rules
-        chosen = action if type(action) is int else self._action_id(action)
+        chosen = int(action) if type(action) in _PLAIN_IDS else self._action_id(action)
         engine, options, _ = rules._compiled
         if 0 <= chosen < engine.num_actions:
             legal, self._player, self._round_done, self._done = engine.step_one(
