@@ -25,6 +25,7 @@ EVERY_TABLE = [
 ]
 
 
+@pytest.mark.slow
 @both_agents
 @pytest.mark.parametrize("rules", EVERY_TABLE, ids=name_of)
 @pytest.mark.parametrize("noise", [0, 0.7])  # random moves lead to empty stocks and odd hands
@@ -33,6 +34,7 @@ def test_every_move_is_legal(rules, factory, noise):
     assert last.done.all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rules", "options"),
     [(TABLES[0], {"save_wilds": False}), (TABLES[3], {"hold": 0}), (TABLES[3], {"hold": 99})]

@@ -11,6 +11,7 @@ from support.positions import every_table
 from support.readers import Reader
 
 
+@pytest.mark.slow
 @every_table
 @pytest.mark.parametrize("stateful", [False, True])
 def test_in_the_arena(rules, stateful, tmp_path):

@@ -79,6 +79,7 @@ def test_it_does_not_feed_the_next_player(taken, safe):
     assert expert_move(game) == f"discard {safe}"
 
 
+@pytest.mark.slow
 def test_it_holds_melds_back_for_a_rummy():
     game = rummy("QS QH QD 7H 8H 9H 4S 5S 2D KC", stock="AC")
     play(game, "draw stock")

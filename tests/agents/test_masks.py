@@ -37,6 +37,7 @@ def wrong_masks(mask, other, rng):
     yield rng.random(len(mask))
 
 
+@pytest.mark.slow
 @every_agent
 @every_game
 def test_a_wrong_mask_is_refused_and_a_narrow_one_is_honoured_or_refused(rules, agent):

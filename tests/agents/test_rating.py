@@ -49,6 +49,7 @@ def test_the_published_figures_are_the_leaderboards(name):
             assert (row["win_rate"], row["margin_ci"]) == (pair["ahead_rate"], pair["margin_ci"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", GAMES)
 def test_it_plays_the_first_deals_of_the_protocol_and_says_so(game, capsys):
     assert main(["rate", "expert", "--game", game, "--deals", "3", "--json"]) == 0
@@ -106,6 +107,7 @@ def test_an_edited_agent_is_refused_the_folder_and_nothing_changes():
     assert {path: path.read_text() for path in Path("kept").iterdir()} == before
 
 
+@pytest.mark.slow
 def test_more_deals_cost_a_model_only_the_new_ones_and_transcripts_name_the_opponent():
     prompts = []
     agent = text_agent(lambda prompt: prompts.append(prompt) or last_legal(prompt))
@@ -120,6 +122,7 @@ def test_more_deals_cost_a_model_only_the_new_ones_and_transcripts_name_the_oppo
         rating.rate(agent, "gin-1", 2, out="kept", transcripts="other.jsonl")
 
 
+@pytest.mark.slow
 def test_a_language_models_matches_are_kept_unasked(monkeypatch, capsys):
     with serving(monkeypatch) as server:
         server.reply = lambda prompt: (401, {"message": "No"})

@@ -13,6 +13,7 @@ def rows(capsys, only):
     return {row["work"]: row for row in json.loads(capsys.readouterr().out)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("only", ["rummy", "rlcard"])
 def test_each_row_is_a_ratio_to_its_peer_in_the_same_run(only, capsys):
     found = rows(capsys, only)

@@ -75,6 +75,7 @@ def prompt(child):
         child.sendline()
 
 
+@pytest.mark.slow
 @every_game
 def test_a_whole_match_in_a_real_terminal_with_a_mistake_and_a_break(rules, terminal):
     record, typed = greedy_match(rules, 3)
@@ -100,6 +101,7 @@ def test_a_whole_match_in_a_real_terminal_with_a_mistake_and_a_break(rules, term
     assert saved() == record
 
 
+@pytest.mark.slow
 def test_a_killed_match_has_lost_no_move(terminal):
     child = terminal("greedy --seed 3")
     prompt(child)

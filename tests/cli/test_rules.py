@@ -67,6 +67,7 @@ def test_every_command_takes_the_file(command, capsys):
     assert "--rules FILE" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_it_is_played_by_replayed_by_and_trained_by(file, capsys):
     ours = ["--rules", "ours.toml"]
     assert (

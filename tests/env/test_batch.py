@@ -39,6 +39,7 @@ def started(rules, count=4, **options):
     return env, env.reset(seed=0)
 
 
+@pytest.mark.slow
 @every_table
 @pytest.mark.parametrize(("threads", "reward"), [(1, "margin"), (2, "points"), (9, "win")])
 def test_each_game_plays_as_game_does_and_restarts(rules, threads, reward):
@@ -141,6 +142,7 @@ def test_there_are_ten_thousand_random_matches_of_each_game():
         assert sum(count for rules, count in RANDOM_MATCHES if rules.game == game) >= 10_000
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rules", "count"), RANDOM_MATCHES, ids=[name_of(rules) for rules, _ in RANDOM_MATCHES]
 )
@@ -175,6 +177,7 @@ def test_returned_arrays_stay_the_callers(rules):
     assert same(env.step([-1] * 4), twin.step([-1] * 4))
 
 
+@pytest.mark.slow
 @every_game
 @every_way_to_copy
 def test_a_copy_in_mid_game_goes_on_identically(rules, clone):

@@ -69,6 +69,7 @@ def check_imagined(game, observer, seed):
     return imagined
 
 
+@pytest.mark.slow
 @every_table
 @pytest.mark.parametrize("noise", [0.1, 0.9])
 def test_an_imagined_game_looks_the_same_at_every_step_and_can_be_played_out(rules, noise):
@@ -198,6 +199,7 @@ def corrupted(rules, observation, rng):
     return np.clip(wrong, low, high)
 
 
+@pytest.mark.slow
 @every_table
 def test_a_corrupted_observation_is_refused_or_gives_a_game_that_ends(rules, seeds):
     if rules.max_turns > 45:

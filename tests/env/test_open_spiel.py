@@ -120,6 +120,7 @@ def resampled(state, player, seed):
     return other
 
 
+@pytest.mark.slow
 @every_game
 @pytest.mark.parametrize("reward", ["margin", "points", "win"])
 def test_open_spiels_own_test_passes(rules, reward):

@@ -40,6 +40,7 @@ def everything(env):
     )
 
 
+@pytest.mark.slow
 @every_table
 @pytest.mark.filterwarnings("ignore:Action mask numpy array is all zeros")  # after the end
 @pytest.mark.filterwarnings("error")

@@ -79,6 +79,7 @@ def chat_server(monkeypatch):
         yield
 
 
+@pytest.mark.slow
 @every_page
 def test_the_examples_run(page, tmp_path, monkeypatch, subtests, chat_server):
     monkeypatch.chdir(tmp_path)

@@ -14,6 +14,7 @@ every_page = pytest.mark.parametrize("page", write_tables.PAGES, ids=lambda page
 RATE_WITH_AN_INTERVAL = re.compile(r"\d% \([\d.]+–[\d.]+\)")
 
 
+@pytest.mark.slow
 @every_page
 def test_no_table_is_stale(page):
     text = page.read_text(encoding="utf-8")

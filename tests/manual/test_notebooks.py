@@ -8,6 +8,8 @@ from nbclient import NotebookClient
 
 from support.paths import ROOT
 
+pytestmark = pytest.mark.slow
+
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 ESTIMATE = re.compile(r"[+-]?[\d.]+%? \[[+-]?[\d.]+%?, (?:[+-]?[\d.]+%?|inf)\]")
 every_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)

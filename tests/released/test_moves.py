@@ -85,12 +85,14 @@ PINS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("table", TABLES)
 @pytest.mark.parametrize("pin", PINS)
 def test_it_is_as_released(pin, table):
     assert PINS[pin](table) == json.loads(SAMPLE.read_text())[table][pin]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("table", TABLES)
 def test_the_champion_is_as_released_but_for_ties(table):
     """Between cards that its features do not tell apart, the processor's rounding decides."""

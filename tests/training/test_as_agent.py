@@ -99,6 +99,7 @@ def test_what_does_not_fit_is_refused(tmp_path):
         make_agent(tmp_path / "model.zip", PAY_ME)
 
 
+@pytest.mark.slow
 def test_it_plays_alike_in_workers():
     factory = as_agent(trained(PPO, make_vec_env(PAY_ME, 2, features=True)))
     rules = dataclasses.replace(PAY_ME, players=3)

@@ -11,6 +11,7 @@ from paynme_env import GAMES, PayMeRules
 RULES = PayMeRules(rounds=(3, 6))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", GAMES)
 def test_a_recipe_runs_to_its_end_and_gives_the_champions_network(game, monkeypatch, tmp_path):
     brief = {"steps": 512, "num_envs": 64, "rollout_steps": 8, "evaluations": 1, "eval_deals": 2}
@@ -23,6 +24,7 @@ def test_a_recipe_runs_to_its_end_and_gives_the_champions_network(game, monkeypa
     assert train_champion.trained(game, tmp_path).weights_sha256 == policy.weights_sha256
 
 
+@pytest.mark.slow
 def test_paired_play_outs_teach_the_moves_that_gained(monkeypatch):
     monkeypatch.setattr(paired_play_outs, "BATCH", 256)
     policy = make_agent("champion-v0", RULES).policy

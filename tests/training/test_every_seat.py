@@ -114,6 +114,7 @@ def test_readers_teach_and_oppose_in_a_run(tmp_path):
     assert run.progress == 1
 
 
+@pytest.mark.slow
 def test_further_rules_get_their_share_of_the_matches(tmp_path):
     settings = tiny(opponent="self", reward="match", also=["players=5", "players=3 ace-high=yes"])
     tables = LearnerEnv(settings, 0)._tables
@@ -142,6 +143,7 @@ class Counting(BaseCallback):
         self.heard.append("end")
 
 
+@pytest.mark.slow
 def test_callbacks_hear_the_run_and_can_stop_it(tmp_path):
     first, saving = Counting(600), CheckpointCallback(16, str(tmp_path / "zips"))
     run = train(tiny(opponent="self", steps=1024), tmp_path / "run", False, [first, saving])
@@ -151,6 +153,7 @@ def test_callbacks_hear_the_run_and_can_stop_it(tmp_path):
     assert second.heard == ["start", 768, 1024, "end"]
 
 
+@pytest.mark.slow
 def test_a_run_meets_any_agents_logs_returns_and_keeps_snapshots(tmp_path):
     run = train(tiny(eval_against=("random", "greedy"), snapshots=True), tmp_path / "run", False)
     run = Run(run.folder)
@@ -164,6 +167,7 @@ def test_a_run_meets_any_agents_logs_returns_and_keeps_snapshots(tmp_path):
     assert {"rollout/ep_rew_mean", "against_random/win_rate"} <= set(logged)
 
 
+@pytest.mark.slow
 def test_weights_for_older_features_go_on_with_the_totals_and_play_as_before(tmp_path):
     run = train(tiny(RUMMY, init="champion-v0", learning_rate=1e-8), tmp_path / "run", False)
     old, new = (make_agent(name, RUMMY) for name in ("champion-v0", run.folder))

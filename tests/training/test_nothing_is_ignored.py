@@ -67,6 +67,7 @@ def watching(features):
     return MaskableEvalCallback(env, n_eval_episodes=2, eval_freq=8, verbose=0)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:Training and eval env")
 def test_a_callback_must_show_the_networks_own_features(tmp_path):
     settings, own = tiny(lookahead=True), SolverFeatures(PAY_ME, True, version=1)
@@ -92,6 +93,7 @@ def test_a_callback_of_ones_own_cannot_evaluate_on_other_features(tmp_path):
         train(tiny(lookahead=True), tmp_path, False, evaluate)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("role", ["opponent", "clone"])
 def test_a_run_does_not_go_on_with_an_agent_that_has_trained_since(role, tmp_path):
     other, mine = tmp_path / "other", tmp_path / "mine"

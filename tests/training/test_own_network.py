@@ -10,6 +10,7 @@ from support import nets
 from support.small import PAY_ME, RUMMY, flags, positions, same_arrays, tiny
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "rules"), [("Plain", PAY_ME), ("WithFeatures", RUMMY), ("WithTotals", PAY_ME)]
 )
@@ -26,6 +27,7 @@ def test_it_trains_repeats_plays_and_resumes(name, rules, tmp_path):
     assert not same_arrays(Run(first.folder)._checkpoint.weights, again._checkpoint.weights)
 
 
+@pytest.mark.slow
 def test_a_folder_alone_imports_nothing(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "your_nets.py").write_text("from support.nets import Plain as Net\n")
@@ -60,6 +62,7 @@ def test_a_wrong_network_is_refused_before_a_folder_is_made(network, cause, tmp_
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("optimiser", ["adam", "muon"])
 def test_how_weights_lie_in_memory_changes_nothing_that_is_learnt(optimiser, tmp_path):
     def learnt(name):

@@ -29,6 +29,7 @@ def elsewhere(tmp_path, monkeypatch):
     return asked
 
 
+@pytest.mark.slow
 def test_relative_folders_are_the_callers(elsewhere, tmp_path):
     Run._create(tmp_path / "home/first", *starting_point(tiny(), {}), {})
     settings = tiny(opponent="first", clone="first", init="first", steps=256, evaluations=1)

@@ -43,6 +43,7 @@ def test_its_checker_passes(rules):
     check_env(make(rules).unwrapped)
 
 
+@pytest.mark.slow
 @every_game
 @pytest.mark.parametrize("build", [native, lambda r: VecNormalize(native(r)), in_subprocesses])
 def test_maskable_ppo_never_loses_the_masks(rules, build):

@@ -44,6 +44,7 @@ def endless_run(folder, **settings):
     return process
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
 def test_a_signal(stop, tmp_path):
     process = endless_run(tmp_path / "run", checkpoint_seconds=0)
@@ -59,6 +60,7 @@ def test_a_signal(stop, tmp_path):
     assert goes_on(tmp_path / "run")
 
 
+@pytest.mark.slow
 def test_a_kill_between_any_two_writes(tmp_path, monkeypatch):
     """Copies of the folder, taken just before each draft replaces its file, stand in for kills."""
     replace, copies, number = Path.replace, [], itertools.count()
@@ -109,6 +111,7 @@ def test_an_error_saves_what_was_learnt(tmp_path, monkeypatch):
     assert Run(tmp_path / "run").steps == 256
 
 
+@pytest.mark.slow
 def test_seeds_in_workers_save_before_they_stop(tmp_path):
     """Only the first process gets the signal, as from Docker."""
     logs = "seed-*/tensorboard/*"
@@ -129,6 +132,7 @@ def test_seeds_in_workers_save_before_they_stop(tmp_path):
     assert not list(tmp_path.glob(".*"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["learning_curve.png", "tensorboard"])
 def test_a_side_product_that_fails_costs_no_training(name, tmp_path):
     folder = train(tiny(steps=256), tmp_path / "run", progress=False).folder

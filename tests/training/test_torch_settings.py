@@ -65,6 +65,7 @@ def usual(request, tmp_path_factory):
     return request.param, learnt(tmp_path_factory.mktemp("usual"), request.param)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CHANGES)
 def test_a_run_learns_the_same_and_leaves_the_setting_as_it_was(name, usual, tmp_path):
     policy, weights = usual
@@ -81,6 +82,7 @@ def test_a_precision_that_was_inherited_is_still_inherited(tmp_path):
         assert {level.fp32_precision for level in LEVELS} == {"ieee"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["float64", "device", "inference", "autocast"])
 def test_agents_play_the_same(name, tmp_path):
     def margins():

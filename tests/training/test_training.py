@@ -33,6 +33,7 @@ def folder(finished, tmp_path):
     return shutil.copytree(finished, tmp_path / "run")
 
 
+@pytest.mark.slow
 def test_it_learns(tmp_path):
     rules = PayMeRules(rounds=(2,), max_turns=10)
     settings = tiny(rules, num_envs=256, steps=40_000, width=16, evaluations=1)
@@ -40,6 +41,7 @@ def test_it_learns(tmp_path):
     assert arena.play([tmp_path / "run", "random"], rules, 100, luck=False).wins[:, 0].mean() > 0.8
 
 
+@pytest.mark.slow
 @every_game
 def test_cloning_imitates(rules, tmp_path):
     settings = tiny(
@@ -51,6 +53,7 @@ def test_cloning_imitates(rules, tmp_path):
     assert (clone == teacher).mean() > 0.75
 
 
+@pytest.mark.slow
 @every_game
 @pytest.mark.parametrize("policy", ["cards", "mlp"])
 def test_a_seed_gives_the_same_weights_and_torch_the_same_actions(rules, policy, tmp_path):
@@ -167,6 +170,7 @@ def test_an_agent_plays_only_the_rules_that_it_can(finished, tmp_path):
         make_agent(tmp_path / "plain", eight)
 
 
+@pytest.mark.slow
 def test_seeds_give_a_mean_and_the_same_weights_in_any_process(tmp_path):
     result = train_seeds(tiny(seed=4, evaluations=1), tmp_path / "many", 2, jobs=2, progress=False)
     margins = [run.evaluations[-1].margin for run in result.runs]

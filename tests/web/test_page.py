@@ -9,6 +9,8 @@ from paynme_env import Game, GinRules, PayMeRules, RummyRules, cards, records
 from paynme_env.records import Mark
 from support.browser import PHONE, played, save, saved, table_process
 
+pytestmark = pytest.mark.slow
+
 MY_TURN = ".prompt:not(:has-text('is playing')), .showdown"
 
 

@@ -283,6 +283,7 @@ def test_content_types_do_not_depend_on_the_machine(table, monkeypatch):
         assert reply.headers["Content-Type"].partition(";")[0] == kinds[path.suffix]
 
 
+@pytest.mark.slow
 def test_the_command_refuses_a_folder_or_a_port_in_use_and_stops_quietly(tmp_path, capsys):
     def refusal(*words):
         assert main(["table", "--no-browser", "--matches", str(tmp_path), *words]) == 2
@@ -311,6 +312,7 @@ serve(pathlib.Path(sys.argv[1]), port=0, listening=lambda address: Finaliser())
 """
 
 
+@pytest.mark.slow
 def test_ctrl_c_is_not_lost_once_the_address_is_out(tmp_path):
     command = [sys.executable, "-c", LOST_CTRL_C, str(tmp_path)]
     assert subprocess.run(command, timeout=60).returncode == -signal.SIGINT

@@ -27,6 +27,7 @@ def width(interval):
     return interval[1] - interval[0]
 
 
+@pytest.mark.slow
 @every_table
 def test_every_legal_move_gets_figures_and_sentences(rules):
     for game in itertools.islice(positions(rules, seed=2), 0, 120, 17):
@@ -38,6 +39,7 @@ def test_every_legal_move_gets_figures_and_sentences(rules):
                 assert move.reasons and all(re.fullmatch(r"[A-Z\d].*\.", r) for r in move.reasons)
 
 
+@pytest.mark.slow
 @every_game
 def test_it_agrees_with_advise(rules):
     game = after(rules, 5)

@@ -42,6 +42,7 @@ def position(game):
     return game.observe(game.player)[None], game.action_mask()[None]
 
 
+@pytest.mark.slow
 @every_table
 def test_every_move_is_legal_and_a_finished_match_gets_0(rules):
     *_, last = play_matches(rules, agent := search(rules), matches=1, noise=0.3)
@@ -56,6 +57,7 @@ def test_without_play_outs_it_is_the_champion(rules):
         assert game.done or move(agent, game) == move(champion, game)
 
 
+@pytest.mark.slow
 @every_game
 def test_a_move_depends_on_the_position_and_the_seed_alone(rules):
     games = [game.copy() for game in positions(rules, 1) if not game.done][:40]

@@ -170,6 +170,7 @@ def as_told(game):
     )
 
 
+@pytest.mark.slow
 @every_table
 def test_a_position_as_told_has_the_moves_of_the_real_one(rules):
     for game in positions(rules, seed=4):

@@ -31,6 +31,7 @@ def test_an_action_meets_the_same_deals_whatever_the_others_are(rules):
     assert np.array_equal(one.points[:, 0], every.points[:, -1])
 
 
+@pytest.mark.slow
 def test_play_outs_agree_with_games_played_one_by_one():
     rules = RummyRules()
     game, expert, margins = after(rules, 15), ExpertAgent(rules, version=0), []
@@ -98,6 +99,7 @@ def test_the_observer_must_be_to_act(rules, ask):
         ask(rules, game.observe(0)[None])
 
 
+@pytest.mark.slow
 @every_table
 def test_advice_ranks_every_legal_move(rules):
     game = after(rules, 5)

@@ -283,6 +283,7 @@ def own_wordings():
             yield max((text for text in texts if isinstance(text, str)), key=len, default="")
 
 
+@pytest.mark.slow
 def test_every_kind_of_sentence_is_said_and_is_true(seeds):
     said = []
     for rng in map(random.Random, seeds):

@@ -72,6 +72,7 @@ def test_a_move_that_gains_points_and_loses_the_match_is_a_mistake():
     assert verdict.cost < 0 < verdict.win_cost
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "rules",
     [PayMeRules.three_thirteen(3, rounds=(1, 1)), RummyRules(max_rounds=2, max_turns=4)],

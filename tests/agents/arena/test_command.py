@@ -107,6 +107,7 @@ def test_a_mistake_gets_one_line(command, line, words, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill-9"])
 def test_a_real_process_with_workers_can_be_stopped(stop):
     line = "arena random greedy --rule rounds=3 --deals 4000000 --no-luck --jobs 2 --out r.json"

@@ -45,6 +45,7 @@ def test_each_fault_is_counted_and_replaced_by_a_legal_move(short, wrong):
     assert [agent["faults"] for agent in result.to_dict()["agents"]] == [0, sum(spoilt)]
     assert len(list(records.read("all.jsonl"))) == 6 and "faults" in str(result)
     assert figures(arena.load("run.json")) == figures(result)
+    spoilt.clear()
     assert figures(arena.play(agents, short(), 3, on_fault="random")) == figures(result)
 
 

@@ -59,6 +59,7 @@ def lines(path):
     return [json.loads(line) for line in Path(path).read_text().splitlines()]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("on_fault", ["stop", "random"])
 @pytest.mark.parametrize("error", [ConnectionError, SystemExit, KeyboardInterrupt])
 @pytest.mark.parametrize("concurrency", [1, 5])
@@ -129,6 +130,7 @@ def wrapped(rules, seed):
     return slow(rules, seed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agent", ["slow", "wrapped --jobs 2"])
 def test_kill_9_costs_no_answer(agent):
     name, *jobs = f"{Path(__file__).stem}:{agent}".split()
@@ -212,6 +214,7 @@ def test_a_run_and_a_transcript_of_version_1_go_on():
     assert old[0]["attempts"][0].keys() < both[-1]["attempts"][0].keys()
 
 
+@pytest.mark.slow
 def test_a_result_names_its_model_and_refuses_another(monkeypatch):
     with serving(monkeypatch) as server:
         result = begin(text_agent(ChatModel("one", temperature=0)), 1, out="run.json")
@@ -315,6 +318,7 @@ def cut_to(blocks, path="run.json"):
     Path(path).write_text(json.dumps(stored | {"blocks": stored["blocks"][:blocks]}))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("blocks", "whole", "more"), [(0, 0, 9), (0, 30, 0), (1, 200, 70), (2, 550, 5)]
 )

@@ -105,6 +105,7 @@ def test_a_full_disk_keeps_whole_blocks_of_records_and_every_figure(before_the_s
     assert sum(1 for _ in records.read("r.jsonl")) == 200
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lost", ["out", "csv"])
 def test_an_output_that_fails_costs_no_other(lost, before_the_second_block, capsys):
     names = {"out": "r.json", "csv": "r.csv", "plot": "r.svg", "record": "r.jsonl"}

@@ -197,6 +197,7 @@ def test_precision_sizes_the_run_from_deals_that_it_throws_away():
     assert run not in pilot
 
 
+@pytest.mark.slow
 def test_precision_of_a_margin():
     result = arena.play([Careless, "greedy"], QUICK, precision=0.2, precision_of="adjusted_margin")
     low, high = result.to_dict()["agents"][0]["adjusted_margin_ci"]

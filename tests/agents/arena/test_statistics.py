@@ -53,6 +53,7 @@ def test_no_interval_has_zero_width(deals, opponent):
     assert -np.inf < low < high < np.inf
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", simulated_intervals.TRIALS)
 def test_every_kind_of_interval_holds_the_truth(name):
     assert simulated_intervals.held(simulated_intervals.TRIALS[name], 400, seed=0) > 0.92
@@ -165,6 +166,7 @@ def test_a_stock_whose_order_is_known_brings_no_luck():
     assert not luck_of(rules, env._states, [0], False).any()
 
 
+@pytest.mark.slow
 @every_game
 @pytest.mark.parametrize("players", [2, 4])
 def test_the_adjusted_margin_agrees_with_the_raw_one_and_is_steadier(short, players):

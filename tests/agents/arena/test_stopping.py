@@ -74,6 +74,7 @@ def test_a_factory_that_fails(factory):
         arena.play([factory, "greedy"], QUICK, 3, names=NAMES)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("agent", "stop"),
     [(entrants.fails_once, arena.AgentError), (entrants.interrupted_once, arena.Interrupted)],

@@ -29,6 +29,7 @@ def test_tasks_come_back_with_their_indexes():
     assert list(run_tasks(str.upper, "", jobs=2)) == []
 
 
+@pytest.mark.slow
 def test_a_tasks_error_is_raised_and_the_other_workers_are_killed():
     def task(sleeps):
         if sleeps:
@@ -44,6 +45,7 @@ def test_a_tasks_error_is_raised_and_the_other_workers_are_killed():
     assert not psutil.pid_exists(int(Path("pid").read_text()))
 
 
+@pytest.mark.slow
 def test_processes_give_the_result_of_one_though_a_worker_is_killed():
     options = {"rules": QUICK, "deals": 250, "names": list("abc")}
     agents = ["greedy", entrants.kills_a_worker, "random"]
@@ -54,6 +56,7 @@ def test_processes_give_the_result_of_one_though_a_worker_is_killed():
     assert Path("many.jsonl").read_text() == Path("one.jsonl").read_text()
 
 
+@pytest.mark.slow
 def test_an_agent_that_kills_every_worker_is_reported():
     with pytest.raises(
         arena.AgentError, match=r"died while .*kills_every_worker.* deals 0 to 4.*KILL"
@@ -61,6 +64,7 @@ def test_an_agent_that_kills_every_worker_is_reported():
         arena.play([entrants.kills_every_worker, "greedy"], QUICK, 5, jobs=2)
 
 
+@pytest.mark.slow
 def test_an_agent_that_no_worker_can_import_is_reported_with_the_module(monkeypatch):
     module = types.ModuleType("only_here")
     module.Agent = type("Agent", (Careless,), {"__module__": "only_here"})
@@ -114,6 +118,7 @@ def on_ray(*line):
     assert process.returncode == 0, output
 
 
+@pytest.mark.slow
 def test_ray_gives_the_result_of_one_process_though_a_worker_is_killed():
     agents = ["greedy", "support.entrants:kills_a_worker", "random"]
     options = ["--players", "2", "--rule", "rounds=3", "--deals", "250", "--out", "ray.json"]
@@ -126,6 +131,7 @@ def test_ray_gives_the_result_of_one_process_though_a_worker_is_killed():
     assert "No module named 'only_here' (every node needs" in not_loaded
 
 
+@pytest.mark.slow
 def test_ray_trains_the_weights_of_one_process():
     on_ray("train", "--out", "many", "--seeds", "2", *flags())
     train(tiny(seed=1), "one", progress=False)

@@ -39,6 +39,7 @@ def told(rules, deals, finished):
     return whole
 
 
+@pytest.mark.slow
 @every_game
 @pytest.mark.parametrize("kind", [Reader, StatefulReader])
 @pytest.mark.parametrize("seed", [5, [1, 2, 3]])

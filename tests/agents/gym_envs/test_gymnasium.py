@@ -45,6 +45,7 @@ def test_gymnasiums_checker_passes(rules):
     check_env(make(rules, render_mode="ansi").unwrapped)
 
 
+@pytest.mark.slow
 @every_game
 @pytest.mark.parametrize("players", [2, 3, 6])
 def test_the_learner_is_paid_all_that_its_seat_earns(rules, players):
@@ -59,6 +60,7 @@ def test_the_learner_is_paid_all_that_its_seat_earns(rules, players):
     assert seats == set(range(players))
 
 
+@pytest.mark.slow
 def test_a_match_that_ends_before_the_learner_acts_is_dealt_again():
     """With one round at six seats, now and then an earlier seat is dealt a rummy."""
     envs = make(RummyRules(players=6, max_rounds=1), gymnasium.make_vec, num_envs=20_000)

@@ -73,6 +73,7 @@ class Pair:
         return endings
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*render")
 @pytest.mark.parametrize(
     ("rules", "keywords"),

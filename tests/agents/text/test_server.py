@@ -46,6 +46,7 @@ def test_transcripts_keep_prompts_answers_retries_and_tokens_and_no_key(server, 
     assert KEY not in everything_kept(out, err) and "\x1b" not in everything_kept(out, err)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "refusal",
     [
@@ -122,6 +123,7 @@ def test_every_shape_of_answer_is_taken(server, body, text, unfinished):
     assert unfinished in answer.unfinished if unfinished else answer.unfinished is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("status", "body", "said"),
     [
@@ -161,6 +163,7 @@ def test_what_is_no_answer_is_told_in_the_servers_words(server, status, body, sa
     assert caught.value.__context__ is None
 
 
+@pytest.mark.slow
 def test_a_server_that_goes_down_is_no_fault_of_the_models(monkeypatch):
     with serving(monkeypatch):
         model = ChatModel("m", extra_headers={"Connection": "close"})

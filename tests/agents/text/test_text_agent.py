@@ -137,6 +137,7 @@ def test_a_slow_agent_meets_the_same_deals_and_luck_as_a_fast_one(short):
     assert (plans[0].seating(234) == plans[1].seating(2)[34]).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("concurrency", [1, 6])
 @pytest.mark.parametrize("stop", [KeyboardInterrupt, TimeoutError])
 def test_a_resumed_run_pays_for_no_finished_deal_again(concurrency, stop):

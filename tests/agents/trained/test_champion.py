@@ -33,6 +33,7 @@ def test_it_plays_legally_at_every_table_size(rules):
         assert masks[np.arange(len(masks)), actions].all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rules", "opponent", "deals", "margin"),
     [(PayMeRules(), "greedy", 250, 10), (RummyRules(), "expert-v0", 40, 150)],
@@ -43,6 +44,7 @@ def test_the_weights_still_mean_what_they_did(rules, opponent, deals, margin):
     assert result.to_dict()["agents"][0]["margin_ci"][0] > margin
 
 
+@pytest.mark.slow
 def test_it_plays_without_torch_and_training_names_its_extra(tmp_path):
     command = [sys.executable, "-c", WITHOUT_EXTRAS]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)

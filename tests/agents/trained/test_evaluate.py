@@ -27,6 +27,7 @@ def values_of(policy):
     return policy(policy.rules).evaluate(*positions(policy.rules, games=2, steps=3))[1]
 
 
+@pytest.mark.slow
 @every_game
 @pytest.mark.parametrize("kind", ["champion", "cards", "mlp"])
 def test_the_probabilities_cover_the_legal_actions_and_favour_the_move_played(rules, kind):
@@ -54,6 +55,7 @@ def test_it_refuses_what_act_refuses(rules):
         assert str(by_evaluate.value) == str(by_act.value)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", [PayMeRules(rounds=(4,)), RummyRules()], ids=lambda r: r.game)
 @pytest.mark.filterwarnings("error")
 def test_the_champions_value_is_the_rounds_margin_in_points(rules):

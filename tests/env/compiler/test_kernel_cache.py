@@ -74,6 +74,7 @@ def outcome(process):
     return output.strip(), int(errors.splitlines()[-1])
 
 
+@pytest.mark.slow
 def test_two_cold_processes_at_once_leave_a_cache_that_the_next_one_loads(start, tmp_path):
     first, second = map(outcome, [start(), start()])
     assert max(first, second) == ("20", 1) and first[0] == second[0]
@@ -81,6 +82,7 @@ def test_two_cold_processes_at_once_leave_a_cache_that_the_next_one_loads(start,
     assert [path.suffix for path in (tmp_path / "cache").iterdir()] == [".kernel"] * 3
 
 
+@pytest.mark.slow
 def test_a_cached_caller_finds_a_damaged_callee_compiled_again_and_sees_an_edit(start, tmp_path):
     outcome(start())
     (far,) = (tmp_path / "cache").glob("far_*")
@@ -90,6 +92,7 @@ def test_a_cached_caller_finds_a_damaged_callee_compiled_again_and_sees_an_edit(
     assert outcome(start()) == ("30", 1)
 
 
+@pytest.mark.slow
 def test_a_zip_without_sources_loads_what_the_sources_compiled(start, tmp_path):
     outcome(start())
     with zipfile.ZipFile(tmp_path / "app.zip", "w") as archive:
@@ -103,12 +106,14 @@ def test_a_zip_without_sources_loads_what_the_sources_compiled(start, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_kernels_in_main_are_cached_and_can_print(start):
     code = MODULES["inner"].replace("    return far", "    print('at', i)\n    return far")
     code += MODULES["outer"].replace("from inner import near", "") + "run()"
     assert [outcome(start(code)) for _ in range(2)] == [("at 0\n20", 1), ("at 0\n20", 0)]
 
 
+@pytest.mark.slow
 def test_bounds_checks_get_their_own_code_and_raise_through_a_real_call(start):
     code = "import outer\ntry: outer.run(2)\nexcept IndexError: print('refused')"
     outcome(start(NUMBA_BOUNDSCHECK="0"))
@@ -116,10 +121,12 @@ def test_bounds_checks_get_their_own_code_and_raise_through_a_real_call(start):
     assert outcome(start(code, NUMBA_BOUNDSCHECK="1")) == ("refused", 0)
 
 
+@pytest.mark.slow
 def test_a_folder_that_cannot_be_written_only_costs_a_compilation(start):
     assert outcome(start(cache="number.py/cache")) == ("20", 1)
 
 
+@pytest.mark.slow
 def test_no_home_folder_only_costs_a_compilation(start, tmp_path):
     pytest.importorskip("pwd")
     code = """
@@ -157,6 +164,7 @@ def test_a_file_that_is_changed_renamed_or_cannot_be_unpickled_is_a_miss(tmp_pat
     assert cache.read("name") is None
 
 
+@pytest.mark.slow
 def test_importing_compiles_nothing_and_a_game_only_its_own_kernels(start, tmp_path):
     code = """
 import os, paynme_agents, paynme_env

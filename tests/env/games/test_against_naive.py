@@ -60,6 +60,7 @@ def player(style, rng):
     return choose
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", ["sound", "wild", "patient"])
 @pytest.mark.parametrize(
     "rules",
@@ -87,6 +88,7 @@ def test_a_match_goes_as_the_naive_referee_says(rules, style, seeds):
         follow(Game(rules, seed), player(style, random.Random(seed)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", range(24))
 def test_so_does_one_under_any_house_rules(case, seeds):
     for seed in seeds:
@@ -101,6 +103,7 @@ def test_so_does_one_under_any_house_rules(case, seeds):
         follow(Game(rules, seed), player(rng.choice(["sound", "sound", "wild", "patient"]), rng))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("players", [2, 3, 6])
 def test_rummy_from_a_stacked_deck_goes_as_the_naive_referee_says(players, seeds):
     """Few ranks or few suits, so that rummies, cards that fit twice and traps are common."""

@@ -121,6 +121,7 @@ def test_a_view_does_not_change_with_the_cards_that_it_cannot_see(rules):
     assert not np.array_equal(render.picture(one, None), render.picture(other, None))
 
 
+@pytest.mark.slow
 @every_table
 def test_every_position_can_be_shown_and_the_picture_keeps_its_size(rules):
     shapes = set()

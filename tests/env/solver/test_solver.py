@@ -61,12 +61,14 @@ def check_layout(hand, round, table, cost):
     assert melds.arrange(sorted(hand), real(round), table) == layout, where
 
 
+@pytest.mark.slow
 @given(ROUNDS, RANDOMS)
 def test_deadwood_is_the_naive_solvers(round, rng):
     for _ in range(5):
         check_deadwood(hard_hand(rng, round, patch_of_cards(rng)), round)
 
 
+@pytest.mark.slow
 @given(ROUNDS, RANDOMS)
 def test_lay_offs_leave_the_least_cost(round, rng):
     for _ in range(5):
@@ -75,6 +77,7 @@ def test_lay_offs_leave_the_least_cost(round, rng):
         check_layout(hand, round, table, naive.deadwood(hand, round, table))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [(True, False), (True, True), (False, True)], ids=str)
 @pytest.mark.parametrize(
     ("hand", "number"),
@@ -93,6 +96,7 @@ def test_hands_with_very_many_melds(hand, number, options):
     check_deadwood(cards.parse(hand), naive.Round(number, *options))
 
 
+@pytest.mark.slow
 @given(st.integers(1, 11), RANDOMS)
 def test_any_house_rules_give_the_naive_solvers_costs(number, rng):
     round, patch = naive.Round(number, **house_rules(rng)), patch_of_cards(rng)

@@ -77,6 +77,7 @@ def test_an_import_inside_the_task_is_reported_with_the_workers_host():
         delivered(lambda task: __import__("not_installed"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("detail", ["cannot be loaded", threading.Lock], ids=["load", "dump"])
 def test_an_error_that_cannot_travel_comes_as_words(detail):
     class Awkward(Exception):

@@ -99,6 +99,7 @@ def player(style, rng):
     return choose
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [{}, {"oklahoma": True}, {"knock_limit": 4}, {"gin_bonus": 20, "undercut_bonus": 10}],
