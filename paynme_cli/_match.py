@@ -11,11 +11,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from paynme_agents.session import Move, Session
-from paynme_cli._terminal import printable, show
+from paynme_cli._terminal import show
 from paynme_cli.hint import chance_of
 from paynme_env import Game, IllegalActionError, cards, records
 from paynme_env._util.checks import shown
-from paynme_env._util.text import table_lines
+from paynme_env._util.text import printable, table_lines
 from paynme_env.records import Record
 from paynme_env.render._scene import View
 from paynme_env.render._text import scoring, sentence, table

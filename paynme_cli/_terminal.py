@@ -78,7 +78,3 @@ def show(text: str = "") -> None:
     if sys.stdout.isatty() and encoding.lower().startswith("utf") and _takes_colours():
         text = _CARD.sub(_coloured, text)
     print(text.encode(encoding, _ENCODING_ERRORS).decode(encoding))
-
-
-def printable(text: object) -> str:
-    return "".join(c if c.isprintable() else "?" for c in str(text))

@@ -13,10 +13,10 @@ from paynme_agents import arena
 from paynme_agents.base import AGENT_KINDS
 from paynme_agents.registry import slow_signature
 from paynme_cli import _flags
-from paynme_cli._terminal import printable
 from paynme_env import Rules
 from paynme_env._util.files import Failures, check_writable, is_stream, write_atomically
 from paynme_env._util.signals import stop_deferred
+from paynme_env._util.text import printable
 
 _IN_THE_FILE = ("game", "rules", "players", "rule", "seed", "deals", "precision", "no_luck", "out")
 _SCREEN = "standard output"

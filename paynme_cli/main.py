@@ -16,7 +16,8 @@ from collections.abc import Iterator, Sequence
 from typing import NoReturn
 
 from paynme_cli._terminal import tolerant_output
-from paynme_env._util.signals import exit_status, stoppable
+from paynme_env._util.signals import signal_of, stoppable
+from paynme_env._util.text import printable
 
 COMMANDS = {
     "train": "train an agent, or resume a run",
@@ -39,9 +40,8 @@ _LESS_MEMORY = "in training, lower --num-envs, --rollout-steps or --batch-size; 
 
 
 def _complain(message: object) -> None:
-    line = "".join(c if c.isprintable() else " " for c in str(message))
     with contextlib.suppress(OSError):
-        print(f"paynme: {line}", file=sys.stderr)
+        print(printable(f"paynme: {message}", " "), file=sys.stderr)
     for stream in filter(None, (sys.stdout, sys.stderr)):
         try:
             stream.flush()
@@ -84,16 +84,10 @@ def _importing_from_here() -> Iterator[None]:
         yield
 
 
-@contextlib.contextmanager
-def _warnings_as_lines() -> Iterator[None]:
-    with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *where, **more: _complain(f"warning: {message}")
-        yield
-
-
 def main(argv: Sequence[str] | None = None) -> int:
     try:
-        with stoppable(), _importing_from_here(), tolerant_output(), _warnings_as_lines():
+        with stoppable(), _importing_from_here(), tolerant_output(), warnings.catch_warnings():
+            warnings.showwarning = lambda message, *where, **more: _complain(f"warning: {message}")
             return _run(sys.argv[1:] if argv is None else argv)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -110,5 +104,5 @@ def main(argv: Sequence[str] | None = None) -> int:
         _complain_of_memory(words[0])
     except KeyboardInterrupt as stop:
         _complain("interrupted")
-        return exit_status(stop)
+        return 128 + signal_of(stop)
     return MISTAKE

@@ -3,16 +3,16 @@
 import argparse
 import contextlib
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 
 from paynme_agents.registry import is_built_in
 from paynme_agents.session import PERSON, Session, persons_seat
 from paynme_cli import _flags
 from paynme_cli._match import Match, SaveFile, only_record
-from paynme_cli._terminal import command_line, printable, show
+from paynme_cli._terminal import command_line, show
 from paynme_env import Game
 from paynme_env._util.signals import Stopped
+from paynme_env._util.text import printable
 from paynme_env.records import Record
 
 _OPPONENT = "expert"
@@ -85,10 +85,6 @@ def _resumed(record: Record, arguments: argparse.Namespace) -> Session:
     return Session.resume(record, seat, named)
 
 
-def _others(names: Sequence[str], seat: int) -> list[str]:
-    return [*names[:seat], *names[seat + 1 :]]
-
-
 def _one_each(named: list[str], seats: int) -> list[str]:
     if len(named) not in (1, seats):
         counts = "1 agent" if seats == 1 else f"1 agent or {seats}"
@@ -116,13 +112,9 @@ def _save_at_the_end(session: Session, file: SaveFile) -> None:
         print("The match could not be saved. Keep this line in a file:", file=sys.stderr)
         print(session.record.to_json())
         raise
-    opponents = _others(session.record.players, session.seat)
+    opponents = [name for seat, name in enumerate(session.record.players) if seat != session.seat]
     again = [] if all(map(is_built_in, opponents)) else opponents
-    words = (
-        ["replay", str(file.path)] if session.over else ["play", "--resume", str(file.path), *again]
-    )
-    show(
-        printable(
-            f"Saved. To {'watch it' if session.over else 'go on'}: paynme {command_line(words)}"
-        )
-    )
+    aim, words = "go on", ["play", "--resume", str(file.path), *again]
+    if session.over:
+        aim, words = "watch it", ["replay", str(file.path)]
+    show(printable(f"Saved. To {aim}: paynme {command_line(words)}"))

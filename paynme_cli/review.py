@@ -32,14 +32,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     _flags.add_json(parser)
 
 
-def _chosen(file: str, wanted: int) -> Record:
-    return next(
-        found
-        for place, found in matches_up_to(file, wanted)
-        if place == wanted and isinstance(found, Record)
-    )
-
-
 def _places(record: Record, numbers: list[int]) -> list[int]:
     """Of the finished rounds with these numbers, which are those that `paynme replay` shows."""
     finished = [result.number for result in record._results()]
@@ -52,11 +44,11 @@ def _places(record: Record, numbers: list[int]) -> list[int]:
 
 def run(arguments: argparse.Namespace) -> None:
     check_rules = _flags.rules_check(arguments)
-    record = _chosen(arguments.file, arguments.match)
+    matches = matches_up_to(arguments.file, arguments.match)
+    record = next(found for place, found in matches if place == arguments.match)
+    assert isinstance(record, Record)  # a fault in that line was raised
     check_rules(record.rules, arguments.match)
-    seat = arguments.seat
-    if seat is None:
-        seat = persons_seat(record)
+    seat = persons_seat(record) if arguments.seat is None else arguments.seat
     rounds = arguments.round and _places(record, arguments.round)
     with tqdm(unit=" decisions", leave=False, disable=not sys.stderr.isatty()) as bar:
 

@@ -1,8 +1,6 @@
 """`paynme solve`: a hand's best melds, its deadwood, and the cost after each discard."""
 
 import argparse
-import dataclasses
-import itertools
 import json
 import os
 import sys
@@ -15,7 +13,7 @@ from paynme_env import Layout, Rules, cards, melds
 from paynme_env._util.text import LineError, numbered_lines, table_lines
 from paynme_env.render._scene import groups_of
 from paynme_env.render._text import grouped, marked
-from paynme_env.rules import words_of
+from paynme_env.rules import at_every_size, words_of
 
 _LONGEST_LINE = 10_000
 _DECORATION = str.maketrans("\"'[]()*|", " " * 8)  # a spreadsheet's quotes, and our own marks
@@ -87,21 +85,13 @@ def _possible_hand(typed: str, rules: Rules) -> list[int]:
         raise ValueError(f"a hand has 1 to {melds.MAX_HAND} cards, not {len(hand)}")
     for card, count in Counter(hand).items():
         if count > (copies := rules.deck.count(card)):
-            larger = next((r for r in _larger_tables(rules) if r.deck.count(card) >= count), None)
+            larger = next((r for r in at_every_size(rules) if r.deck.count(card) >= count), None)
             raise ValueError(
                 f"the hand holds {count} of {cards.NAMES[card]}, but {rules.title} for "
                 f"{rules.players} players has {copies or 'none'}"
                 + (f": --players {larger.players} has enough decks" if larger else "")
             )
     return hand
-
-
-def _larger_tables(rules: Rules) -> Iterator[Rules]:
-    for players in itertools.count(rules.players + 1):
-        try:
-            yield dataclasses.replace(rules, players=players)
-        except ValueError:
-            return
 
 
 def _report(hand: list[int], rules: Rules, arguments: argparse.Namespace, **where: int) -> None:

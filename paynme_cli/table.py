@@ -6,9 +6,9 @@ import threading
 import webbrowser
 from pathlib import Path
 
-from paynme_cli._terminal import printable
 from paynme_env._registry import rules_from_file
 from paynme_env._util.imports import require
+from paynme_env._util.text import printable
 
 _MATCHES = Path("paynme-matches")
 

@@ -17,8 +17,6 @@ from paynme_env._rulebook import RoundResult, Snapshot
 from paynme_env._util.checks import seed_or_random, shown, whole_number
 from paynme_env.rules import Rules, checked_rules
 
-__all__ = ["Deal", "Game", "IllegalActionError", "Snapshot"]
-
 _PLAIN_IDS = (int, np.int64)
 _SEATS = [np.array([seat], np.int64) for seat in range(MAX_SEATS)]
 

@@ -9,30 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from paynme_env import cards
 from paynme_env._core.bits import pack
-from paynme_env._core.solver import entries
+from paynme_env._core.solver import entries, types
 from paynme_env._core.solver.layout import LAYOUT
 from paynme_env._core.solver.meld_rules import MAX_HAND
-from paynme_env._core.solver.types import (
-    Layout,
-    Meld,
-    MeldRules,
-    load_layout,
-    store_rules,
-    store_table,
-)
+from paynme_env._core.solver.types import Layout, Meld, MeldRules
 from paynme_env._util.checks import for_kernel, integer_array, shown
 from paynme_env.cards import JOKER, NAMES, NUM_CARDS
-
-__all__ = [
-    "MAX_HAND",
-    "Layout",
-    "Meld",
-    "MeldRules",
-    "arrange",
-    "card_costs",
-    "deadwood",
-    "deadwood_after_discard",
-]
 
 
 def deadwood(counts: ArrayLike, rules: MeldRules) -> NDArray[np.int16]:
@@ -73,8 +55,8 @@ def arrange(hand: cards.CardsLike, rules: MeldRules, table: Iterable[Meld] = ())
     if not isinstance(table, Iterable):
         raise ValueError(f"the table must be a sequence of Meld objects, not {shown(table)}")
     given, stored = tuple(table), np.zeros(1, LAYOUT)
-    entries.arrange(*pack(held), store_rules(rules), store_table(given, rules), stored)
-    layout = load_layout(stored[0], held, rules.free_sets)
+    entries.arrange(*pack(held), types.store_rules(rules), types.store_table(given, rules), stored)
+    layout = types.load_layout(stored[0], held, rules.free_sets)
     pairs = zip(given, layout.table, strict=True)
     return dataclasses.replace(
         layout, table=tuple(old if old.cards == new.cards else new for old, new in pairs)
@@ -108,7 +90,7 @@ def _solve(
     if hands.itemsize > 1 and hands.size and (hands.min() < 0 or hands.max() > MAX_HAND):
         narrow = np.where((hands < 0) | (hands > MAX_HAND), MAX_HAND + 1, hands)  # must not wrap
     out = np.empty((len(hands), *shape), np.int16)
-    bad = loop(for_kernel(narrow, np.int8), store_rules(_checked(rules)), out)
+    bad = loop(for_kernel(narrow, np.int8), types.store_rules(_checked(rules)), out)
     if bad != entries.ALL_GOOD:
         _check_hand(hands[bad], rules, f"hand {bad}" if array.ndim > 1 else "the hand")
     return out.reshape(array.shape[:-1] + shape)

@@ -1,10 +1,12 @@
 """What the rules of every game offer: options, actions and the observation's layout."""
 
 import abc
+import contextlib
 import dataclasses
 import functools
 import itertools
 from collections.abc import Mapping, Set
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -13,13 +15,12 @@ from numpy.typing import ArrayLike, NDArray
 from paynme_env import cards
 from paynme_env._core.engine import Compiled, Engine
 from paynme_env._core.features import OwnFeatures
+from paynme_env._core.solver.meld_rules import PIPS
 from paynme_env._core.solver.types import Meld, MeldRules
-from paynme_env._core.state import PHASES
+from paynme_env._core.state import MAX_SEATS, PHASES
 from paynme_env._core.view import Decoded, ObservationLayout
-from paynme_env._rulebook import Actions, RoundResult, Words, card_list
+from paynme_env._rulebook import Actions, RoundResult, Words
 from paynme_env._util.checks import flag, shown, whole_number
-
-__all__ = ["INT16_MAX", "RoundResult", "Rules", "card_list", "checked_rules"]
 
 INT16_MAX = 2**15 - 1
 _HOUSE_RULE = "house rule"
@@ -240,6 +241,47 @@ class Rules(abc.ABC):
 
     def __getstate__(self) -> dict[str, Any]:
         return dataclasses.asdict(self)
+
+
+class OneDeckRules(Rules):
+    """Of a game with 52 cards, none of them wild, in which a card costs its number."""
+
+    @property
+    def deck(self) -> tuple[int, ...]:
+        return tuple(range(cards.JOKER))
+
+    def meld_rules(self, round: int = 1) -> MeldRules:
+        whole_number("the round", round, 1, INT16_MAX)
+        return MeldRules(costs=PIPS)
+
+
+def engine_of(name: str, engine: ModuleType, observation: ModuleType, *more: Any) -> Engine:
+    """From a game's two modules. Every game names their contents alike."""
+    return Engine(
+        name,
+        engine.STATE,
+        engine.OPTIONS,
+        engine.NUM_ACTIONS,
+        observation.HEAD_FIELDS,
+        observation.SEAT_FIELDS,
+        engine.start_round,
+        engine.play,
+        engine.update_legal,
+        observation.observe,
+        observation.read,
+        observation.list_unseen,
+        *more,
+    )
+
+
+@functools.lru_cache(maxsize=16)
+def at_every_size(rules: Rules) -> tuple[Rules, ...]:
+    """The same rules for each number of players that they allow, the fewest first."""
+    tables = []
+    for players in range(2, MAX_SEATS + 1):
+        with contextlib.suppress(ValueError):
+            tables.append(dataclasses.replace(rules, players=players))
+    return tuple(tables)
 
 
 def checked_rules(rules: object) -> Rules:

@@ -1,7 +1,7 @@
 """All that the page may ask. Asking twice never does anything twice, so the page may retry."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,25 +14,10 @@ from paynme_env._util.checks import shown, whole_number
 from paynme_env.records import Mark, Record
 from paynme_env.render._scene import View
 from paynme_env.rules import words_of
-from paynme_web import _coaching, _scenes
+from paynme_web import _coaching, _offer, _scenes
 from paynme_web._files import PAGE_SIZE, UPLOAD_LIMIT, Files
 from paynme_web._matches import TAKEN_OVER, Matches, check_open, is_open, version
-from paynme_web._offer import (
-    Analysis,
-    Asked,
-    Choice,
-    Frame,
-    Match,
-    NewMatch,
-    Offer,
-    Page,
-    Reveal,
-    Review,
-    Source,
-    TakeOver,
-    Turn,
-)
-from paynme_web._offer import Move as AskedMove
+from paynme_web._offer import Offer
 from paynme_web._scenes import Timeline, timeline
 
 Answer = dict[str, Any]
@@ -53,7 +38,8 @@ def _state(session: Session) -> dict[str, Any]:
     showdown = None
     if game.round_done:
         step = line.last_step - (not game.done)
-        showdown = _scenes.drawn(line.scene(view, step)), _log(line, view, line.place_of(step))
+        log = _log(view, line.moves(line.place_of(step)))
+        showdown = {"scene": _scenes.drawn(line.scene(view, step)), "log": log}
     return {
         "version": version(record),
         "seat": session.seat,
@@ -61,8 +47,8 @@ def _state(session: Session) -> dict[str, Any]:
         "winners": game.winners,
         "your_turn": session.persons_turn,
         "scene": _scenes.drawn(line.scene(view, line.last_step)),
-        "log": _log(line, view, place),
-        "showdown": showdown and {"scene": showdown[0], "log": showdown[1]},
+        "log": _log(view, line.moves(place)),
+        "showdown": showdown,
         "moves": _legal_moves(session, bool(way_out)) if session.persons_turn else [],
         "way_out": way_out,
         "can_undo": session.can_undo,
@@ -72,8 +58,8 @@ def _state(session: Session) -> dict[str, Any]:
     }
 
 
-def _log(line: Timeline, view: View, place: int) -> list[dict[str, Any]]:
-    return [_scenes.told(view, move.before, move.after, move.action) for move in line.moves(place)]
+def _log(view: View, moves: Iterable[Move]) -> list[dict[str, Any]]:
+    return [_scenes.told(view, move.before, move.after, move.action) for move in moves]
 
 
 def _legal_moves(session: Session, can_go_out: bool) -> list[dict[str, Any]]:
@@ -103,7 +89,7 @@ def _frame(
     step = min(step, line.last_step)
     view, place = View.of(line.game(0), seat, line.record.players), line.place_of(step)
     scene, moves = line.scene(view, step), list(line.moves(place))
-    log = [_scenes.told(view, move.before, move.after, move.action) for move in moves]
+    log = _log(view, moves)
     seen = [index for index, move in enumerate(moves) if view.sees(move.before.player)]
     if judge and seen:
         for index, opinion in zip(seen, _opinions(judge, [moves[i] for i in seen]), strict=True):
@@ -158,17 +144,17 @@ class Api:
 
     # Choosing:
 
-    def games(self, asked: Asked) -> Answer:
+    def games(self, asked: _offer.Asked) -> Answer:
         return {"games": self.offer.games()}
 
-    def rules(self, asked: Choice) -> Answer:
+    def rules(self, asked: _offer.Choice) -> Answer:
         return self.offer.about(self.offer.rules(asked))
 
-    def library(self, asked: Asked) -> Answer:
+    def library(self, asked: _offer.Asked) -> Answer:
         files = self.files.listed()
         return {"matches": self.matches.listed(), "files": files, "upload_limit": UPLOAD_LIMIT}
 
-    def page(self, asked: Page) -> Answer:
+    def page(self, asked: _offer.Page) -> Answer:
         name, count, found = self.files.page(asked.file, asked.start)
         matches = [self._summary(record) for record in found]
         return {"name": name, "count": count, "page_size": PAGE_SIZE, "matches": matches}
@@ -181,25 +167,25 @@ class Api:
 
     # Playing:
 
-    def start(self, asked: NewMatch) -> Answer:
+    def start(self, asked: _offer.NewMatch) -> Answer:
         rules = self.offer.rules(asked.choice)
         names = [PERSON, *self.offer.checked(rules, asked.opponents)]
         self.matches.start(asked.match, Game(rules).record(names))
         return {}
 
-    def state(self, asked: Match) -> Answer:
+    def state(self, asked: _offer.Match) -> Answer:
         return self._after(asked.match, None, lambda session: None)
 
-    def version(self, asked: Match) -> Answer:
+    def version(self, asked: _offer.Match) -> Answer:
         return {"version": version(self.matches.record(asked.match))}
 
-    def move(self, asked: AskedMove) -> Answer:
+    def move(self, asked: _offer.Move) -> Answer:
         return self._after(asked.match, asked.version, lambda s: s.person_moves(asked.move))
 
-    def advance(self, asked: Turn) -> Answer:
+    def advance(self, asked: _offer.Turn) -> Answer:
         return self._after(asked.match, asked.version, Session.agent_moves)
 
-    def undo(self, asked: Turn) -> Answer:
+    def undo(self, asked: _offer.Turn) -> Answer:
         return self._after(asked.match, asked.version, Session.undo)
 
     def _after(self, match: str, at: str | None, change: Callable[[Session], object]) -> Answer:
@@ -207,13 +193,13 @@ class Api:
             change(session)
             return _state(session) | {"title": self.offer.title(session.record.rules)}
 
-    def reveal(self, asked: Reveal) -> Answer:
+    def reveal(self, asked: _offer.Reveal) -> Answer:
         self.matches.reveal(asked.match, asked.what)
         return {}
 
     # Replaying:
 
-    def _record(self, source: Source, seat: int | None) -> Record:
+    def _record(self, source: _offer.Source, seat: int | None) -> Record:
         """To be seen from a seat, or with None in full."""
         if source.match is None:
             return self.files.record(source.file or "", source.index)
@@ -222,7 +208,7 @@ class Api:
             check_open(record, "cards")
         return record
 
-    def frame(self, asked: Frame) -> Answer:
+    def frame(self, asked: _offer.Frame) -> Answer:
         source, seat = asked.source, None if isinstance(asked.seat, str) else asked.seat
         if asked.seat == "own" and source.match is not None:
             seat = persons_seat(self.matches.record(source.match))
@@ -241,7 +227,7 @@ class Api:
             "stand_ins": self.offer.stand_ins(record),
         }
 
-    def take_over(self, asked: TakeOver) -> Answer:
+    def take_over(self, asked: _offer.TakeOver) -> Answer:
         """The new match has the same deals, so it tells what an unfinished one hides."""
         record = self._record(asked.source, None)
         move = whole_number("the move", asked.move, 0, len(record.actions))
@@ -256,17 +242,17 @@ class Api:
 
     # The coach:
 
-    def hint(self, asked: Turn) -> Answer:
+    def hint(self, asked: _offer.Turn) -> Answer:
         with self.matches.session(asked.match, asked.version) as session:
             game, seat, may_ask = session.game, session.seat, session.persons_turn
         if not may_ask:
             raise ValueError("a hint is for your own turn")
         return _coaching.hint(game.rules, game.observe(seat), game.snapshot().pile)
 
-    def review(self, asked: Review) -> Answer:
+    def review(self, asked: _offer.Review) -> Answer:
         return _coaching.reviewed(self._record(asked.source, asked.seat), asked.seat, asked.place)
 
-    def analyse(self, asked: Analysis) -> Answer:
+    def analyse(self, asked: _offer.Analysis) -> Answer:
         rules = self.offer.rules(asked.choice)
         for name in asked.position.keys() - Position.fields_in(rules):
             raise ValueError(f"a position of {rules.title} has no {shown(name)}")

@@ -16,14 +16,8 @@ from paynme_env import records
 from paynme_env._util.checks import shown
 from paynme_env.records import Mark, Record
 from paynme_env.render._scene import plain_name
-from paynme_web._files import (
-    LONGEST_RECORD,
-    MATCH_NAME,
-    HiddenError,
-    NotFoundError,
-    StaleError,
-    first_record,
-)
+from paynme_web import _files
+from paynme_web._files import LONGEST_RECORD, MATCH_NAME
 from paynme_web._offer import Offer
 from paynme_web._scenes import timeline
 
@@ -62,7 +56,7 @@ class Matches:
     def record(self, match: str) -> Record:
         path = self._path(match)
         if path.is_symlink() or not path.is_file():
-            raise NotFoundError(f"there is no match {match}")
+            raise _files.NotFoundError(f"there is no match {match}")
         with path.open("rb") as file:
             return _parsed(file.read(LONGEST_RECORD + 1))
 
@@ -85,7 +79,7 @@ class Matches:
         with self._locks[path]:
             record = self.record(match)
             if at not in (None, version(record)):
-                raise StaleError("the match has moved on")
+                raise _files.StaleError("the match has moved on")
             session = self._sessions.pop(match, None)
             if session is None or session.record != record:
                 seat = persons_seat(record)
@@ -114,7 +108,7 @@ class Matches:
 
     def _path(self, match: str) -> Path:
         if not MATCH_NAME.fullmatch(match):
-            raise NotFoundError(f"{shown(match)} is not the name of a match")
+            raise _files.NotFoundError(f"{shown(match)} is not the name of a match")
         return self._folder / f"{match}.jsonl"
 
 
@@ -125,14 +119,14 @@ def is_open(record: Record, what: str) -> bool:
 
 def check_open(record: Record, what: str) -> None:
     if not is_open(record, what):
-        raise HiddenError("the match is not finished, so that needs a confirmation")
+        raise _files.HiddenError("the match is not finished, so that needs a confirmation")
 
 
 @functools.lru_cache(maxsize=1024)
 def _parsed(data: bytes) -> Record:
     if len(data) > LONGEST_RECORD or len(data.strip().splitlines()) != 1:
         raise ValueError("the file does not hold one match: open it with --open")
-    return first_record(io.BufferedReader(io.BytesIO(data)), "the file")
+    return _files.first_record(io.BufferedReader(io.BytesIO(data)), "the file")
 
 
 @functools.lru_cache(maxsize=1024)

@@ -1,6 +1,5 @@
 """What the page may send, and the games and agents that it may choose from."""
 
-import contextlib
 import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal
@@ -11,10 +10,10 @@ from paynme_agents.advice import Position
 from paynme_agents.registry import as_stored, built_in_agents, is_built_in, make_agent, resolve
 from paynme_agents.trained import TrainedAgent, TrainedPolicy
 from paynme_env import Rules, cards, rules_from_dict
-from paynme_env._core.state import MAX_SEATS
 from paynme_env._registry import GAMES, named_games, option_values
 from paynme_env._util.checks import shown
 from paynme_env.records import Record
+from paynme_env.rules import at_every_size
 from paynme_web._scenes import lesson
 
 _STAND_IN = "expert"
@@ -119,7 +118,7 @@ class Offer:
                 "game": name,
                 "title": title,
                 "players": rules.players,
-                "seats": _seat_counts(rules),
+                "seats": [table.players for table in at_every_size(rules)],
                 "options": _options(rules),
             }
             for name, (title, rules) in self._tables.items()
@@ -200,14 +199,6 @@ class Offer:
             except ValueError:  # it was trained at another game, or for another number of seats
                 return False
         return True
-
-
-def _seat_counts(rules: Rules) -> list[int]:
-    counts = []
-    for players in range(2, MAX_SEATS + 1):
-        with contextlib.suppress(ValueError):
-            counts.append(dataclasses.replace(rules, players=players).players)
-    return counts
 
 
 def _options(rules: Rules) -> dict[str, bool | str]:

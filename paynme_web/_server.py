@@ -27,15 +27,9 @@ from paynme_env import Rules
 from paynme_env._core.compiler.jit import kernels_compiled
 from paynme_env._util.checks import whole_number
 from paynme_env._util.files import claimed
+from paynme_web import _files
 from paynme_web._api import CALLS, Api
-from paynme_web._files import (
-    UPLOAD_LIMIT,
-    Files,
-    HiddenError,
-    NotFoundError,
-    StaleError,
-    TooLargeError,
-)
+from paynme_web._files import UPLOAD_LIMIT, Files
 from paynme_web._matches import Matches
 from paynme_web._offer import Offer
 
@@ -52,10 +46,10 @@ PAGE = Path(__file__).with_name("page")
 _CALL_LIMIT = 2**16
 _REFUSED = ValueError, OSError, ImportError, RecursionError, msgspec.DecodeError, ClientDisconnect
 _STATUS: dict[type, int] = {
-    HiddenError: 403,
-    NotFoundError: 404,
-    StaleError: 409,
-    TooLargeError: 413,
+    _files.HiddenError: 403,
+    _files.NotFoundError: 404,
+    _files.StaleError: 409,
+    _files.TooLargeError: 413,
 }
 _CONTENT_TYPES = {
     ".html": "text/html; charset=utf-8",
@@ -143,7 +137,7 @@ async def _body(request: Request, limit: int) -> bytes:
     async for chunk in request.stream():
         body += chunk
         if len(body) > limit:
-            raise TooLargeError(f"this is over the limit of {limit:,} bytes")
+            raise _files.TooLargeError(f"this is over the limit of {limit:,} bytes")
     return bytes(body)
 
 

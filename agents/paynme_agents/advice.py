@@ -25,9 +25,6 @@ from paynme_env._util.checks import shown, whole_number
 from paynme_env.cards import CardsLike
 from paynme_env.rules import checked_rules
 
-__all__ = ["Move", "Position", "advise", "is_placed_by_chance", "ranks_by_chance"]
-
-
 # From a real table to an observation.
 
 

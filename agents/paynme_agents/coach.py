@@ -1,7 +1,6 @@
 """Hints that give their reasons, and sharpen while the player looks. See docs/coach.md."""
 
 import functools
-import numbers
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -9,24 +8,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from paynme_agents.advice import (
-    FEWEST_DEALS,
-    Move,
-    Position,
-    Ranking,
-    decision_at,
-    is_placed_by_chance,
-)
+from paynme_agents import advice
+from paynme_agents.advice import Move, Position, Ranking
 from paynme_agents.playouts import Decision
 from paynme_env import Game, Rules, cards, melds
 from paynme_env._core.solver.types import Meld, MeldRules
 from paynme_env._core.state import DRAW_DISCARD, DRAW_STOCK
 from paynme_env._rulebook import counted
-from paynme_env._util.checks import MAX_SEED, seed_or_random, shown
+from paynme_env._util.checks import MAX_SEED, is_number, seed_or_random, shown
 from paynme_env.cards import CardsLike
 from paynme_env.rules import words_of
-
-__all__ = ["AdvisedMove", "Coach", "Hint"]
 
 _SINGLES = np.eye(cards.NUM_CARDS, dtype=np.int64)
 _MOST_NAMED = 10  # live cards in one sentence
@@ -73,7 +64,7 @@ class Coach:
         *,
         pile: CardsLike | None = None,
     ) -> None:
-        decision = decision_at(rules, observation, pile)
+        decision = advice.decision_at(rules, observation, pile)
         self._rules, self._rng = rules, np.random.default_rng(seed_or_random(seed))
         reasons = Reasons(decision)
         self._reasons = {action: reasons.of(action) for action in decision.actions}
@@ -112,12 +103,11 @@ class Coach:
         The first hint under new rules also fits the chance of winning. That takes most of a second
         for eight players with 14 cards.
         """
-        is_number = isinstance(seconds, numbers.Real) and not isinstance(seconds, bool)
-        if not (is_number and seconds >= 0):
+        if not (is_number(seconds) and seconds >= 0):
             raise ValueError(f"seconds must be a number of 0 or more, not {shown(seconds)}")
         start, ranking = time.monotonic(), self._ranking
         while self._hint is None or not self._hint.done:
-            ranking.add(FEWEST_DEALS, int(self._rng.integers(MAX_SEED)))
+            ranking.add(advice.FEWEST_DEALS, int(self._rng.integers(MAX_SEED)))
             out_of_time = time.monotonic() - start >= seconds
             if out_of_time or ranking.deals % _ENOUGH_DEALS == 0 or len(self._reasons) == 1:
                 self._hint = self._hint_so_far()
@@ -141,9 +131,8 @@ class Coach:
 
     def _behind(self, move: Move) -> tuple[float, float]:
         """In the measure that sets its place."""
-        return (
-            move.win_behind if is_placed_by_chance(move, self._ranking.by_chance) else move.behind
-        )
+        by_chance = advice.is_placed_by_chance(move, self._ranking.by_chance)
+        return move.win_behind if by_chance else move.behind
 
 
 class Reasons:

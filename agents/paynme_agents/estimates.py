@@ -10,8 +10,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from paynme_env._util.checks import whole_number
 
-__all__ = ["Estimate", "across_seeds", "mean", "plot", "rate", "slope"]
-
 Z = 1.959963984540054
 _ENDLESS = (-math.inf, math.inf)
 _MOST_PLAYERS = 1000

@@ -12,8 +12,6 @@ from paynme_agents.base import Context, Factory, checked_mask
 from paynme_env import Event, Rules, open_spiel
 from paynme_env._util.checks import seed_or_random, shown
 
-__all__ = ["open_spiel_agent"]
-
 MakeBot = Callable[[Any, int], Any]
 
 

@@ -10,17 +10,15 @@ from typing import Any
 
 from paynme_agents import arena
 from paynme_agents._core.profile import PROFILES, Protocol
-from paynme_agents.arena._outputs import FilePath
 from paynme_agents.arena._report import interval_of_rate, labels, signed_interval
 from paynme_agents.arena._resuming import rest_of
 from paynme_agents.arena._run import Run, Running
 from paynme_agents.registry import AgentSpec, has_weights, identify, is_stored_as, name_of, resolve
 from paynme_env._registry import game_name
 from paynme_env._util.checks import shown, whole_number
+from paynme_env._util.files import FilePath
 from paynme_env._util.text import table_lines
 from paynme_env.records import Identity
-
-__all__ = ["Protocol", "Rating", "protocols", "published", "rate"]
 
 
 def protocols() -> dict[str, Protocol]:

@@ -24,8 +24,6 @@ from paynme_env.render._scene import View
 from paynme_env.render._text import table
 from paynme_env.rules import INT16_MAX
 
-__all__ = ["Mistake", "Review", "review"]
-
 _MOST_LISTED = 1_000_000
 
 

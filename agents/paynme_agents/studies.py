@@ -20,9 +20,6 @@ from paynme_env._core.view import Decoded
 from paynme_env._util.checks import seed_or_random, shown, whole_number
 from paynme_env.rules import checked_rules
 
-__all__ = ["Comparison", "Matches", "Positions", "compare", "except_that", "play", "positions"]
-
-
 # Variants: an agent that plays as another does, but for one habit
 
 

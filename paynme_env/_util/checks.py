@@ -29,9 +29,12 @@ def whole_number(name: str, value: Any, low: int, high: int) -> int:
     return int(value)
 
 
+def is_number(value: Any) -> bool:
+    return isinstance(value, numbers.Real) and not isinstance(value, bool)
+
+
 def penalty(value: Any) -> float:
-    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    if not is_number or not 0 <= value <= _MOST_PENALTY:
+    if not is_number(value) or not 0 <= value <= _MOST_PENALTY:
         limits = f"from 0 to {_MOST_PENALTY:,}, which is subtracted"
         raise ValueError(f"illegal_penalty must be a number {limits}, not {shown(value)}")
     return float(value)

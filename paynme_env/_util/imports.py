@@ -1,6 +1,7 @@
 """Importing by name: the libraries of an extra, and code that the user names."""
 
 import importlib
+import pkgutil
 import re
 from types import ModuleType
 from typing import Any
@@ -32,11 +33,7 @@ def split_network(name: str) -> tuple[str, str | None]:
 
 
 def imported(kind: str, path: str) -> Any:
-    module, _, name = path.strip().partition(":")
     try:
-        found = importlib.import_module(module)
-        for part in name.split("."):
-            found = getattr(found, part)
+        return pkgutil.resolve_name(path.strip())
     except Exception as error:
         raise ValueError(f"cannot load {kind} {path}: {type(error).__name__}: {error}") from error
-    return found

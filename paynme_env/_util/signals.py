@@ -30,10 +30,6 @@ def signal_of(stop: KeyboardInterrupt) -> int:
     return stop.signal if isinstance(stop, Stopped) else signal.SIGINT
 
 
-def exit_status(stop: KeyboardInterrupt) -> int:
-    return 128 + signal_of(stop)
-
-
 @contextlib.contextmanager
 def handling(handlers: dict[int, Handler]) -> Iterator[None]:
     """Set the handlers for a block. Off the main thread, where none would run, it does nothing."""

@@ -3,6 +3,7 @@
 import io
 import itertools
 import os
+import re
 import tomllib
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 
 _ENCODING = "utf-8-sig"  # UTF-8, with or without a byte-order mark
 _NOT_UTF_8 = "not text in UTF-8: it is damaged, or was saved in another encoding, such as UTF-16"
+_UNDECODED = re.compile(r"[\udc80-\udcff]")  # as `surrogateescape` keeps a bad byte
 _LARGEST_TOML = 2**20
 _SIDES = {"<": "left", ">": "right"}
 
@@ -45,18 +47,15 @@ def all_lines(file: io.BufferedReader, longest: int) -> Iterator[tuple[int, str,
                 yield number, line, f"the line has over {longest:,} characters"
                 while line and not line.endswith("\n"):
                     line = text.readline(longest)
-            elif "\0" in line or not _is_decoded(line):
+            elif "\0" in line or (not line.isascii() and _UNDECODED.search(line)):
                 yield number, line, f"this is {_NOT_UTF_8}"
             elif line := line.lstrip("\ufeff").strip():  # joined files have marks in the middle
                 yield number, line, ""
 
 
-def _is_decoded(line: str) -> bool:
-    try:
-        line.encode()
-    except UnicodeEncodeError:
-        return False
-    return True
+def printable(text: object, stand_in: str = "?") -> str:
+    """With nothing that a terminal would act on."""
+    return "".join(c if c.isprintable() else stand_in for c in str(text))
 
 
 def read_toml(path: str | os.PathLike[str], holds: str) -> dict[str, Any]:

@@ -16,8 +16,6 @@ from paynme_env._util.imports import require
 from paynme_env.open_spiel._resampling import history_from
 from paynme_env.rules import Rules, checked_rules
 
-__all__ = ["load", "state_from"]
-
 
 def load(rules: Rules, reward: str = "margin") -> Any:
     """A `pyspiel.Game` of whole matches, with our action ids and observations.

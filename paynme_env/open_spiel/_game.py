@@ -1,6 +1,5 @@
 """The classes that OpenSpiel sees. Importing this registers every game with it."""
 
-import contextlib
 import dataclasses
 import functools
 import json
@@ -18,7 +17,7 @@ from paynme_env._registry import GAMES
 from paynme_env._util.checks import shown, whole_number
 from paynme_env.open_spiel._match import DRAW, FIRST_DEALER, MOVE, NOTHING, Match, outcome_name
 from paynme_env.open_spiel._resampling import resample
-from paynme_env.rules import Rules
+from paynme_env.rules import Rules, at_every_size
 
 _CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
 _DEALING = "The cards are being dealt."
@@ -200,21 +199,12 @@ def _from_parameters(kind: type[Rules], parameters: Mapping[str, Any]) -> SpielG
     return SpielGame(kind(**options), reward)
 
 
-@functools.cache
-def _player_counts(kind: type[Rules]) -> list[int]:
-    counts = []
-    for players in range(2, kind._engine.state["seats"].shape[0] + 1):
-        with contextlib.suppress(ValueError):
-            counts.append(kind(players=players).players)
-    return counts
-
-
 def _most_rounds(rules: Rules) -> int:
     return int(rules._compiled.options["max_rounds"][0])
 
 
 def _game_type(rules: Rules, reward: int) -> Any:
-    spiel, kind = pyspiel.GameType, type(rules)
+    spiel, kind, tables = pyspiel.GameType, type(rules), at_every_size(type(rules)())
     pays_at_the_end = reward == WIN or _most_rounds(rules) == 1
     return spiel(
         short_name=f"paynme_{kind._engine.name}",
@@ -224,8 +214,8 @@ def _game_type(rules: Rules, reward: int) -> Any:
         information=spiel.Information.IMPERFECT_INFORMATION,
         utility=spiel.Utility.GENERAL_SUM if reward == POINTS else spiel.Utility.ZERO_SUM,
         reward_model=spiel.RewardModel.TERMINAL if pays_at_the_end else spiel.RewardModel.REWARDS,
-        max_num_players=max(_player_counts(kind)),
-        min_num_players=min(_player_counts(kind)),
+        max_num_players=tables[-1].players,
+        min_num_players=tables[0].players,
         provides_information_state_string=True,
         provides_information_state_tensor=False,
         provides_observation_string=True,

@@ -14,8 +14,6 @@ from paynme_env.game import Game
 from paynme_env.records import Record
 from paynme_env.render import _scene, _text
 
-__all__ = ["gif", "picture", "story", "text"]
-
 
 def text(game: Game, seat: int | None = 0, players: Sequence[str] | None = None) -> str:
     """The table in plain text. A step that ended a round shows its scoring first."""

@@ -9,6 +9,7 @@ from paynme_env import cards, melds
 from paynme_env._core.solver.meld_rules import SHORTEST
 from paynme_env._core.solver.types import Layout, Meld
 from paynme_env._util.checks import shown, whole_number
+from paynme_env._util.text import printable
 from paynme_env.game import Game
 from paynme_env.records._record import checked_names
 
@@ -57,7 +58,7 @@ class Scene:
 
 def plain_name(name: str) -> str:
     """A name that is safe to print, and short enough to leave room for the cards."""
-    plain = "".join(c if c.isprintable() else "?" for c in name).strip() or "?"
+    plain = printable(name).strip() or "?"
     return plain if len(plain) <= _LONGEST_NAME else "..." + plain[3 - _LONGEST_NAME :]
 
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from paynme_agents.arena._outputs import FilePath, check_new_file
+from paynme_agents.arena._outputs import check_new_file
 from paynme_agents.arena._plan import BLOCK, MAX_AGENTS, Plan
 from paynme_agents.arena._report import check_plot_path
 from paynme_agents.arena._result import AgentError, Interrupted, Result, read
@@ -15,7 +15,7 @@ from paynme_agents.base import concurrency_of
 from paynme_agents.registry import AgentSpec, identify, name_of, resolve, source_of
 from paynme_env import Rules
 from paynme_env._util.checks import seed_or_random, shown
-from paynme_env._util.files import OutputError
+from paynme_env._util.files import FilePath, OutputError
 from paynme_env.rules import checked_rules
 
 __all__ = [

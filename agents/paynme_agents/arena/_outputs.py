@@ -12,18 +12,11 @@ from typing import Any, Protocol
 
 from paynme_agents.arena._plan import Block, Plan
 from paynme_agents.arena._result import Result
-from paynme_env._util.files import (
-    Failures,
-    append_whole,
-    check_writable,
-    claimed,
-    hidden_beside,
-    remove_drafts,
-)
+from paynme_env._util import files
+from paynme_env._util.files import Failures, FilePath
 from paynme_env._util.text import all_lines
 from paynme_env.records import Record
 
-FilePath = str | os.PathLike[str]
 _SECONDS_BETWEEN_SAVES = 2.0
 _LONGEST_LINE = 10**8
 _RECORD = b'{"version":1,"rules":'  # how a line of records begins
@@ -31,9 +24,13 @@ _TRANSCRIPT = {"format": "paynme-transcript", "version": 1}
 
 
 def check_new_file(path: FilePath, advice: str = "choose another name") -> None:
-    check_writable(path)
+    files.check_writable(path)
     if os.path.lexists(path):
         raise ValueError(f"{path} exists, and the arena overwrites no matches: {advice}")
+
+
+def _claimed(path: FilePath) -> contextlib.AbstractContextManager[None]:
+    return files.claimed(files.hidden_beside(path, "lock"), f"another arena is writing {path}")
 
 
 class Output(Protocol):
@@ -60,10 +57,10 @@ class ResultFile:
 
     @contextlib.contextmanager
     def opened(self) -> Iterator[None]:
-        with claimed(hidden_beside(self._path, "lock"), f"another arena is writing {self._path}"):
+        with _claimed(self._path):
             if self._is_new:
                 check_new_file(self._path, "resume it, or choose another name")
-            remove_drafts(self._path)
+            files.remove_drafts(self._path)
             self._result().save(self._path)
             self._next_save = time.monotonic() + _SECONDS_BETWEEN_SAVES
             try:
@@ -93,12 +90,12 @@ class TranscriptFile:
     def __init__(self, path: FilePath, failures: Failures) -> None:
         self._path, self._failures, self._lock = os.fspath(path), failures, threading.Lock()
         self._calls: set[str] = set()
-        check_writable(path)
+        files.check_writable(path)
 
     @contextlib.contextmanager
     def opened(self) -> Iterator[None]:
-        lock, start = hidden_beside(self._path, "lock"), json.dumps(_TRANSCRIPT)[:-2].encode()
-        with claimed(lock, f"another arena is writing {self._path}"):
+        start = json.dumps(_TRANSCRIPT)[:-2].encode()
+        with _claimed(self._path):
             if os.path.exists(self._path) and not os.path.isfile(self._path):
                 raise ValueError(f"{self._path} is no plain file, so it cannot hold transcripts")
             with open(self._path, "a+b", buffering=0) as self._file:
@@ -123,7 +120,7 @@ class TranscriptFile:
         line = json.dumps(_TRANSCRIPT | exchange | {"attempts": calls})
         with self._lock, self._failures.noting(self._path):
             if calls and not self._file.closed:  # an answer may still come in after Ctrl-C
-                append_whole(self._file, f"{line}\n".encode())
+                files.append_whole(self._file, f"{line}\n".encode())
 
 
 def _calls_in(path: str) -> set[str]:
@@ -149,11 +146,11 @@ class RecordFile:
     ) -> None:
         self._path, self._failures = os.fspath(path), failures
         self._plan, self._so_far = plan, so_far
-        check_writable(path)
+        files.check_writable(path)
 
     @contextlib.contextmanager
     def opened(self) -> Iterator[None]:
-        with claimed(hidden_beside(self._path, "lock"), f"another arena is writing {self._path}"):
+        with _claimed(self._path):
             if self._so_far is not None and os.path.isfile(self._path):
                 os.truncate(self._path, self._length_in(self._so_far))
             else:
@@ -180,7 +177,8 @@ class RecordFile:
             who = [agents[place] for place in places]
             lines.append(Record(rules, seed, names, moves, scores[places].tolist(), agents=who))
         with self._failures.noting(self._path):
-            append_whole(self._file, "".join(f"{line.to_json()}\n" for line in lines).encode())
+            text = "".join(f"{line.to_json()}\n" for line in lines)
+            files.append_whole(self._file, text.encode())
 
     def _matches(self, task: int) -> Iterator[tuple[int, tuple[str, ...], list[int]]]:
         """Each one's seed, and by seat the agents' names and their places at the table."""

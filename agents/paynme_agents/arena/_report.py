@@ -17,7 +17,7 @@ from paynme_agents.registry import is_built_in
 from paynme_env import Rules, rules_from_dict
 from paynme_env._util.files import replacing
 from paynme_env._util.imports import require
-from paynme_env._util.text import table_lines, text_width
+from paynme_env._util.text import printable, table_lines, text_width
 from paynme_env.records import Identity
 
 Summary = dict[str, Any]  # `Result.to_dict()`
@@ -37,7 +37,7 @@ def labels(summary: Summary) -> list[str]:
 
 def _distinct(given: Iterable[str]) -> list[str]:
     """The names, with nothing that a terminal would act on, and no two alike."""
-    names = ["".join(c if c.isprintable() else "?" for c in name) for name in given]
+    names = [printable(name) for name in given]
     return [
         f"{name} #{names[: i + 1].count(name)}" if names.count(name) > 1 else name
         for i, name in enumerate(names)
@@ -160,7 +160,7 @@ def as_csv(summary: Summary) -> str:
     if any(row["paynme_version"] for row in rows):  # the first release's results have none
         columns += [*_IDENTITY, "faults"]
         for row in rows:
-            row |= {name: _no_formula(_distinct([row[name] or ""])[0]) for name in _IDENTITY}
+            row |= {name: _no_formula(printable(row[name] or "")) for name in _IDENTITY}
     rows += [
         row | {"agent": names[row["agent"]], "opponent": names[row["opponent"]]}
         for row in summary["pairs"]

@@ -6,29 +6,18 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
+from paynme_agents import registry
 from paynme_agents._core.signature import DIGEST, signature_of, stated_identity
 from paynme_agents._core.torch_state import seeded
-from paynme_agents.arena._outputs import FilePath
 from paynme_agents.arena._plan import Block, Plan
 from paynme_agents.arena._result import AgentError, Result
 from paynme_agents.arena._run import Run, Running, answers_of
 from paynme_agents.arena._table import Table
 from paynme_agents.base import Factory, concurrency_of
-from paynme_agents.registry import (
-    AgentSpec,
-    as_stored,
-    at_stored_version,
-    folder_and_network,
-    has_weights,
-    identify,
-    is_built_in,
-    is_language_model,
-    is_stored_as,
-    resolve,
-    source_of,
-)
+from paynme_agents.registry import AgentSpec, has_weights, identify, is_built_in, source_of
 from paynme_agents.text._agent import TextFactory
 from paynme_agents.text._answers import AnswerFile, NotKept
+from paynme_env._util.files import FilePath
 
 _SINGLE_DEALS = 20  # played again in a check, where a block is one deal
 
@@ -36,7 +25,7 @@ _SINGLE_DEALS = 20  # played again in a check, where a block is one deal
 def signatures(sources: Sequence[str], factories: Sequence[Factory]) -> tuple[str | None, ...]:
     """None for an agent that its name and its weights tell apart."""
     return tuple(
-        signature_of(factory) if _is_code(source) or is_language_model(source) else None
+        signature_of(factory) if _is_code(source) or registry.is_language_model(source) else None
         for source, factory in zip(sources, factories, strict=True)
     )
 
@@ -63,9 +52,9 @@ def rest_of(
     how.check_suits(is_slow=plan.block == 1)
     given: dict[str, list[AgentSpec]] = {}
     for agent in agents:
-        resolve(agent)
+        registry.resolve(agent)
         sources = [own for own in plan.sources if own == source_of(agent)]
-        sources = sources or [own for own in plan.sources if is_stored_as(agent, own)]
+        sources = sources or [own for own in plan.sources if registry.is_stored_as(agent, own)]
         if not sources:
             raise ValueError(f"{path} has no agent {source_of(agent)!r}, only {list(plan.sources)}")
         given.setdefault(sources[0], []).append(agent)
@@ -75,7 +64,7 @@ def rest_of(
 
     factories = [_as_it_began(plan, index, given, path) for index in range(len(plan.sources))]
     if keeps_versions:
-        factories = list(map(at_stored_version, factories, plan.identities))
+        factories = list(map(registry.at_stored_version, factories, plan.identities))
     now = signatures(plan.sources, factories)
     for index, signature in enumerate(now):
         _check_plays_alike(so_far, index, factories, signature, path)
@@ -103,7 +92,7 @@ def _resized(so_far: Result, plan: Plan, path: str) -> Result:
 
 def _as_it_began(plan: Plan, index: int, given: dict[str, list[AgentSpec]], path: str) -> Factory:
     source, identity = plan.sources[index], plan.identities[index]
-    agent: AgentSpec = as_stored(source, identity)
+    agent: AgentSpec = registry.as_stored(source, identity)
     if source in given and not is_built_in(source):
         agent = _in_turn(given[source], plan.sources, index)
     elif _is_code(source):
@@ -111,7 +100,7 @@ def _as_it_began(plan: Plan, index: int, given: dict[str, list[AgentSpec]], path
             f"the agent {source!r} in {path} is code, and a file never makes code run: "
             "if you trust it, name it again when you resume"
         )
-    factory = resolve(agent)
+    factory = registry.resolve(agent)
     stored = identity.weights_sha256
     if stored and not has_weights(factory, identify(agent, plan.rules, factory), stored):
         raise ValueError(
@@ -133,10 +122,10 @@ def _in_turn(given: list[AgentSpec], sources: tuple[str, ...], index: int) -> Ag
 
 def _is_code(source: str) -> bool:
     """Whether it is a factory's, or `resolve` could take it for code."""
-    if ":" not in source or is_language_model(source):
+    if ":" not in source or registry.is_language_model(source):
         return False
     is_path = os.path.isabs(source) or os.path.isdir(source) or source.endswith(".safetensors")
-    return not is_path or folder_and_network(source)[1] is not None
+    return not is_path or registry.folder_and_network(source)[1] is not None
 
 
 def _check_plays_alike(

@@ -4,30 +4,23 @@ import contextlib
 import dataclasses
 import functools
 import math
-import numbers
 import os
 import threading
 from collections.abc import Generator, Iterator, Sequence
 from typing import Any
 
 from paynme_agents._core.torch_state import seeded
-from paynme_agents.arena._outputs import FilePath, Output, RecordFile, ResultFile, TranscriptFile
+from paynme_agents.arena._outputs import Output, RecordFile, ResultFile, TranscriptFile
 from paynme_agents.arena._plan import BLOCK, MAX_MATCHES, Block, Plan
 from paynme_agents.arena._result import AgentError, Interrupted, Result
 from paynme_agents.arena._table import Table
 from paynme_agents.base import Factory, concurrency_of
 from paynme_agents.text._answers import AnswerFile, BlockAnswers
-from paynme_env._util.checks import shown
-from paynme_env._util.files import Failures
+from paynme_env._util import workers
+from paynme_env._util.checks import is_number, shown
+from paynme_env._util.files import Failures, FilePath
 from paynme_env._util.signals import signal_of, stop_deferred, stoppable
 from paynme_env._util.threads import each_in_threads
-from paynme_env._util.workers import (
-    ATTEMPTS,
-    WorkerError,
-    WorkerLostError,
-    check_workers,
-    run_tasks,
-)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -42,7 +35,7 @@ class Running:
     transcripts: FilePath | None = None
 
     def __post_init__(self) -> None:
-        check_workers(self.jobs, self.ray)
+        workers.check_workers(self.jobs, self.ray)
         given = self.out, self.record, self.transcripts
         paths = [path for path in given if isinstance(path, str | os.PathLike)]
         places = [os.path.normcase(os.path.realpath(path)) for path in paths]
@@ -146,9 +139,9 @@ class Run:
             self._play(tasks)
         except KeyboardInterrupt as interrupt:
             return Interrupted(signal_of(interrupt))
-        except WorkerLostError as lost:
+        except workers.WorkerLostError as lost:
             return self._crash(tasks[lost.index], lost.cause)
-        except WorkerError as failure:
+        except workers.WorkerError as failure:
             stop = AgentError(str(failure))
             stop.__cause__ = failure
             return stop
@@ -163,7 +156,7 @@ class Run:
         answers = AnswerFile(out) if out else None
         if not self._concurrency:
             play = functools.partial(play_block, plan, factories, record, out)
-            return run_tasks(play, tasks, how.jobs, how.ray)
+            return workers.run_tasks(play, tasks, how.jobs, how.ray)
 
         def play_deal(task: int, stop: threading.Event) -> Block | None:
             write = functools.partial(self._transcribe, task) if self._transcripts else None
@@ -215,7 +208,7 @@ class Run:
         plan, deals = self._plan, self._plan.deals_of(task)
         names = ", ".join(repr(plan.names[agent]) for agent in plan.table(task))
         return AgentError(
-            f"{ATTEMPTS} workers in a row died while {names} played deals {deals.start} to "
+            f"{workers.ATTEMPTS} workers in a row died while {names} played deals {deals.start} to "
             f"{deals[-1]} of arena seed {plan.seed} ({cause}): "
             "an agent may crash, or need too much memory"
         )
@@ -244,7 +237,7 @@ def _check(plan: Plan, precision: Any, figure: Any) -> None:
         )
     if figure == "adjusted_margin" and not plan.luck:
         raise ValueError("there is no adjusted margin when the luck adjustment is switched off")
-    if isinstance(precision, bool) or not isinstance(precision, numbers.Real):
+    if not is_number(precision):
         raise ValueError(f"precision must be a number, not {shown(precision)}")
     low, high = (1e-5, 0.5) if figure == "win_rate" else (1e-3, 1e5)
     if precision < low or not precision <= high:  # NaN is refused too

@@ -13,14 +13,9 @@ from paynme_env import Game, IllegalActionError, Rules, render, rules_from_dict
 from paynme_env._util.checks import whole_number
 from paynme_env.features import SolverFeatures
 
-# What the environments show of a turn: observations, infos and frames.
+# What the environments show of a turn: observations and infos.
 
 RENDER_MODES = ["ansi", "human", "rgb_array"]
-
-
-def observation_space(rules: Rules) -> spaces.Box:
-    low, high = rules.observation_bounds
-    return spaces.Box(low.astype(np.float32), high.astype(np.float32), dtype=np.float32)
 
 
 class FeatureSpace(spaces.Box):
@@ -43,13 +38,6 @@ class FeatureSpace(spaces.Box):
         return f"{super().__repr__()} of {self.identity}"
 
 
-def with_zeros(space: spaces.Box) -> spaces.Box:
-    """TorchRL writes zeros where there is no final observation, and checks them against this."""
-    if isinstance(space, FeatureSpace):
-        return space
-    return spaces.Box(np.minimum(space.low, 0), np.maximum(space.high, 0), dtype=np.float32)
-
-
 class Observer:
     """Turns observations into what a learner is shown: themselves, or their solver features.
 
@@ -66,7 +54,8 @@ class Observer:
         self._extra = int(episode is not None and own is not None and own.identity != own.name)
 
     def space(self) -> spaces.Box:
-        space: Any = observation_space(self._rules)
+        low, high = self._rules.observation_bounds
+        space: Any = spaces.Box(low.astype(np.float32), high.astype(np.float32), dtype=np.float32)
         if self._features is not None:
             space = FeatureSpace(self._features, self._features.size + self._extra)
         space.episode = self._episode
@@ -92,33 +81,11 @@ def infos(rules: Rules, turn: Turn) -> dict[str, NDArray[Any]]:
     }
 
 
-def vector_infos(rows: dict[str, NDArray[Any]], marked: NDArray[np.bool_]) -> dict[str, Any]:
-    """The marked games' infos, in Gymnasium's vector form."""
-    info = {}
-    for name, values in rows.items():
-        info[name], info[f"_{name}"] = values.copy(), marked.copy()
-        info[name][~marked] = 0
-    return info
-
-
 def known_mode(render_mode: str | None) -> str | None:
     if render_mode in (None, *RENDER_MODES):
         return render_mode
     gymnasium.logger.warn(f"render_mode {render_mode!r} is not one of {RENDER_MODES}")
     return None
-
-
-def frame(seating: Seating, index: int, mode: str | None) -> Any:
-    """The table as the learner sees it."""
-    game, seat = seating.game(index), int(seating.seats[index])
-    if mode == "human":
-        print(render.text(game, seat))
-    elif mode is not None:
-        return render.text(game, seat) if mode == "ansi" else render.picture(game, seat)
-    return None
-
-
-# One match at a time, by itself or as one of a vector environment's.
 
 
 class SeatEnv(gymnasium.Env):
@@ -249,7 +216,12 @@ class SeatEnv(gymnasium.Env):
         return observation, float(turn.reward[index]), done, truncated, info
 
     def render(self) -> Any:
-        return frame(self._seating, self._index, self.render_mode)
+        if self.render_mode == "human":
+            print(render.text(self.game, self.seat))
+        elif self.render_mode is not None:
+            show = render.text if self.render_mode == "ansi" else render.picture
+            return show(self.game, self.seat)
+        return None
 
     def _marked(self) -> NDArray[np.bool_]:
         return np.arange(self._seating.env.num_envs) == self._index

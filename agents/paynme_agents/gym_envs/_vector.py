@@ -15,15 +15,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from paynme_agents.gym_envs._seating import UNKNOWN_SEED, Opponents, Seating, Turn
-from paynme_agents.gym_envs._single import (
-    RENDER_MODES,
-    Observer,
-    SeatEnv,
-    infos,
-    known_mode,
-    vector_infos,
-    with_zeros,
-)
+from paynme_agents.gym_envs._single import FeatureSpace, Observer, SeatEnv, infos, known_mode
 from paynme_env import rules_from_dict
 from paynme_env._util.checks import shown
 
@@ -159,11 +151,14 @@ class SeatVectorEnv(VectorEnv):
         collecting = render_mode in _COLLECTING
         self.render_mode = render_mode if collecting else known_mode(render_mode)
         if collecting:
-            self.metadata["render_modes"] = [*RENDER_MODES, render_mode]
+            self.metadata["render_modes"] = [*SeatEnv.metadata["render_modes"], render_mode]
         self._frames: list[list[Any]] = [[] for _ in range(num_envs if collecting else 0)]
-        self.single_observation_space = self._observer.space()
-        if self.autoreset_mode == AutoresetMode.SAME_STEP:
-            self.single_observation_space = with_zeros(self.single_observation_space)
+        space = self._observer.space()
+        if self.autoreset_mode == AutoresetMode.SAME_STEP and not isinstance(space, FeatureSpace):
+            # TorchRL writes zeros where there is no final observation, and checks them.
+            low, high = np.minimum(space.low, 0), np.maximum(space.high, 0)
+            space = spaces.Box(low, high, dtype=np.float32)
+        self.single_observation_space = space
         self.single_action_space = spaces.Discrete(self.rules.num_actions)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
@@ -292,7 +287,12 @@ class SeatVectorEnv(VectorEnv):
         return given
 
     def _infos(self, turn: Turn, marked: NDArray[np.bool_]) -> dict[str, Any]:
-        return vector_infos(infos(self.rules, turn), marked)
+        """The marked games' infos, in Gymnasium's vector form."""
+        info = {}
+        for name, values in infos(self.rules, turn).items():
+            info[name], info[f"_{name}"] = values.copy(), marked.copy()
+            info[name][~marked] = 0
+        return info
 
     def _final(self, turn: Turn) -> dict[str, Any]:
         """How the episodes that restart within this step ended."""

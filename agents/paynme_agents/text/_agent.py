@@ -10,16 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from paynme_agents import base
 from paynme_agents._core.scripted import check_masks
 from paynme_agents._core.signature import signature_of
-from paynme_agents.base import (
-    MAX_CONCURRENCY,
-    Context,
-    Factory,
-    RowsFailedError,
-    UnusableAgentError,
-    checked_mask,
-)
+from paynme_agents.base import Context, Factory, RowsFailedError, UnusableAgentError
 from paynme_agents.text._answers import IN_PLAY, Attempt, BlockAnswers, NotKept
 from paynme_agents.text._reading import last_move
 from paynme_env import Event, Game, IllegalActionError
@@ -147,7 +141,7 @@ class TextFactory:
             raise ValueError(f"ask must be a function from a prompt to text, not {shown(ask)}")
         self.func = ask  # under the name that a partial has, so that results name it
         self.retries = whole_number("retries", retries, 0, MAX_RETRIES)
-        self.concurrency = whole_number("concurrency", concurrency, 1, MAX_CONCURRENCY)
+        self.concurrency = whole_number("concurrency", concurrency, 1, base.MAX_CONCURRENCY)
         self.identity = signature_of(ask) + (f", retries={retries}" if retries != 1 else "")
         self.turns = threading.Semaphore(self.concurrency)
 
@@ -179,7 +173,7 @@ class _TextAgent:
         self, observation: ArrayLike, action_mask: ArrayLike, context: Context | None = None
     ) -> NDArray[np.int64]:
         """With no context the prompts have no history. A forced move is not asked for."""
-        allowed = checked_mask(self.rules, observation, action_mask)
+        allowed = base.checked_mask(self.rules, observation, action_mask)
         rows = compiled(self.rules).layout.checked(observation)
         check_masks(self.rules, rows, allowed)
         slots = range(len(rows)) if context is None else self._remember(context)

@@ -30,8 +30,6 @@ default it forbids discarding the card just taken from the pile. Both play a sin
 from paynme_env._pettingzoo import TableEnv, metadata
 from paynme_env.games.gin.rules import GinRules
 
-__all__ = ["env", "raw_env"]
-
 
 class raw_env(TableEnv):
     __doc__ = TableEnv.__doc__

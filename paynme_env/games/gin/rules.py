@@ -6,37 +6,19 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from paynme_env import cards
-from paynme_env._core.engine import Engine
 from paynme_env._core.solver.layout import LAYOUT
-from paynme_env._core.solver.meld_rules import PIPS
-from paynme_env._core.solver.types import Layout, MeldRules, load_layout, store_rules
+from paynme_env._core.solver.types import Layout, load_layout, store_rules
 from paynme_env._rulebook import RoundResult
-from paynme_env._util.checks import whole_number
-from paynme_env.games.gin.engine import (
-    ACTIONS,
-    DEAREST,
-    FULL_STOCK,
-    HAND_SIZE,
-    LAST_TAKE,
-    NUM_ACTIONS,
-    OPTIONS,
-    PLAYERS,
-    STATE,
-    WALL,
-    play,
-    show_last_round,
-    start_round,
-    update_legal,
-)
+from paynme_env.games.gin import engine, observation
+from paynme_env.games.gin.engine import DEAREST, HAND_SIZE, PLAYERS
 from paynme_env.games.gin.features import FEATURES
-from paynme_env.games.gin.observation import HEAD_FIELDS, SEAT_FIELDS, list_unseen, observe, read
 from paynme_env.games.gin.words import GinWords
-from paynme_env.rules import INT16_MAX, Rules
+from paynme_env.rules import INT16_MAX, OneDeckRules, Rules, engine_of
 
 _MOST_BONUS = 100
 _MOST_SCORE = HAND_SIZE * DEAREST + _MOST_BONUS  # no round scores more
-_MOST_TURNS = FULL_STOCK - WALL + LAST_TAKE + 1  # each draws; the first card is not counted
+# Each turn draws, and the first card is not counted.
+_MOST_TURNS = engine.FULL_STOCK - engine.WALL + engine.LAST_TAKE + 1
 
 
 @dataclasses.dataclass(frozen=True)
@@ -51,7 +33,7 @@ class GinRound(RoundResult):
 
 
 @dataclasses.dataclass(frozen=True)
-class GinRules(Rules):
+class GinRules(OneDeckRules):
     """Gin.
 
     Args:
@@ -78,23 +60,10 @@ class GinRules(Rules):
     sign: ClassVar = 1
     phases: ClassVar = (*Rules.phases, "take or pass")
     max_turns = _MOST_TURNS // PLAYERS  # it follows from the rules, and is no option
-    _actions: ClassVar = ACTIONS
+    _actions: ClassVar = engine.ACTIONS
     _features: ClassVar = FEATURES
     _words_kind: ClassVar = GinWords
-    _engine: ClassVar = Engine(
-        "gin",
-        STATE,
-        OPTIONS,
-        NUM_ACTIONS,
-        HEAD_FIELDS,
-        SEAT_FIELDS,
-        start_round,
-        play,
-        update_legal,
-        observe,
-        read,
-        list_unseen,
-    )
+    _engine: ClassVar = engine_of("gin", engine, observation)
 
     def __post_init__(self) -> None:
         self._check("players", 0, INT16_MAX)
@@ -106,14 +75,6 @@ class GinRules(Rules):
         self._check("gin_bonus", 0, _MOST_BONUS)
         self._check("undercut_bonus", 0, _MOST_BONUS)
         self._check_flags("oklahoma")
-
-    @property
-    def deck(self) -> tuple[int, ...]:
-        return tuple(range(cards.JOKER))
-
-    def meld_rules(self, round: int = 1) -> MeldRules:
-        whole_number("the round", round, 1, INT16_MAX)
-        return MeldRules(costs=PIPS)
 
     def hand_size(self, round: int = 1) -> int:
         return HAND_SIZE
@@ -131,5 +92,5 @@ class GinRules(Rules):
 
     def _round_result(self, states: NDArray[Any], **shared: Any) -> GinRound:
         stored = np.zeros(PLAYERS, LAYOUT)
-        show_last_round(states, stored)
+        engine.show_last_round(states, stored)
         return GinRound(**shared, layouts=tuple(map(load_layout, stored, shared["hands"])))

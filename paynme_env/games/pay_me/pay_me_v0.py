@@ -3,8 +3,6 @@
 from paynme_env._pettingzoo import TableEnv, metadata
 from paynme_env.games.pay_me.rules import PayMeRules
 
-__all__ = ["env", "raw_env"]
-
 
 class raw_env(TableEnv):
     __doc__ = TableEnv.__doc__

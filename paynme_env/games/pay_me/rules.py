@@ -9,38 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paynme_env import cards
-from paynme_env._core.engine import Engine
+from paynme_env._core.solver import types
 from paynme_env._core.solver.layout import LAYOUT
 from paynme_env._core.solver.meld_rules import MAX_COST, PIPS
-from paynme_env._core.solver.types import (
-    BY_FIVES,
-    Layout,
-    MeldRules,
-    checked_costs,
-    load_layout,
-    store_rules,
-)
+from paynme_env._core.solver.types import BY_FIVES, Layout, MeldRules, store_rules
 from paynme_env._core.view import Decoded
 from paynme_env._rulebook import RoundResult
 from paynme_env._util.checks import shown, whole_number
-from paynme_env.games.pay_me.engine import (
-    ACTIONS,
-    MAX_PLAYERS,
-    MAX_ROUNDS_LISTED,
-    NUM_ACTIONS,
-    OPTIONS,
-    ROUNDS,
-    STATE,
-    check_legal,
-    play,
-    show_last_round,
-    start_round,
-    update_legal,
-)
+from paynme_env.games.pay_me import engine, observation
+from paynme_env.games.pay_me.engine import MAX_ROUNDS_LISTED, ROUNDS
 from paynme_env.games.pay_me.features import FEATURES
-from paynme_env.games.pay_me.observation import HEAD_FIELDS, SEAT_FIELDS, list_unseen, observe, read
 from paynme_env.games.pay_me.words import PayMeWords
-from paynme_env.rules import INT16_MAX, Rules, house_rule
+from paynme_env.rules import INT16_MAX, Rules, engine_of, house_rule
 
 _MOST_DECKS = 3
 _THREE_THIRTEEN: dict[str, Any] = {
@@ -119,32 +99,18 @@ class PayMeRules(Rules):
     title: ClassVar = "Pay Me"
     sign: ClassVar = -1
     presets: ClassVar = {"three-thirteen": _THREE_THIRTEEN}
-    _actions: ClassVar = ACTIONS
+    _actions: ClassVar = engine.ACTIONS
     _features: ClassVar = FEATURES
     _words_kind: ClassVar = PayMeWords
-    _engine: ClassVar = Engine(
-        "pay_me",
-        STATE,
-        OPTIONS,
-        NUM_ACTIONS,
-        HEAD_FIELDS,
-        SEAT_FIELDS,
-        start_round,
-        play,
-        update_legal,
-        observe,
-        read,
-        list_unseen,
-        check_legal,
-    )
+    _engine: ClassVar = engine_of("pay_me", engine, observation, engine.check_legal)
 
     def __post_init__(self) -> None:
-        self._check_table(MAX_PLAYERS)
+        self._check_table(engine.MAX_PLAYERS)
         self._check("jokers_per_deck", 0, 4)
         self._check("reshuffles", 0, INT16_MAX)
         self._check_flags("wild_as_natural", "ace_high", "lay_offs", "wild_twos", "wild_limit")
         self._check_flags("free_sets", "must_discard", "open_last_turn")
-        object.__setattr__(self, "costs", checked_costs(self.costs))
+        object.__setattr__(self, "costs", types.checked_costs(self.costs))
         self._check("joker_cost", 1, MAX_COST)
         if self.wild_cost is not None:
             self._check("wild_cost", 1, MAX_COST)
@@ -247,7 +213,7 @@ class PayMeRules(Rules):
 
     def _round_result(self, states: NDArray[Any], **shared: Any) -> PayMeRound:
         stored = np.zeros(self.players, LAYOUT)
-        show_last_round(states, self._compiled.options, stored)
+        engine.show_last_round(states, self._compiled.options, stored)
         pairs = zip(stored, shared["hands"], strict=True)
-        layouts = tuple(load_layout(layout, hand, self.free_sets) for layout, hand in pairs)
+        layouts = tuple(types.load_layout(layout, hand, self.free_sets) for layout, hand in pairs)
         return PayMeRound(**shared, layouts=layouts)

@@ -6,27 +6,13 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from paynme_env import cards
-from paynme_env._core.engine import Engine
 from paynme_env._core.solver.meld_rules import MELDS, PIPS
-from paynme_env._core.solver.types import Meld, MeldRules, load_melds, store_rules
+from paynme_env._core.solver.types import Meld, load_melds, store_rules
 from paynme_env._rulebook import RoundResult
-from paynme_env._util.checks import whole_number
-from paynme_env.games.rummy.engine import (
-    ACTIONS,
-    MAX_PLAYERS,
-    NUM_ACTIONS,
-    OPTIONS,
-    STATE,
-    play,
-    show_table,
-    start_round,
-    update_legal,
-)
+from paynme_env.games.rummy import engine, observation
 from paynme_env.games.rummy.features import FEATURES
-from paynme_env.games.rummy.observation import HEAD_FIELDS, SEAT_FIELDS, list_unseen, observe, read
 from paynme_env.games.rummy.words import RummyWords
-from paynme_env.rules import INT16_MAX, Rules, house_rule
+from paynme_env.rules import INT16_MAX, OneDeckRules, engine_of, house_rule
 
 _WHOLE_DECK = 4 * sum(PIPS)
 
@@ -39,7 +25,7 @@ class RummyRound(RoundResult):
 
 
 @dataclasses.dataclass(frozen=True)
-class RummyRules(Rules):
+class RummyRules(OneDeckRules):
     """Classic Rummy. The last two options are house rules.
 
     The ranges keep every total and counter within an int16.
@@ -64,37 +50,16 @@ class RummyRules(Rules):
     game: ClassVar = "rummy"
     title: ClassVar = "Rummy"
     sign: ClassVar = 1
-    _actions: ClassVar = ACTIONS
+    _actions: ClassVar = engine.ACTIONS
     _features: ClassVar = FEATURES
     _words_kind: ClassVar = RummyWords
-    _engine: ClassVar = Engine(
-        "rummy",
-        STATE,
-        OPTIONS,
-        NUM_ACTIONS,
-        HEAD_FIELDS,
-        SEAT_FIELDS,
-        start_round,
-        play,
-        update_legal,
-        observe,
-        read,
-        list_unseen,
-    )
+    _engine: ClassVar = engine_of("rummy", engine, observation)
 
     def __post_init__(self) -> None:
-        self._check_table(MAX_PLAYERS)
+        self._check_table(engine.MAX_PLAYERS)
         self._check_flags("many_melds", "winner_collects")
         self._check("target", 1, INT16_MAX + 1 - self._greatest_gain())
         self._check("max_rounds", 1, INT16_MAX // self._greatest_loss())
-
-    @property
-    def deck(self) -> tuple[int, ...]:
-        return tuple(range(cards.JOKER))
-
-    def meld_rules(self, round: int = 1) -> MeldRules:
-        whole_number("the round", round, 1, INT16_MAX)
-        return MeldRules(costs=PIPS)
 
     def hand_size(self, round: int = 1) -> int:
         return 10 if self.players == 2 else 7 if self.players <= 4 else 6
@@ -106,14 +71,8 @@ class RummyRules(Rules):
         return 2 * max(PIPS) * self.hand_size()
 
     def _own_options(self) -> dict[str, Any]:
-        return {
-            "target": self.target,
-            "max_rounds": self.max_rounds,
-            "many_melds": self.many_melds,
-            "winner_collects": self.winner_collects,
-            "hand_size": self.hand_size(),
-            "meld_rules": store_rules(self.meld_rules()),
-        }
+        derived = {"hand_size": self.hand_size(), "meld_rules": store_rules(self.meld_rules())}
+        return dataclasses.asdict(self) | derived
 
     def _own_limits(self) -> dict[str, int]:
         return {
@@ -128,5 +87,5 @@ class RummyRules(Rules):
 
     def _table(self, states: NDArray[Any]) -> tuple[Meld, ...]:
         stored = np.zeros(1, MELDS)
-        show_table(states, stored)
+        engine.show_table(states, stored)
         return load_melds(stored[0])
