@@ -12,6 +12,7 @@ from paynme_cli import _flags
 from paynme_cli._terminal import command_line
 from paynme_training.seeds import holds_seeds
 from paynme_training.settings import TABLE, Settings, read_settings, setting_fields
+from paynme_training.start import follow_if_not_first
 
 
 def _whole(text: str) -> int | float:
@@ -73,6 +74,8 @@ def _new_settings(given: dict[str, Any], arguments: argparse.Namespace) -> Setti
 
 
 def _train(arguments: argparse.Namespace) -> Any:
+    if arguments.seeds is None:
+        follow_if_not_first()
     given, workers = _given(arguments), {"jobs": arguments.jobs, "ray": arguments.ray}
     if arguments.resume is not None and arguments.seeds is not None:
         raise ValueError("a resumed run keeps its --seeds")
@@ -82,7 +85,7 @@ def _train(arguments: argparse.Namespace) -> Any:
         settings = _new_settings(given, arguments)
         return paynme_training.train_seeds(settings, arguments.out, arguments.seeds, **workers)
     if arguments.jobs != 1 or arguments.ray is not None:
-        raise ValueError("--jobs and --ray share out the runs of --seeds; for one, see --threads")
+        raise ValueError("--jobs and --ray share out the runs of --seeds; for one, see --workers")
     if arguments.resume is not None:
         return paynme_training.resume(arguments.resume, **given)
     return paynme_training.train(_new_settings(given, arguments), arguments.out)

@@ -14,11 +14,11 @@ from paynme_env import cards
 from paynme_env._core.bits import CARDS, SUITED, Cards, copies, get, ids_of, put, unpack
 from paynme_env._core.compiler.jit import Array, Record, entry, kernel
 from paynme_env._core.engine import WAIT
-from paynme_env._core.intrinsics import copy_record
+from paynme_env._core.intrinsics import copy_record, lowest, popcount
 from paynme_env._core.state import DRAW_STOCK, NOBODY, OVER, top_card
 from paynme_env._core.view import seen_from
 from paynme_env._rulebook import RoundResult, seat_name
-from paynme_env._util.checks import for_kernel
+from paynme_env._util.checks import for_kernel, whole_number
 from paynme_env.cards import JOKER
 from paynme_env.rules import Rules
 
@@ -107,6 +107,10 @@ NOTE = np.dtype(
         ("ending", "i2"),  # of a step that ended a round: the place of its state, else NO_ENDING
     ]
 )
+MAX_HISTORY = 256  # of a round's events, in an array
+UNSEEN = -1  # in such an array: no single card, or no event at all
+_ENTRY = np.dtype([("seat", "i1"), ("card", "i1"), ("action", "i2")])
+_LOG = np.dtype([("count", "i8"), ("entries", _ENTRY, MAX_HISTORY)])  # a ring, of the round in play
 MOVER = np.dtype([("hand", CARDS), ("seat", "i8")])  # as it was before the step
 
 
@@ -130,11 +134,42 @@ def _moved(before: Cards, after: Cards) -> int:
     return suited | int(copies(before, JOKER) != copies(after, JOKER)) << JOKER
 
 
+@kernel
+def _log(log: Record, seat: int, action: int, card: int) -> None:
+    written = log.entries[log.count % MAX_HISTORY]
+    written.seat, written.action, written.card = seat, action, card
+    log.count += 1
+
+
+@kernel
+def _log_deal(log: Record, game: Record) -> None:
+    log.count = 0
+    _log(log, game.dealer, DEAL, top_card(game))
+
+
 @entry
-def note_deals(games: Array, rows: Array, notes: Array, counts: Array) -> None:
+def write_recent(logs: Array, players: int, deal: int, slots: Array, events: Array) -> None:
+    """The last events of each slot's round, as its seat saw them. `deal` is a deal's action."""
+    length = events.shape[1]
+    for row in range(len(slots)):
+        log, observer = logs[slots[row] // players], slots[row] % players
+        padding = max(0, length - log.count)
+        for place in range(padding):
+            events[row, place, 0] = events[row, place, 1] = events[row, place, 2] = UNSEEN
+        for place in range(padding, length):
+            seen = log.entries[np.uint64(log.count - length + place) % np.uint64(MAX_HISTORY)]
+            is_hidden = (seen.action == DRAW_STOCK) & (seen.seat != observer)
+            events[row, place, 0] = seen.seat - observer + players * (seen.seat < observer)
+            events[row, place, 1] = deal if seen.action == DEAL else seen.action
+            events[row, place, 2] = UNSEEN if is_hidden else seen.card
+
+
+@entry
+def note_deals(games: Array, rows: Array, notes: Array, counts: Array, logs: Array) -> None:
     """Begin the notes of the matches in some rows. Only a watched seat's count is not -1."""
     for row in rows:
         game = games[row]
+        _log_deal(logs[row], game)
         for seat in range(game.players):
             slot = row * game.players + seat
             if counts[slot] >= 0:
@@ -142,8 +177,10 @@ def note_deals(games: Array, rows: Array, notes: Array, counts: Array) -> None:
 
 
 @entry
-def note_movers(games: Array, movers: Array) -> None:
+def note_movers(games: Array, actions: Array, movers: Array) -> None:
     for row in range(len(games)):
+        if actions[row] == WAIT:
+            continue
         game, mover = games[row], movers[row]
         mover.seat = NOBODY if game.phase == OVER else game.player
         put(mover.hand, get(game.seats[game.player].hand))
@@ -157,6 +194,7 @@ def note_steps(
     notes: Array,
     counts: Array,
     endings: Array,
+    logs: Array,
 ) -> int:
     """Call after the step. Returns the most notes that a seat now has waiting."""
     most = 0
@@ -169,6 +207,9 @@ def note_steps(
             ending, hand = game.rounds_played % endings.shape[1], get(game.last_hands[mover.seat])
             copy_record(endings[row, ending], game)
         moved = _moved(get(mover.hand), hand)
+        _log(logs[row], mover.seat, action, lowest(moved) if popcount(moved) == 1 else UNSEEN)
+        if game.round_done and game.phase != OVER:
+            _log_deal(logs[row], game)
         for seat in range(game.players):
             slot = row * game.players + seat
             if counts[slot] < 0:
@@ -222,17 +263,17 @@ class Chronicle:
         self.rules, self.num_slots = rules, matches * rules.players
         self._notes = np.zeros((self.num_slots, _FIRST_ROOM), NOTE)
         self._counts = np.full(self.num_slots, _UNWATCHED, np.int64)
-        self._movers = np.zeros(matches, MOVER)
+        self._movers, self._logs = np.zeros(matches, MOVER), np.zeros(matches, _LOG)
         # Each seat starts one round in so many, and is told then: no more endings can be waiting.
         self._endings = np.zeros((matches, rules.players + 1), rules._compiled.engine.state)
 
     def begin(self, states: NDArray[Any], rows: NDArray[Any], watched: ArrayLike) -> None:
         """The matches in these rows are just dealt. `watched` is (rows, players) bool."""
         self._counts.reshape(-1, self.rules.players)[rows] = np.where(watched, 0, _UNWATCHED)
-        note_deals(states, for_kernel(rows, np.int64), self._notes, self._counts)
+        note_deals(states, for_kernel(rows, np.int64), self._notes, self._counts, self._logs)
 
-    def before_step(self, states: NDArray[Any]) -> None:
-        note_movers(states, self._movers)
+    def before_step(self, states: NDArray[Any], actions: NDArray[Any]) -> None:
+        note_movers(states, for_kernel(actions, np.int64), self._movers)
 
     def after_step(self, states: NDArray[Any], actions: NDArray[Any]) -> None:
         """A game that waited, or that was over, is passed by."""
@@ -243,9 +284,19 @@ class Chronicle:
             self._notes,
             self._counts,
             self._endings,
+            self._logs,
         )
         if most + _NOTES_IN_A_STEP > self._notes.shape[1]:
             self._notes = np.concatenate([self._notes, np.zeros_like(self._notes)], axis=1)
+
+    def recent(self, slots: NDArray[Any], length: int) -> NDArray[np.int16]:
+        """(slots, length, 3): the round's last events, whether or not the slots are watched."""
+        shape = len(slots), whole_number("the history's length", length, 1, MAX_HISTORY), 3
+        rules, events = self.rules, np.empty(shape, np.int16)
+        write_recent(
+            self._logs, rules.players, rules.num_actions, for_kernel(slots, np.int64), events
+        )
+        return events
 
     def take(self, slots: NDArray[Any]) -> "News":
         """What these watched slots have seen since they were last told."""
@@ -322,7 +373,7 @@ class Replica:
     def events(self, history: Sequence[int], seat: int) -> tuple[Event, ...]:
         engine, options, _ = self._rules._compiled
         for action in history[self._moves :]:
-            self._chronicle.before_step(self._states)
+            self._chronicle.before_step(self._states, np.array([action]))
             _, _, round_done, _ = engine.step_one(self._states, options, action)
             self._chronicle.after_step(self._states, np.array([action]))
             self._moves += 1
@@ -330,6 +381,10 @@ class Replica:
                 self._collect()
         self._collect()
         return tuple(self._events[seat])
+
+    def recent(self, seat: int, length: int) -> NDArray[np.int16]:
+        """As of the last call of `events`."""
+        return self._chronicle.recent(np.array([seat]), length)[0]
 
     def _collect(self) -> None:
         news = self._chronicle.take(np.arange(self._rules.players))

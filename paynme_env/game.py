@@ -248,6 +248,12 @@ class Game:
             self._replica = Replica(self._rules, start._states)
         return self._replica.events(self._history, seat)
 
+    def recent(self, seat: int, length: int) -> NDArray[np.int16]:
+        """The round's last events as a seat saw them: (length, 3), a row of `Context.recent`."""
+        self.events(seat)
+        assert self._replica is not None
+        return self._replica.recent(seat, length)
+
     @classmethod
     def _at_the_start(cls, rules: Rules, seed: int, deal: Deal | None) -> Self:
         if deal is None:

@@ -118,9 +118,12 @@ def _frame(
 def _opinions(judge: TrainedAgent, moves: Sequence[Move]) -> list[dict[str, Any]]:
     observations = np.stack([move.before.observe(move.before.player) for move in moves])
     masks = np.stack([move.before.action_mask() for move in moves])
+    events = None
+    if judge.history:
+        events = [move.before.recent(move.before.player, judge.history) for move in moves]
     opinions = []
     for move, mask, odds, value in zip(
-        moves, masks, *judge.evaluate(observations, masks), strict=True
+        moves, masks, *judge.evaluate(observations, masks, events), strict=True
     ):
         likeliest = sorted(np.flatnonzero(mask).tolist(), key=odds.__getitem__, reverse=True)
         shown = dict.fromkeys([*likeliest[:_LIKELIEST], move.action])

@@ -26,7 +26,8 @@ from paynme_env._core.state import DRAW_DISCARD
 from paynme_env.batch import states_of
 from paynme_env.games.pay_me import engine as pay_me
 from paynme_env.rules import compiled
-from paynme_training.ppo import _BuiltInModule, optimiser_for
+from paynme_training.networks import module_of
+from paynme_training.optimisers import Optimiser
 
 STATE, NO_MOVE = pay_me.STATE, -1
 TABLES = PayMeRules(), PayMeRules(4), PayMeRules.three_thirteen()
@@ -81,8 +82,9 @@ def gather(policy, rules, count, seed):
     predict, step = network.predictor(policy.weights), env.reset(seed)
     rng = np.random.default_rng(seed)
     while count > 0:
-        logits, values = predict(inputs := network.inputs(step.observation), step.action_mask)
-        logits = np.where(step.action_mask, logits, -np.inf)
+        legal, rated, values = predict(inputs := network.inputs(step.observation), step.action_mask)
+        logits = np.full(step.action_mask.shape, -np.inf, np.float32)
+        np.put_along_axis(logits, legal.ids, rated, axis=1)
         moves = np.argsort(-logits, axis=1)[:, : len(REACH)]
         behind = logits.max(axis=1, keepdims=True) - np.take_along_axis(logits, moves, axis=1)
         moves = np.where(behind < REACH, moves, NO_MOVE)
@@ -111,7 +113,7 @@ def loss_of(module, inputs, masks, values, moves, gains):
 
 
 def fitted(policy, lessons, epochs):
-    module = _BuiltInModule(policy.architecture.build(policy.rules))
+    module = module_of(policy.architecture.build(policy.rules))
     rng = np.random.default_rng(SEED)
     module.load_state_dict(
         {
@@ -119,16 +121,12 @@ def fitted(policy, lessons, epochs):
             for name, array in policy.weights.items()
         }
     )
-    optimiser, size = optimiser_for("muon", list(module.parameters())), len(lessons.moves)
+    optimiser, size = Optimiser("muon", module), len(lessons.moves)
     order = np.concatenate([rng.permutation(size) for _ in range(epochs)])
     batches = np.array_split(order, max(1, len(order) // BATCH))
     for done, rows in enumerate(batches):
-        for group in optimiser.param_groups:
-            group["lr"] = LEARNING_RATE * min((done + 1) / 20, 1 - done / len(batches))
-        optimiser.zero_grad()
         loss_of(module, *(torch.from_numpy(column[rows]) for column in lessons)).backward()
-        torch.nn.utils.clip_grad_norm_(module.parameters(), 1.0)
-        optimiser.step()
+        optimiser.step(LEARNING_RATE * min((done + 1) / 20, 1 - done / len(batches)), 1.0)
     weights = {name: weight.numpy() for name, weight in module.state_dict().items()}
     return dataclasses.replace(policy, weights=weights)
 

@@ -40,18 +40,37 @@ class Context:
         num_slots: int,
         is_first: NDArray[np.bool_],
         events: Callable[[], list[tuple[Event, ...]]],
+        recent: Callable[[int], NDArray[np.int16]],
     ) -> None:
         self.slot = slot
         """(N,) ints below `num_slots`: one for each match and seat, used again after the match."""
         self.num_slots = num_slots
         self.is_first = is_first
         """(N,): whether this is the slot's first move of a match."""
-        self._events = events
+        self._events, self._recent = events, recent
 
     @functools.cached_property
     def events(self) -> list[tuple[Event, ...]]:
         """For each row, the events since that slot last acted, its own move included."""
         return self._events()
+
+    def recent(self, length: int) -> NDArray[np.int16]:
+        """The last events of the round as each row's seat saw them. Call it before `act` returns.
+
+        Args:
+            length: how many, at most 256.
+
+        Returns:
+            (N, length, 3) `int16`, oldest first, and padded in front with -1. An event is:
+
+            - the seat that moved, counted from the observer;
+            - its action's id;
+            - the one card that the observer saw move. It is -1 for another seat's draw from the
+              stock, for a move with no card, and for a meld, whose id names its cards.
+
+            A round's first event is its deal: the dealer, `rules.num_actions` and the face-up card.
+        """
+        return self._recent(length)
 
 
 class Agent(Protocol):
@@ -149,3 +168,11 @@ def act(agent: Any, observation: NDArray[Any], mask: NDArray[Any], context: Cont
 def finish(agent: Any, context: Context) -> None:
     if hasattr(agent, "finish"):
         agent.finish(context)
+
+
+def is_by_round(episode: Any, reward: str | None = None) -> bool:
+    if not isinstance(episode, str) or episode not in ("match", "round"):
+        raise ValueError(f"episode must be 'match' or 'round', not {shown(episode)}")
+    if episode == "round" and reward == "win":
+        raise ValueError("reward='win' is paid once a match, so it needs episode='match'")
+    return episode == "round"

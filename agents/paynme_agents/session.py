@@ -117,7 +117,13 @@ class Session:
         events, told = game.events(seat), self._told.get(seat, 0)
         self._told[seat] = len(events)
         slots = game.rules.players
-        return Context(np.array([seat]), slots, np.array([told == 0]), lambda: [events[told:]])
+        return Context(
+            np.array([seat]),
+            slots,
+            np.array([told == 0]),
+            lambda: [events[told:]],
+            lambda length: game.recent(seat, length)[None],
+        )
 
     def way_out(self) -> tuple[str, ...]:
         """The moves by which the person can go out in this turn, if there are any."""

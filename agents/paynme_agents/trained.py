@@ -1,4 +1,4 @@
-"""Trained agents. Those with a built-in network are played with numpy alone.
+"""Trained agents. Those with a built-in network are played without torch.
 
 An agent's file is safetensors: float32 weights, and JSON in its metadata. Nothing in it is code.
 """
@@ -15,11 +15,13 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from paynme_agents._core.legal import Legal
 from paynme_agents._core.network import Architecture
 from paynme_agents._core.profile import profile_of
 from paynme_agents._core.scripted import EMPTY_MASK, check_masks, refusal
-from paynme_agents.base import checked_mask
+from paynme_agents.base import Context, checked_mask
 from paynme_env import Rules, rules_from_dict
+from paynme_env._util.checks import integer_array
 from paynme_env._util.imports import is_import_path
 from paynme_env._util.stored import Format, checksum, other_features, read_tensors, write_tensors
 from paynme_env.rules import checked_rules, compiled
@@ -131,7 +133,8 @@ class TrainedPolicy:
         write_tensors(Path(path), _FORMAT, stored, self.weights)
 
     def __call__(self, rules: Rules, seed: int | None = 0) -> "TrainedAgent":
-        return TrainedAgent(self, rules)
+        agent = TrainedAgent(self, rules)
+        return _Reader(self, rules) if agent.history else agent
 
 
 def _critic_of_run(file: Path) -> Critic | None:
@@ -168,9 +171,11 @@ class TrainedAgent:
                 f"{policy.architecture.policy} reads {self._network.features}"
             )
         self._predict = self._network.predictor(policy.weights)
+        self.history = self._network.history
+        """How many of the round's events its network reads."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return TrainedAgent, (self.policy, self.rules)
+        return type(self), (self.policy, self.rules)
 
     @property
     def weights_sha256(self) -> str:
@@ -181,7 +186,7 @@ class TrainedAgent:
         return self._choose(*self._checked(observation, action_mask))[0]
 
     def evaluate(
-        self, observation: ArrayLike, action_mask: ArrayLike
+        self, observation: ArrayLike, action_mask: ArrayLike, events: ArrayLike | None = None
     ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """What the network thinks of each position. It takes and checks what `act` does.
 
@@ -199,6 +204,9 @@ class TrainedAgent:
         A weights file stores these three settings as `critic`. For an older file they are read from
         the `run.json` beside it. If there is none, the values are NaN.
 
+        Args:
+            events: for a network that reads the history, as `Context.recent` gives them.
+
         Returns:
             (N, actions) probabilities and (N,) values, both float64. The probabilities are the
             policy that training sampled from. An illegal action has exactly 0, and the highest is
@@ -206,19 +214,22 @@ class TrainedAgent:
         """
         rows, allowed = self._checked(observation, action_mask)
         probabilities, values = np.zeros(allowed.shape), np.empty(len(allowed))
-        for part, behind, value in self._forward(rows, allowed):
+        for part, legal, behind, value in self._forward(rows, allowed, events):
             odds = np.exp(-behind.astype(np.float64))
-            probabilities[part], values[part] = odds / odds.sum(axis=1, keepdims=True), value
+            total = odds.sum(axis=1, keepdims=True, where=legal.real)
+            np.put_along_axis(probabilities[part], legal.ids, odds / total, axis=1)
+            values[part] = value
         critic = self.policy.critic
         return probabilities, values / (math.nan if critic is None else critic.scale)
 
     def _choose(
-        self, rows: NDArray[np.int16], allowed: NDArray[Any]
+        self, rows: NDArray[np.int16], allowed: NDArray[Any], events: ArrayLike | None = None
     ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
         """The actions, and the values as the critic gives them. Nothing is checked."""
         actions, values = np.empty(len(allowed), np.int64), np.empty(len(allowed))
-        for part, behind, value in self._forward(rows, allowed):
-            actions[part], values[part] = behind.argmin(axis=1), value
+        for part, legal, behind, value in self._forward(rows, allowed, events):
+            actions[part] = legal.ids[np.arange(len(value)), behind.argmin(axis=1)]
+            values[part] = value
         return actions, values
 
     def _checked(
@@ -232,19 +243,36 @@ class TrainedAgent:
         return rows, allowed
 
     def _forward(
-        self, rows: NDArray[np.int16], allowed: NDArray[Any]
-    ) -> Iterator[tuple[slice, NDArray[np.float32], NDArray[np.float32]]]:
-        """Some rows at a time: how far each logit is behind the best legal one, and the values."""
+        self, rows: NDArray[np.int16], allowed: NDArray[Any], events: ArrayLike | None
+    ) -> Iterator[tuple[slice, Legal, NDArray[np.float32], NDArray[np.float32]]]:
+        """Some rows at a time: how far each legal logit is behind the best, and the values."""
+        read = []
+        if self.history:
+            if events is None:
+                raise ValueError("this network reads the history, so it needs `events`")
+            read = [integer_array("events", events, (len(rows), self.history, 3))]
         for first in range(0, len(allowed), _ROWS_AT_ONCE):
             part = slice(first, first + _ROWS_AT_ONCE)
-            logits, values = self._predict(self._network.inputs(rows[part]), allowed[part])
-            logits = np.where(allowed[part], logits, np.float32(-np.inf))
+            shown = self._network.inputs(rows[part]), allowed[part], *(own[part] for own in read)
+            legal, logits, values = self._predict(*shown)
             best = logits.max(axis=1, keepdims=True)
             if not np.isfinite(best).all():
                 raise ValueError("the network gave logits that are not finite numbers")
             behind = best - logits
             behind[behind <= _TIE * np.abs(best)] = 0
-            yield part, behind, values
+            yield part, legal, behind, values
+
+
+class _Reader(TrainedAgent):
+    """One whose network reads the history."""
+
+    def act(
+        self, observation: ArrayLike, action_mask: ArrayLike, context: Context | None = None
+    ) -> NDArray[np.int64]:
+        if context is None:
+            raise ValueError("this network reads the history, so it needs a `context`")
+        events = context.recent(self.history)
+        return self._choose(*self._checked(observation, action_mask), events)[0]
 
 
 @functools.cache

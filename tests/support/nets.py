@@ -99,3 +99,16 @@ class LookingAhead(WithFeatures):
     def __init__(self, rules):
         super().__init__(rules)
         self.features = SolverFeatures(rules, lookahead=True)
+
+
+class WithHistory(Plain):
+    history = 5
+
+    def __init__(self, rules):
+        super().__init__(rules)
+        self.seen = torch.nn.Embedding(rules.num_actions + 2, rules.num_actions)
+
+    def forward(self, observation, action_mask, events):
+        assert events.dtype == torch.int64 and events.shape[1:] == (5, 3)
+        logits, values = super().forward(observation, action_mask)
+        return logits + self.seen(events[:, :, 1] + 1).sum(1), values

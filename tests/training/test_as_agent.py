@@ -13,10 +13,9 @@ from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
 from paynme_agents import arena, make_agent
-from paynme_agents.registry import resolve
+from paynme_agents.selfplay import SelfPlayEnv
 from paynme_env.features import SolverFeatures
 from paynme_training import as_agent, make_vec_env
-from paynme_training.tables import Opponent, Tables
 from support.small import PAY_ME, RUMMY, every_game, positions
 
 pytestmark = pytest.mark.filterwarnings("ignore:an illegal action")
@@ -58,17 +57,14 @@ def test_it_plays_the_models_best_legal_action(kind, features, rules):
 @pytest.mark.parametrize("episode", ["match", "round"])
 def test_a_recurrent_model_remembers_as_it_did_in_training(episode):
     model, count = trained(RecurrentPPO, make_vec_env(PAY_ME, 2)), 3
-    factory, rng = as_agent(model, episode=episode), np.random.default_rng(0)
-    tables = Tables(PAY_ME, count, {"round": "margin", "match": "win"}[episode], rng)
-    tables.set_opponents([Opponent(resolve("greedy"), 1)])
-    tables.reset(factory)
-    state, starts = None, np.ones(count, bool)
+    env = SelfPlayEnv(PAY_ME, count, "greedy", episode=episode)
+    step, state = env.reset(0, teacher=as_agent(model, episode=episode)), None
     for _ in range(50):
-        actions, slots = tables.advice(), np.arange(count) * PAY_ME.players + tables.step.player
-        _, state = model.predict(tables.step.observation.astype(np.float32), state, starts)
-        memory = tables._teacher.agent._memory
+        actions, slots = env.advice(), np.arange(count) * PAY_ME.players + step.seat
+        _, state = model.predict(step.observation.astype(np.float32), state, step.is_first)
+        memory = env._table.teacher.agent._memory
         np.testing.assert_allclose(memory[:, :, slots], state, atol=1e-5)
-        starts = tables.move(actions).ended
+        step = env.step(actions)
 
 
 def test_the_hash_follows_the_weights_and_the_statistics():

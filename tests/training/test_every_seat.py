@@ -1,111 +1,15 @@
-"""Rollouts in which every seat learns: whose reward is whose, and what the agents are told."""
+"""What a run can be given: teachers, further rules, callbacks and agents to meet."""
 
 import dataclasses
 
-import numpy as np
 import pytest
 from stable_baselines3.common.callbacks import BaseCallback, CheckpointCallback
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from paynme_agents import make_agent
-from paynme_agents.registry import resolve
-from paynme_env import GinRules
 from paynme_training import Run, resume, train
-from paynme_training.ppo import advantages_by_seat
-from paynme_training.tables import LearnerEnv, Opponent, Tables
-from support.readers import Reader
-from support.small import PAY_ME, RUMMY, every_game, positions, tiny
-
-
-def naive_advantage(step, values, seats, paid, ended, gamma, lam):
-    """Of one move in one match; None if the rollout does not show what followed."""
-    for later in range(step, len(ended)):
-        if ended[later]:
-            return paid[later, seats[step]] - values[step]
-        if seats[later + 1] == seats[step]:
-            arguments = later + 1, values, seats, paid, ended, gamma, lam
-            further = naive_advantage(*arguments) or 0
-            return gamma * (values[later + 1] + lam * further) - values[step]
-    return None
-
-
-@pytest.mark.parametrize("players", [1, 2, 5])
-def test_a_seats_next_state_is_its_own_next_decision(players):
-    rng, steps, games = np.random.default_rng(players), 12, 20
-    values, seats = rng.normal(size=(steps + 1, games)), rng.integers(players, size=(13, games))
-    paid, ended = rng.normal(size=(steps, games, players)), rng.random((steps, games)) < 0.15
-    found, known = advantages_by_seat(values, seats, paid, ended, 0.9, 0.7)
-    for step, game in np.ndindex(steps, games):
-        own = (part[:, game] for part in (values, seats, paid, ended))
-        expected = naive_advantage(step, *own, 0.9, 0.7)
-        assert known[step, game] == (expected is not None)
-        assert found[step, game] == pytest.approx(expected or 0, abs=1e-5)
-
-
-def tables_of(rules, reward, opponent=None, count=16, teacher=None):
-    tables = Tables(rules, count, reward, np.random.default_rng(0))
-    tables.set_opponents([Opponent(opponent and resolve(opponent), 1)])
-    tables.reset(teacher)
-    return tables
-
-
-def greedy_moves(tables):
-    return make_agent("greedy", tables.rules).act(tables.step.observation, tables.step.action_mask)
-
-
-@pytest.mark.parametrize(("opponent", "seats"), [(None, 3), ("greedy", 1)])
-def test_the_learner_holds_every_seat_or_one(opponent, seats):
-    tables, acted = tables_of(dataclasses.replace(RUMMY, players=3), "margin", opponent), []
-    for _ in range(12):
-        acted.append(tables.step.player)
-        tables.move(tables.step.action_mask.argmax(axis=1))
-    assert {len(set(column)) for column in np.transpose(acted)} == {seats}
-
-
-@pytest.mark.parametrize(
-    "rules", [dataclasses.replace(PAY_ME, players=3), RUMMY, GinRules(target=30)], ids=str
-)
-def test_a_matchs_payments_add_up_to_its_win_less_an_even_chance(rules):
-    tables, checked = tables_of(rules, "match"), 0
-    paid, before = np.zeros((16, rules.players)), tables.step
-    for move in range(300):
-        if move % 20 == 0:
-            tables.pay.refit(np.random.default_rng(move))
-        games = [tables.env.game(index) for index in range(16)]
-        outcome = tables.move(actions := greedy_moves(tables))
-        paid += outcome.rewards
-        for index in np.flatnonzero(tables.step.seed != before.seed):
-            games[index].step(actions[index])
-            winners = games[index].winners
-            share = [(seat in winners) / len(winners) for seat in range(rules.players)]
-            assert paid[index] + 1 / rules.players == pytest.approx(share, abs=1e-5)
-            paid[index], checked = 0, checked + 1
-        before = tables.step
-    assert checked > 16
-
-
-@pytest.mark.parametrize(("reward", "by_round"), [("margin", True), ("win", False)])
-def test_an_episode_is_a_round_unless_only_the_match_pays(reward, by_round):
-    tables, episodes, matches = tables_of(PAY_ME, reward), 0, 0
-    for _ in range(100):
-        seeds = tables.step.seed
-        episodes += tables.move(greedy_moves(tables)).ended.sum()
-        matches += (tables.step.seed != seeds).sum()
-    assert matches and (episodes >= 2 * matches if by_round else episodes == matches)
-
-
-@every_game
-def test_a_teacher_is_told_the_moves_that_were_made(rules):
-    tables = tables_of(rules, "margin", "greedy", 2, teacher=Reader)
-    reader = tables._teacher.agent
-    while not reader.finished:
-        tables.advice()
-        tables.move(tables.step.action_mask.argmax(1))
-    assert reader.finished[0][-1].result is not None
-    assert {event.action for event in reader.finished[0] if event.seat == 0} >= {0}
-    tables.move(tables.advice())
-    tables.reset()
-    assert not reader.open
+from paynme_training.tables import Tables
+from support.small import PAY_ME, RUMMY, positions, tiny
 
 
 def test_readers_teach_and_oppose_in_a_run(tmp_path):
@@ -117,8 +21,8 @@ def test_readers_teach_and_oppose_in_a_run(tmp_path):
 @pytest.mark.slow
 def test_further_rules_get_their_share_of_the_matches(tmp_path):
     settings = tiny(opponent="self", reward="match", also=["players=5", "players=3 ace-high=yes"])
-    tables = LearnerEnv(settings, 0)._tables
-    assert [(own.rules.players, own.env.num_envs) for own in tables] == [(2, 24), (5, 4), (3, 4)]
+    tables = Tables(settings).envs
+    assert [(own.rules.players, own.num_envs) for own in tables] == [(2, 24), (5, 4), (3, 4)]
     assert tables[2].rules.ace_high and train(settings, tmp_path / "run", False).steps == 512
     with pytest.raises(ValueError, match="mlp does not fit all the rules"):
         train(dataclasses.replace(settings, policy="mlp"), tmp_path / "plain")

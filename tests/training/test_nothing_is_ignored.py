@@ -89,7 +89,7 @@ def test_a_callback_of_ones_own_cannot_evaluate_on_other_features(tmp_path):
     def evaluate(local, _):
         return local["self"].predict(env.reset())
 
-    with pytest.raises(ValueError, match=r"the network reads .*\+lookahead"):
+    with pytest.raises(ValueError, match="Unexpected observation shape"):
         train(tiny(lookahead=True), tmp_path, False, evaluate)
 
 

@@ -1,10 +1,13 @@
 import sys
 
+import gymnasium
 import numpy as np
 import pytest
 
-from paynme_agents import arena, make_agent
+from paynme_agents import arena, make_agent, studies
+from paynme_agents.session import Session
 from paynme_cli.main import main
+from paynme_env import Game, records
 from paynme_training import Run, resume, train
 from support import nets
 from support.small import PAY_ME, RUMMY, flags, positions, same_arrays, tiny
@@ -88,3 +91,33 @@ def test_weights_are_refused_to_a_class_that_now_reads_other_features(tmp_path, 
         with pytest.raises(ValueError, match=r"fitted to the features solver\S+\+lookahead"):
             use()
     assert Run(tmp_path).settings.steps == 512
+
+
+def test_one_that_reads_the_history_gets_the_same_events_wherever_it_plays(tmp_path):
+    network = "support.nets:WithHistory"
+    settings = tiny(policy=network, opponent="self", pool_share=0.5, also=["ace_high=yes"])
+    name = f"{train(settings, tmp_path / 'run', False).folder}@{network}"
+    agent = make_agent(name, PAY_ME)
+
+    def check(record, seat):
+        game = record.start()
+        for action in record.actions:
+            if game.player == seat:
+                seen = [game.observe(seat)], [game.action_mask()], [game.recent(seat, 5)]
+                assert PAY_ME.action_name(agent.evaluate(*seen)[0].argmax()) == action
+            game.step(action)
+
+    arena.play([name, "greedy"], PAY_ME, 1, record=tmp_path / "all.jsonl", luck=False)
+    for record in records.read(tmp_path / "all.jsonl"):
+        check(record, 1 - record.players.index("greedy"))
+    session = Session(Game(PAY_ME, 1).record(["you", name]), seat=0)
+    while not session.over:
+        if session.persons_turn:
+            session.person_moves(session.game.legal_actions()[0])
+        else:
+            session.agent_moves()
+    check(session.record, 1 - session.seat)
+    assert studies.play([name, name], PAY_ME, 3).points.shape == (3, 2)
+    gymnasium.make("paynme/PayMe-v0", opponent=name).reset(seed=1)
+    with pytest.raises(ValueError, match="needs `events`"):
+        agent.evaluate(*positions(PAY_ME))

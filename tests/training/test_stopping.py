@@ -93,8 +93,8 @@ def test_a_full_disk(writes, tmp_path, monkeypatch, capsys):
 
 
 def after_a_rollout(monkeypatch, act):
-    learn = _trainer.Trainer._after_rollout
-    monkeypatch.setattr(_trainer.Trainer, "_after_rollout", lambda trainer: (learn(trainer), act()))
+    learn = _trainer.Leader._after_rollout
+    monkeypatch.setattr(_trainer.Leader, "_after_rollout", lambda trainer: (learn(trainer), act()))
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])

@@ -4,6 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
+import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from paynme_agents import arena, make_agent
@@ -12,7 +13,9 @@ from paynme_cli.main import main
 from paynme_env import PayMeRules
 from paynme_training import Run, resume, resume_seeds, train, train_seeds
 from paynme_training.curves import Bar
-from paynme_training.trainer import Trainer
+from paynme_training.networks import Choices, module_of
+from paynme_training.team import Team
+from paynme_training.trainer import Worker
 from support.paths import SAMPLES
 from support.small import PAY_ME, RUMMY, every_game, flags, positions, same_arrays, tiny
 
@@ -74,7 +77,10 @@ def test_a_seed_gives_the_same_weights_and_torch_the_same_actions(rules, policy,
 
     observations, masks = positions(rules)
     inputs = settings._architecture.build(rules).inputs(observations)
-    with_torch, _ = Trainer(run).model.predict(inputs, deterministic=True, action_masks=masks)
+    module = module_of(run.settings._architecture.build(rules), run._checkpoint.weights)
+    given, allowed = torch.from_numpy(inputs), torch.from_numpy(masks)
+    logits, _ = module.in_torch(given) if hasattr(module, "in_torch") else module(given, allowed)
+    with_torch = Choices(logits, allowed).best().numpy()
     assert (make_agent(run.folder, rules).act(observations, masks) == with_torch).all()
 
 
@@ -91,9 +97,9 @@ def test_the_folder_holds_settings_versions_logs_and_weights(finished):
 
 def test_resuming_goes_on_with_the_optimiser_the_pool_and_the_count(folder):
     before = Run(folder)._checkpoint
-    trainer = Trainer(Run(folder))
-    assert same_arrays(trainer.policy.export_optimiser(), before.optimiser)
-    assert len(before.pool) == 2 and len(trainer._opponents()) == 4
+    trainer = Worker(Run(folder), Team())
+    assert same_arrays(trainer.ppo.optimiser_state(), before.optimiser)
+    assert len(before.pool) == 2 and len(trainer._opponents()[0]) == 4
 
     after = resume(folder, progress=False, steps=1280)._checkpoint
     assert after.steps == 1280 and after.evaluations[:2] == before.evaluations

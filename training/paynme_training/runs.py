@@ -98,8 +98,8 @@ def create_folder(folder: Path, fill: Callable[[Path], None]) -> None:
 
 # A run's folder:
 
-CURVE, SNAPSHOTS = "learning_curve.png", "snapshots"
-_SETTINGS, _CHECKPOINT = RUN_SETTINGS, "checkpoint.safetensors"
+CURVE, SNAPSHOTS, TENSORBOARD = "learning_curve.png", "snapshots", "tensorboard"
+STATE_FILES = _SETTINGS, _CHECKPOINT = RUN_SETTINGS, "checkpoint.safetensors"
 _LIBRARIES = ("paynme", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
 Arrays = dict[str, NDArray[Any]]
 

@@ -1,8 +1,9 @@
-"""The games as a Stable-Baselines3 `VecEnv`, and its models as agents."""
+"""Stable-Baselines3: the games as a `VecEnv`, networks as policies, and models as agents."""
 
 import functools
 import itertools
 import time
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,19 +11,21 @@ import torch
 from gymnasium import spaces
 from numpy.typing import NDArray
 from sb3_contrib import MaskablePPO, RecurrentPPO
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
 from paynme_agents._core.torch_state import seeded, usual_torch
-from paynme_agents.base import Context, checked_mask
-from paynme_agents.gym_envs._seating import Opponents, Seating, Turn, is_by_round
+from paynme_agents.base import Context, checked_mask, is_by_round
+from paynme_agents.gym_envs._seating import Opponents, Seating, Turn
 from paynme_agents.gym_envs._single import FeatureSpace, Observer, infos
 from paynme_env import GAMES, Rules
 from paynme_env._util.checks import seed_or_random, shown
 from paynme_env._util.stored import checksum
 from paynme_env.cards import NUM_CARDS
 from paynme_env.features import NEWEST, SolverFeatures
+from paynme_training.networks import Choices
 
 # The `VecEnv`, in which a finished episode restarts within the same step:
 
@@ -141,20 +144,56 @@ class SeatVecEnv(SharedVecEnv):
         return episodes
 
 
-def take_shown_features(policy: Any) -> None:
-    """Have a run's policy `predict` from look-ahead features only as environments show them."""
-    plain, (size,) = policy.obs_to_tensor, policy.observation_space.shape
+# Any network as MaskablePPO's policy:
 
-    def obs_to_tensor(observation: Any) -> Any:
-        if np.shape(observation)[-1] != size + 1:
-            raise ValueError(
-                f"the network reads {policy.observation_space.identity}: give it the observations "
-                "of an environment with those features"
-            )
-        return plain(np.asarray(observation)[..., :size])
 
-    if getattr(policy.observation_space, "identity", "").endswith("+lookahead"):
-        policy.obs_to_tensor = obs_to_tensor
+class NetworkPolicy(MaskableActorCriticPolicy):
+    """A policy for MaskablePPO that is one torch module, such as `networks.Cards`.
+
+    Give it as `policy_kwargs={"network": make}`. `make()` gives a module whose
+    `forward(observation, action_mask)` returns (N, actions) logits and (N,) values.
+    """
+
+    def __init__(self, *spaces_and_schedule: Any, network: Callable[[], Any], **more: Any) -> None:
+        self._network = network
+        super().__init__(*spaces_and_schedule, **more)
+
+    def _build(self, lr_schedule: Any) -> None:
+        self.net = self._network()
+        self.optimizer = self.optimizer_class(
+            self.parameters(), **{"lr": lr_schedule(1), **self.optimizer_kwargs}
+        )
+        reads, shows = getattr(self.net, "features", None), self.observation_space
+        self._columns = reads.size if isinstance(reads, SolverFeatures) else None
+        if self._columns and getattr(shows, "identity", None) != reads.identity:  # type: ignore[union-attr]
+            raise ValueError(f"the network reads {reads!r}: give the environment those features")
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        return super()._get_constructor_parameters() | {"network": self._network}
+
+    def _rate(self, obs: Any, masks: Any) -> tuple[Choices, Any]:
+        if masks is None:
+            masks = torch.ones(len(obs), self.action_space.n)  # type: ignore[attr-defined]
+        masks = torch.as_tensor(masks, device=obs.device).bool().reshape(len(obs), -1)
+        logits, values = self.net(obs.float()[:, : self._columns], masks)
+        return Choices(logits, masks), values[:, None]
+
+    def forward(self, obs: Any, deterministic: bool = False, action_masks: Any = None) -> Any:
+        choices, values = self._rate(obs, action_masks)
+        actions = choices.best() if deterministic else choices.sample()
+        return actions, values, choices.log_chance(actions)
+
+    def evaluate_actions(self, obs: Any, actions: Any, action_masks: Any = None) -> Any:
+        choices, values = self._rate(obs, action_masks)
+        return values, choices.log_chance(actions), choices.entropy()
+
+    def predict_values(self, obs: Any) -> Any:
+        return self._rate(obs, None)[1]
+
+    def _predict(
+        self, observation: Any, deterministic: bool = False, action_masks: Any = None
+    ) -> Any:
+        return self.forward(observation, deterministic, action_masks)[0]
 
 
 # Models as agents:

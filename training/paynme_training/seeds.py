@@ -38,6 +38,7 @@ from paynme_training.start import (
     identities,
     reopen,
     starting_point,
+    torchrun_size,
     with_network,
 )
 
@@ -131,6 +132,8 @@ def resume_seeds(
 def _check_can_train(settings: Settings, jobs: int, ray: str | None) -> None:
     """On Ray, only the workers need the device."""
     check_workers(jobs, ray)
+    if torchrun_size() > 1:
+        raise ValueError("torchrun shares out one run: for several seeds, use jobs or ray")
     check_can_train(settings if ray is None else dataclasses.replace(settings, device="cpu"))
 
 
@@ -145,7 +148,7 @@ def _home(settings: Settings) -> Path | None:
 
 
 def _run_one(
-    home: Path | None, agents: dict[str, Identity], task: tuple[Settings, Path, Path]
+    home: Path | None, agents: dict[str, Identity], alone: bool, task: tuple[Settings, Path, Path]
 ) -> Failures:
     """A seed whose worker was killed goes on from its checkpoint."""
     settings, folder, token = task
@@ -163,7 +166,7 @@ def _run_one(
                 settings = reopen(folder, settings.to_dict())
             else:
                 settings = create(settings, folder, agents)
-            carry_on(folder, settings, False, token.exists)
+            carry_on(folder, settings, False, token.exists, alone=alone)
     except OutputError as error:
         return error.failures
     except KeyboardInterrupt:
@@ -207,7 +210,9 @@ def _run_all(
     progress: bool,
 ) -> SeedsResult:
     seeds = range(settings.seed, settings.seed + stored.seeds)
-    run_one = functools.partial(_run_one, _home(settings), stored.agents)
+    run_one = functools.partial(
+        _run_one, _home(settings), stored.agents, jobs > 1 or ray is not None
+    )
     gpu = settings.device.startswith("cuda")
     failures = Failures()
     with _token(folder, jobs > 1 or ray is not None) as token:

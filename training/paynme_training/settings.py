@@ -61,7 +61,8 @@ class Settings:
     Args:
         rules: Pay Me for two by default. The flags are `--game`, `--players`, `--rules` and
             `--rule`.
-        seed: the same seed and `steps` give the same weights, on one CPU and without a stop.
+        seed: the same seed, `steps` and `workers` give the same weights, on one kind of processor
+            and without a stop.
         steps: how many moves the learner makes, in any seat. The run ends with the rollout that
             reaches this or `minutes`. With neither, it makes 2,000,000.
         minutes: a limit on the time. Compiling is not counted.
@@ -120,7 +121,11 @@ class Settings:
         precision: torch's, for matrix products. "medium" uses bfloat16 inside them. That is faster
             on hardware that has it. It is slower on a processor that emulates it, as those with
             early AVX-512 do.
-        threads: torch's threads.
+        workers: the processes that share the matches. By default there is one for each core that
+            the run may use, but only as many as get 128 matches each and 100,000 steps each. A run
+            on a GPU, with a callback, or with code from `__main__` has one. Under `torchrun`, its
+            processes are the workers.
+        threads: torch's threads, in each worker.
 
     Raises:
         ValueError: if a setting has the wrong type or is out of range. The message names it.
@@ -163,6 +168,7 @@ class Settings:
     checkpoint_seconds: float = _setting(30.0, float, "the most time between checkpoints", 0, 1e6)
     device: str = _setting("cpu", str, "the torch device, such as cuda")
     precision: str = _setting("highest", str, "of torch's matrix products: medium, high or highest")
+    workers: int | None = _setting(None, int, "processes; by default one for each core", 1, 1024)
     threads: int = _setting(1, int, "torch's threads on the CPU", 1, 256)
 
     def __post_init__(self) -> None:

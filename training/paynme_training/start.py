@@ -1,11 +1,16 @@
 """Starting and resuming a run. Everything is checked before a file is touched."""
 
+import contextlib
 import dataclasses
 import itertools
+import math
 import os
+import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
+
+import loky
 
 from paynme_agents import make_agent
 from paynme_agents._core.network import BuiltIn
@@ -23,11 +28,15 @@ from paynme_agents.trained import TrainedAgent
 from paynme_env._registry import game_name, typed_rules
 from paynme_env._util.imports import require
 from paynme_env._util.signals import stoppable
+from paynme_env._util.workers import WorkerError
 from paynme_env.records import Identity
 from paynme_training.runs import Run, check_is_new, held
 from paynme_training.settings import SELF, WIN, Settings
 
-_MAY_CHANGE = ("steps", "minutes", "device", "precision", "threads", "checkpoint_seconds")
+_MAY_CHANGE: tuple[str, ...] = ("steps", "minutes", "device", "precision", "workers", "threads")
+_MAY_CHANGE += ("checkpoint_seconds",)
+_MATCHES_EACH, _STEPS_EACH = 128, 100_000  # the least that makes a worker worth its start
+_STEPS_A_MINUTE = 3_000_000  # roughly
 _MAY_BE_CODE = ("opponent", "clone", "eval_against", "policy")
 _NESTED_CALLBACKS = ("callbacks", "callback", "callback_on_new_best")
 
@@ -40,6 +49,11 @@ def check_can_train(settings: Settings) -> None:
     except (RuntimeError, AssertionError, ImportError) as error:
         reason = str(error).partition("\n")[0]
         raise ValueError(f"cannot use device {settings.device!r}: {reason}") from None
+    workers = settings.workers or torchrun_size()
+    if 1 < torchrun_size() != workers:
+        raise ValueError(f"workers is {workers}, but torchrun has started {torchrun_size()}")
+    if workers > settings.num_envs:
+        raise ValueError(f"{workers} workers cannot share {settings.num_envs} matches (num_envs)")
     tables = [rules for rules, _ in settings._matches_by_rules()]
     for rules, name in itertools.product(tables, (*settings.opponent, settings.clone)):
         if name not in (SELF, None):
@@ -180,6 +194,9 @@ def train(
     precision. All of these are given back when it ends. `torch.use_deterministic_algorithms` stays
     in force.
 
+    Under `torchrun`, call it in every process. The first has the folder and returns the run. The
+    others work for it, and then exit.
+
     A network of your own, named as `policy="module:Class"`, must keep to these rules:
 
     - `__init__` is called with the rules alone. The run's seed sets its random numbers. The current
@@ -189,6 +206,8 @@ def train(
     - With `features = True` it is shown `SolverFeatures(rules)`, with the run's `lookahead`. You
       can also set `features` to a `SolverFeatures` of your choice. Otherwise it is shown the
       observation, unscaled. Weights are refused to a class that reads other features than theirs.
+    - With `history = K` it gets a third argument: the round's last K events as `int64`, of shape
+      `(N, K, 3)`. `Context.recent` describes them.
     - All that it needs is in `state_dict()`, in types that numpy has.
     - Parameters may be shared, frozen, unused, lazy, or laid out in memory in any way. A lazy layer
       must be one that `forward` calls. Dropout and BatchNorm are in training mode during updates
@@ -211,9 +230,11 @@ def train(
     Raises:
         KeyboardInterrupt: after Ctrl-C, SIGTERM or SIGHUP, once the rollout is finished and a
             checkpoint is saved. A signal that your program handles or ignores is left to it.
+        WorkerError: if one of the `workers` is lost, once a checkpoint is saved.
         OutputError: at the end, if the curve or the log could not be written. It has the `result`.
             The command exits with status 2.
     """
+    follow_if_not_first()
     return carry_on(
         Path(out), create(settings, Path(out), callback=callback), progress, callback=callback
     )
@@ -238,15 +259,17 @@ def resume(
         folder: the run folder. For a network of your own, write `runs/mine@my_nets:Net`.
         progress: whether to show a progress bar.
         callback: as for `train`.
-        changes: `steps`, `minutes`, `device`, `precision`, `threads` or `checkpoint_seconds`. A new
-            `steps` or `minutes` is the total for the whole run, and replaces both limits. Any other
-            setting must say what the run has already. So `--rules` and `--rule` must give all of
-            its options, though they may leave out the game and the players.
+        changes: `steps`, `minutes`, `device`, `precision`, `workers`, `threads` or
+            `checkpoint_seconds`. A new `steps` or `minutes` is the total for the whole run, and
+            replaces both limits. Any other setting must say what the run has already. So `--rules`
+            and `--rule` must give all of its options, though they may leave out the game and the
+            players.
 
     Raises:
         KeyboardInterrupt: as `train` does.
         OutputError: as `train` does.
     """
+    follow_if_not_first()
     path, changes = with_network(folder, changes)
     return carry_on(path, reopen(path, changes, callback), progress, callback=callback)
 
@@ -294,16 +317,59 @@ def carry_on(
     progress: bool,
     go_on: Callable[[], bool] = lambda: True,
     callback: Any = None,
+    alone: bool = False,
 ) -> Run:
-    from paynme_training.sb3 import take_shown_features
-    from paynme_training.trainer import Trainer
+    """Train as the run's leader."""
+    from paynme_training.team import Helpers, Torchrun
+    from paynme_training.trainer import Leader, share_run
 
-    with stoppable(), held(folder), usual_torch(settings.device):
+    with stoppable(), held(folder), usual_torch(settings.device), contextlib.ExitStack() as stack:
         run = Run(folder)
         if settings != run.settings:
             run.settings = settings
             run._write_settings()
-        trainer = Trainer(run)
-        take_shown_features(trainer.policy)
-        trainer.train(progress, go_on, callback)
+        workers = _workers(settings, run.progress, alone or callback is not None)
+        team = Torchrun() if torchrun_size() > 1 else Helpers(workers, stack)
+        try:
+            share_run(team, folder)
+            Leader(run, team, progress, callback).train(go_on)
+        except WorkerError as error:
+            going_on = f"The run in {folder} is saved, and can be resumed"
+            raise WorkerError(f"{error}{team.last_words()}. {going_on}") from None
     return run
+
+
+def torchrun_size() -> int:
+    return int(os.environ.get("WORLD_SIZE", 1)) if "TORCHELASTIC_RUN_ID" in os.environ else 1
+
+
+def _workers(settings: Settings, progress: float, alone: bool) -> int:
+    """How many processes train, unless torchrun has started them."""
+    names = (*settings.opponent, settings.clone or "")
+    if progress == 1:
+        return 1
+    if settings.workers is not None:
+        return settings.workers
+    if alone or settings.device != "cpu" or any(map(_is_only_here, (*names, settings.policy))):
+        return 1
+    steps = (1 - progress) * min(
+        settings.steps or math.inf, (settings.minutes or math.inf) * _STEPS_A_MINUTE
+    )
+    cores = loky.cpu_count() // settings.threads
+    return max(1, min(cores, settings.num_envs // _MATCHES_EACH, int(steps // _STEPS_EACH)))
+
+
+def _is_only_here(name: str) -> bool:
+    """Whether it names code that no other process can import, as in a script or a notebook."""
+    module = name.rpartition("@")[2].partition(":")[0] if is_code(name) else ""
+    return module == "__main__" or getattr(sys.modules.get(module), "__spec__", True) is None
+
+
+def follow_if_not_first() -> None:
+    """Under torchrun, each process but the first works for that one's run, and then exits."""
+    if torchrun_size() > 1 and os.environ["RANK"] != "0":
+        from paynme_training.team import Torchrun
+        from paynme_training.trainer import follow
+
+        follow(Torchrun())
+        sys.exit(0)

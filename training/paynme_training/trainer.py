@@ -1,31 +1,34 @@
-"""A run of the algorithm, with its schedules, opponents, evaluations and checkpoints."""
+"""A run: its schedules, opponents, evaluations and checkpoints, around the loop of `ppo`."""
 
 import contextlib
-import dataclasses
+import sys
+import tempfile
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from stable_baselines3.common.callbacks import BaseCallback, CallbackList, ConvertCallback
-from stable_baselines3.common.logger import Logger, configure
-from stable_baselines3.common.utils import ConstantSchedule
+from torch.utils.tensorboard import SummaryWriter
 
-from paynme_agents import AgentSpec, arena
-from paynme_agents._core.torch_state import seeded, threads_and_precision
+from paynme_agents import AgentSpec, Factory, arena
+from paynme_agents._core.torch_state import seeded, threads_and_precision, usual_torch
 from paynme_env._core.compiler.jit import compile_seconds
 from paynme_env._util.files import Failures
-from paynme_env._util.signals import stop_deferred
+from paynme_env._util.signals import stop_deferred, stoppable
 from paynme_training.curves import Bar, plot_runs
-from paynme_training.ppo import EverySeatPPO, NetworkPolicy, SeatRollouts
-from paynme_training.runs import CURVE, SNAPSHOTS, Arrays, Evaluation, Run
-from paynme_training.settings import MOST_STEPS, SELF
-from paynme_training.tables import LearnerEnv, Opponent
+from paynme_training.ppo import PPO
+from paynme_training.runs import CURVE, SNAPSHOTS, STATE_FILES, TENSORBOARD, Arrays, Evaluation, Run
+from paynme_training.settings import SELF
+from paynme_training.tables import Tables
+from paynme_training.team import Helper, Team
 
-# A run's evaluations in the arena.
+_SEED = 314_159  # the same deals for every evaluation, so that they compare
 
 
-_SEED = 314_159  # the same deals every time, so that evaluations compare
+def _clock() -> float:
+    """It stands still while kernels are compiled or loaded."""
+    return time.perf_counter() - compile_seconds()
 
 
 class Evaluator:
@@ -46,175 +49,143 @@ class Evaluator:
             found.append(Evaluation(run.steps, run.seconds, *wins, *margin, name))
         return found
 
-    def evaluate(self, weights: Arrays, logger: Any) -> None:
-        """Add them to the run and to its log."""
-        run, saved = self._run, self._run._checkpoint
+    def evaluate(self, weights: Arrays) -> dict[str, float]:
+        """Add them to the run. Returns figures for its log."""
+        run, saved, figures = self._run, self._run._checkpoint, {}
         for evaluation in self.play(weights, run.settings.eval_deals):
             saved.evaluations.append(evaluation)
-            logger.record(f"against_{evaluation.opponent}/win_rate", evaluation.win_rate)
-            logger.record(f"against_{evaluation.opponent}/margin", evaluation.margin)
+            figures[f"against_{evaluation.opponent}/win_rate"] = evaluation.win_rate
+            figures[f"against_{evaluation.opponent}/margin"] = evaluation.margin
         if run._best_evaluation() is run.evaluations[-1]:
             saved.best = weights
+        return figures
 
 
-# A run of the algorithm, with its schedules, opponents, evaluations and checkpoints.
+class Worker:
+    """What every worker of a run does. All keep the same weights, progress and pool."""
 
-
-_WARM_UP_MOVES = 4
-_TENSORBOARD = "tensorboard"
-
-
-def _clock() -> float:
-    """It stands still while kernels are compiled or loaded."""
-    return time.perf_counter() - compile_seconds()
-
-
-class _BetweenRollouts(BaseCallback):
-    """Calls `after` once the update from each rollout is made, and then asks `before`."""
-
-    def __init__(self, before: Callable[[], bool], after: Callable[[], None]) -> None:
-        super().__init__()
-        self._before, self._after, self._going, self._due = before, after, True, False
-
-    def _on_rollout_start(self) -> None:
-        self._on_training_end()
-        self._going = self._before()
-
-    def _on_step(self) -> bool:
-        return self._going
-
-    def _on_rollout_end(self) -> None:
-        self._due = True
-
-    def _on_training_end(self) -> None:
-        if self._due:
-            self._due = False
-            self._after()
-
-
-class Trainer:
-    def __init__(self, run: Run) -> None:
-        self.run, self.settings, self.saved = run, run.settings, run._checkpoint
+    def __init__(self, run: Run, team: Team) -> None:
+        self.run, self.settings, self.saved, self._team = run, run.settings, run._checkpoint, team
         settings, saved = self.settings, self.saved
         self._named = [run._factory(name) for name in settings.opponent if name != SELF]
         self._teacher = run._factory(settings.clone) if settings.clone else None
         self._pool = [run._policy(weights, 0) for weights in saved.pool]
         if SELF in settings.opponent and settings.pool_share and not self._pool:
             self._add_to_pool(saved.weights)
-        self._failures, self._evaluator = Failures(), Evaluator(run)
-        self._seed = int(np.random.SeedSequence([settings.seed, saved.steps]).generate_state(1)[0])
-        self.env = LearnerEnv(settings, self._seed)
-        self.env.set_opponents(self._opponents())
-        self.env.teacher = self._teacher_now()
-        self.model = EverySeatPPO(
-            NetworkPolicy,
-            self.env,
-            n_steps=settings.rollout_steps,
-            batch_size=settings.batch_size,
-            n_epochs=settings.epochs,
-            gamma=settings.gamma,
-            gae_lambda=settings.gae_lambda,
-            clip_range=settings.clip_range,
-            rollout_buffer_class=SeatRollouts,  # type: ignore[arg-type]
-            rollout_buffer_kwargs={
-                "seats": self.env.paid.shape[1],
-                "sure_share": settings.sure_share,
-            },
-            stats_window_size=settings.num_envs,
-            policy_kwargs={
-                "network": settings._architecture.build(settings.rules),
-                "optimiser": settings.optimiser,
-            },
-            device=settings.device,
-        )
-        self.model.num_timesteps, self.policy = saved.steps, self.model.policy
-        self.policy.import_weights(saved.weights)
-        self.policy.import_optimiser(saved.optimiser)
+        self._rng = np.random.default_rng([settings.seed, saved.steps, team.rank])
+        self.tables = Tables(settings, team.rank, team.size)
+        self.tables.set_opponent(*self._opponents())
+        self.ppo = PPO(settings, self.tables, team, saved.weights)
+        self.ppo.optimiser.load(saved.optimiser)
 
-    def train(self, progress: bool, go_on: Callable[[], bool], callback: Any = None) -> None:
+    def train(self, go_on: Callable[[], bool] = lambda: True) -> None:
         """`go_on` is asked before each rollout."""
         settings = self.settings
-        if self.run.progress < 1:
-            with seeded(self._seed, settings.device):
-                self._warm_up()
-        logger = Logger(None, [])
-        with self._failures.noting(self.run.folder / _TENSORBOARD):
-            logger = configure(str(self.run.folder / _TENSORBOARD), ["tensorboard"])
-        self.model.set_logger(logger)
-        self._bar = Bar(
-            total=1.0,
-            initial=self.run.progress,
-            disable=not progress,
-            bar_format="training {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}",
-        )
-        try:
-            with (
-                self._bar,
-                threads_and_precision(settings.threads, settings.precision),
-                seeded(self._seed, settings.device),
-                stop_deferred() as stops,
-            ):
-                self._learn(lambda: not stops and go_on(), callback)
-        finally:
-            with contextlib.suppress(OSError):  # a full disk has been reported already
-                logger.close()
-        self._failures.raise_if_any(self.run)
+        with (
+            threads_and_precision(settings.threads, settings.precision),
+            seeded(int(self._rng.integers(2**32)), settings.device),
+        ):
+            self.tables.reset(self._rng, self._teacher_now())
+            with stop_deferred() as stops:
+                self._learn(lambda: not stops and go_on())
 
-    def _warm_up(self) -> None:
-        """Compile most kernels before the bar starts, on matches of its own."""
-        small = dataclasses.replace(self.settings, num_envs=2, batch_size=2, also=())
-        teacher = [self.env.teacher] if self.env.teacher else []
-        for opponent in [None, *self._named, *teacher]:
-            env = LearnerEnv(small, self._seed)
-            env.set_opponents([Opponent(opponent, 1)])
-            env.reset()
-            for _ in range(_WARM_UP_MOVES):
-                env.step(env.action_masks().argmax(axis=1))
-        self._evaluator.play(self.saved.weights, deals=1)
+    def _learn(self, go_on: Callable[[], bool]) -> None:
+        settings, team = self.settings, self._team
+        team.gathered(0)  # the clock starts when all are ready
+        self._began = _clock() - self.saved.seconds
+        while self.run.progress < 1 and all(team.gathered(go_on())):
+            if self.tables.teacher is not self._teacher_now():
+                self.tables.reset(self._rng)
+            if not all(team.gathered(self._collect())):
+                break
+            remaining = 1 - self.run.progress
+            self._figures = self.ppo.update(
+                settings.learning_rate * remaining, settings.entropy * remaining
+            )
+            self._after_rollout()
 
-    def _learn(self, go_on: Callable[[], bool], callback: Any) -> None:
-        def before_rollout() -> bool:
-            self._follow_schedules()
-            return self.run.progress < 1 and go_on()
+    def _collect(self) -> bool:
+        return self.ppo.collect()
 
-        given = callback if isinstance(callback, list) else [callback] * (callback is not None)
-        theirs = [own if isinstance(own, BaseCallback) else ConvertCallback(own) for own in given]
-        callbacks = CallbackList([_BetweenRollouts(before_rollout, self._after_rollout), *theirs])
-        self._began, self._saved_at = _clock() - self.saved.seconds, self.saved.seconds
-        try:
-            if self.run.progress < 1:
-                steps = (self.settings.steps or MOST_STEPS) - self.saved.steps
-                self.model.learn(steps, callbacks, None, reset_num_timesteps=False)  # type: ignore[arg-type]
-        except Exception:  # an opponent's, say: what was learnt before it is still good
-            with contextlib.suppress(Exception):
-                self._checkpoint()
-            raise
-        self._checkpoint()
-
-    def _follow_schedules(self) -> None:
-        settings, remaining = self.settings, 1 - self.run.progress
-        self.model.lr_schedule = ConstantSchedule(settings.learning_rate * remaining)
-        self.model.ent_coef = settings.entropy * remaining
-        if self.env.teacher is not self._teacher_now():
-            self.env.teacher = None
-            self.model._last_obs = self.env.reset()
-
-    def _teacher_now(self) -> Any:
+    def _teacher_now(self) -> Factory | None:
         return self._teacher if self.run.progress < self.settings.clone_share else None
 
     def _after_rollout(self) -> None:
-        run, saved, settings = self.run, self.saved, self.settings
-        before, cloning = int(run.progress * settings.evaluations), self.env.teacher is not None
-        saved.steps, saved.seconds = self.model.num_timesteps, _clock() - self._began
-        saved.environment_seconds += self.env.seconds
-        self.env.seconds = 0
+        saved, settings, cloning = self.saved, self.settings, self.tables.teacher is not None
+        saved.steps += settings.num_envs * settings.rollout_steps
+        saved.seconds = self._team.gathered(_clock() - self._began)[0]
         if self._pool and (cloning or saved.steps - saved.pooled_at >= settings.pool_every):
             self._pool = [] if cloning else self._pool  # a half-taught clone is no opponent
-            self._add_to_pool(self.policy.export_weights())
-            self.env.set_opponents(self._opponents())
+            self._add_to_pool(self.ppo.weights())
+            self.tables.set_opponent(*self._opponents())
+
+    def _add_to_pool(self, weights: Arrays) -> None:
+        self._pool = [*self._pool, self.run._policy(weights, 0)][-self.settings.pool_size :]
+        self.saved.pool = [dict(policy.weights) for policy in self._pool]
+        self.saved.pooled_at = self.saved.steps
+
+    def _opponents(self) -> tuple[list[AgentSpec], list[float]]:
+        """Each name in `opponent` gets an equal share of the matches; `self` splits its share."""
+        selves, pooled = self.settings.opponent.count(SELF), self.settings.pool_share
+        shares: list[tuple[AgentSpec, float]] = [(factory, 1) for factory in self._named]
+        shares += [(policy, selves * pooled / len(self._pool)) for policy in self._pool]
+        shares = [pair for pair in (*shares, (SELF, selves * (1 - pooled))) if pair[1]]
+        return [agent for agent, _ in shares], [share for _, share in shares]
+
+
+class Leader(Worker):
+    """It also evaluates, saves, logs, and calls the user's callbacks."""
+
+    def __init__(self, run: Run, team: Team, progress: bool, callback: Any = None) -> None:
+        super().__init__(run, team)
+        self._failures, self._evaluator = Failures(), Evaluator(run)
+        self._progress, self._callback, self._saved_at = progress, callback, self.saved.seconds
+        self._callbacks: Any = None
+
+    def train(self, go_on: Callable[[], bool] = lambda: True) -> None:
+        super().train(go_on)
+        self._failures.raise_if_any(self.run)
+
+    def _learn(self, go_on: Callable[[], bool]) -> None:
+        with contextlib.ExitStack() as stack:
+            with self._failures.noting(self.run.folder / TENSORBOARD):
+                self._writer = SummaryWriter(str(self.run.folder / TENSORBOARD))
+                stack.callback(_close, self._writer)
+            self._bar = stack.enter_context(
+                Bar(
+                    total=1.0,
+                    initial=self.run.progress,
+                    disable=not self._progress,
+                    bar_format="training {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}",
+                )
+            )
+            if self._callback is not None and self.run.progress < 1:
+                from paynme_training.callbacks import Callbacks
+
+                logs = self.run.folder / TENSORBOARD
+                self._callbacks = Callbacks(self._callback, self.ppo, self.saved.steps, logs)
+            try:
+                super()._learn(go_on)
+                if self._callbacks is not None:
+                    self._callbacks.end()
+            except Exception:  # an opponent's, say: what was learnt before it is still good
+                with contextlib.suppress(Exception):
+                    self._checkpoint()
+                raise
+            self._checkpoint()
+
+    def _collect(self) -> bool:
+        return self.ppo.collect() if self._callbacks is None else self._callbacks.collect()
+
+    def _after_rollout(self) -> None:
+        run, saved, settings = self.run, self.saved, self.settings
+        before = int(run.progress * settings.evaluations)
+        super()._after_rollout()
+        saved.environment_seconds += self.tables.seconds
+        self.tables.seconds = 0
         evaluating = int(run.progress * settings.evaluations) > before
         if evaluating:
-            self._evaluator.evaluate(self.policy.export_weights(), self.model.logger)
+            self._figures |= self._evaluator.evaluate(self.ppo.weights())
         if evaluating or saved.seconds - self._saved_at >= settings.checkpoint_seconds:
             self._checkpoint()
         if evaluating:
@@ -225,30 +196,17 @@ class Trainer:
                 run._save_snapshot()
         self._log()
 
-    def _add_to_pool(self, weights: dict[str, Any]) -> None:
-        self._pool = [*self._pool, self.run._policy(weights, 0)][-self.settings.pool_size :]
-        self.saved.pool = [dict(policy.weights) for policy in self._pool]
-        self.saved.pooled_at = self.saved.steps
-
-    def _opponents(self) -> list[Opponent]:
-        """Each name in `opponent` gets an equal share of the matches; `self` splits its share."""
-        selves, pooled = self.settings.opponent.count(SELF), self.settings.pool_share
-        earlier = [Opponent(policy, selves * pooled / len(self._pool)) for policy in self._pool]
-        named = [Opponent(factory, 1) for factory in self._named]
-        return [
-            own for own in (*named, *earlier, Opponent(None, selves * (1 - pooled))) if own.share
-        ]
-
     def _log(self) -> None:
-        saved, logger, evaluations = self.saved, self.model.logger, self.run.evaluations
-        if episodes := self.model.ep_info_buffer:
-            logger.record("rollout/ep_rew_mean", np.mean([episode["r"] for episode in episodes]))
-            logger.record("rollout/ep_len_mean", np.mean([episode["l"] for episode in episodes]))
-        logger.record("time/steps_per_second", saved.steps / saved.seconds)
-        logger.record("time/environment_share", saved.environment_seconds / saved.seconds)
-        if str(self.run.folder / _TENSORBOARD) not in self._failures:  # its writer does not recover
-            with self._failures.noting(self.run.folder / _TENSORBOARD):
-                logger.dump(saved.steps)
+        saved, figures, evaluations = self.saved, self._figures, self.run.evaluations
+        if episodes := self.tables.episodes:
+            figures["rollout/ep_rew_mean"], figures["rollout/ep_len_mean"] = np.mean(episodes, 0)
+        figures["time/steps_per_second"] = saved.steps / saved.seconds
+        figures["time/environment_share"] = saved.environment_seconds / saved.seconds
+        if str(self.run.folder / TENSORBOARD) not in self._failures:  # its writer does not recover
+            with self._failures.noting(self.run.folder / TENSORBOARD):
+                for name, figure in figures.items():
+                    self._writer.add_scalar(name, figure, saved.steps)
+                self._writer.flush()
         wins = "".join(
             f", {last.win_rate:.0%} against {last.opponent}" for last in evaluations[-1:]
         )
@@ -256,7 +214,29 @@ class Trainer:
         self._bar.update(max(0.0, self.run.progress - self._bar.n - 1e-9))
 
     def _checkpoint(self) -> None:
-        self.saved.weights = self.policy.export_weights()
-        self.saved.optimiser = self.policy.export_optimiser()
+        self.saved.weights, self.saved.optimiser = self.ppo.weights(), self.ppo.optimiser_state()
         self.run._save()
         self._saved_at = self.saved.seconds
+
+
+def _close(writer: SummaryWriter) -> None:
+    with contextlib.suppress(OSError):  # a full disk has been reported already
+        writer.close()
+
+
+def share_run(team: Team, folder: Path) -> None:
+    for name in STATE_FILES:
+        team.share_file(folder / name)
+
+
+def follow(team: Team) -> None:
+    """Work for the leader's run, until it ends."""
+    with tempfile.TemporaryDirectory() as folder:
+        share_run(team, Path(folder))
+        run = Run(folder)
+    with stoppable(), usual_torch(run.settings.device):
+        Worker(run, team).train()
+
+
+if __name__ == "__main__":
+    follow(Helper(*map(int, sys.argv[1:])))

@@ -1,9 +1,15 @@
-"""The trained agents' networks, for numpy and for torch, and which one some weights belong to."""
+"""The trained agents' networks, and which one some weights belong to.
+
+`cards` applies one small network to every card in the hand, pools the results into a summary of the
+position, and then scores each card again in the light of that summary. An action's logit is a term
+for its verb plus that verb's score of each card that it names, so a meld is scored from its cards.
+`mlp` is the plain baseline: two layers over the raw observation. Both play here without torch, and
+`paynme_training.networks` has them as torch modules.
+"""
 
 import abc
 import dataclasses
 import functools
-import itertools
 import math
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -11,58 +17,33 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from paynme_agents._core import card_kernels
+from paynme_agents._core.card_kernels import Layers, Listing, Outputs, Plan
+from paynme_agents._core.legal import Legal, legal_actions
 from paynme_agents._core.torch_state import seeded, usual_torch
 from paynme_env import BatchEnv, Rules
-from paynme_env._util.checks import flag, shown, whole_number
+from paynme_env._history import MAX_HISTORY
+from paynme_env._util.checks import flag, for_kernel, shown, whole_number
 from paynme_env._util.imports import imported, is_import_path, require
+from paynme_env.cards import NUM_CARDS
 from paynme_env.features import NEWEST, SolverFeatures
 from paynme_env.rules import compiled
 
-# What numpy and torch spell differently.
-
-
-class Operations(NamedTuple):
-    """Each works along the last axis."""
-
-    linear: Callable[[Any, Any, Any], Any]  # (..., in) inputs, (out, in) weight, bias
-    relu: Callable[[Any], Any]  # may work in place
-    join: Callable[[list[Any]], Any]  # side by side
-    pick: Callable[[Any, Any], Any]  # of each row, the columns that a row of floats names
-    shrink: Callable[[Any], Any]  # log2(1 + |x|), with the sign of x
-
-
-def _linear(inputs: Any, weight: Any, bias: Any) -> Any:
-    outputs = inputs.reshape(-1, inputs.shape[-1]) @ weight.T
-    outputs += bias
-    return outputs.reshape(*inputs.shape[:-1], len(bias))
-
-
-NUMPY = Operations(
-    _linear,
-    lambda values: np.maximum(values, 0, out=values),
-    lambda parts: np.concatenate(parts, -1),
-    lambda values, columns: np.take_along_axis(values, columns.astype(np.intp), -1),
-    lambda values: np.copysign(np.log2(1 + np.abs(values)), values),
-)
-
-
-# The built-in networks, written once for numpy and for torch, on dense arrays.
-#
-# `cards` applies one small network to every card in the hand, pools the results into a summary of
-# the position, and then scores each card again in the light of that summary. An action's logit is a
-# term for its verb plus that verb's score of each card that it names, so a meld is scored from its
-# cards. `mlp` is the plain baseline: two layers over the raw observation.
-
-
 Weights = Mapping[str, Any]
-Predictor = Callable[[NDArray[np.float32], NDArray[Any]], tuple[NDArray[Any], NDArray[Any]]]
-"""From inputs and masks to (N, actions) logits and (N,) values."""
+Predictor = Callable[..., tuple[Legal, NDArray[np.float32], NDArray[np.float32]]]
+"""From inputs, masks and any events to the legal actions, their logits, and the values."""
+
+
+def _of_legal(logits: NDArray[Any], values: NDArray[Any], masks: NDArray[Any]) -> Any:
+    legal = legal_actions(masks, logits.shape[1])
+    return legal, np.take_along_axis(logits, legal.ids, axis=1), values
 
 
 class Network(abc.ABC):
     input_size: int
     features: str  # names what `inputs` gives
     solver: SolverFeatures | None = None  # if that is not the observation itself
+    history = 0  # how many of the round's events it reads
 
     @abc.abstractmethod
     def inputs(self, observation: ArrayLike) -> NDArray[np.float32]: ...
@@ -83,10 +64,6 @@ class Network(abc.ABC):
 
 class BuiltIn(Network):
     layers: dict[str, tuple[int, int]]  # each layer's outputs and inputs
-    constants: dict[str, NDArray[np.float32]]  # `forward` gets these among the weights
-
-    @abc.abstractmethod
-    def forward(self, ops: Operations, weights: Weights, inputs: Any) -> tuple[Any, Any]: ...
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
         matrices = {f"{name}_weight": shape for name, shape in self.layers.items()}
@@ -109,19 +86,12 @@ class BuiltIn(Network):
             for name, shape in self.shapes().items()
         }
 
-    def predictor(self, weights: Weights) -> Predictor:
-        return lambda inputs, _: self.forward(NUMPY, {**weights, **self.constants}, inputs)
-
-    @staticmethod
-    def _layer(ops: Operations, weights: Weights) -> Callable[[str, Any], Any]:
-        return lambda name, x: ops.linear(x, weights[f"{name}_weight"], weights[f"{name}_bias"])
-
 
 class PlainNetwork(BuiltIn):
     features = "observation-v0"
 
     def __init__(self, width: int, rules: Rules) -> None:
-        self._rules, self.input_size, self.constants = rules, rules.observation_size, {}
+        self._rules, self.input_size = rules, rules.observation_size
         self.layers = {
             "first": (4 * width, self.input_size),
             "second": (4 * width, 4 * width),
@@ -132,11 +102,31 @@ class PlainNetwork(BuiltIn):
     def inputs(self, observation: ArrayLike) -> NDArray[np.float32]:
         return compiled(self._rules).layout.checked(observation).astype(np.float32)
 
-    def forward(self, ops: Operations, weights: Weights, inputs: Any) -> tuple[Any, Any]:
-        """Logarithms bring the counters and totals to the size of the card counts."""
-        layer = self._layer(ops, weights)
-        hidden = ops.relu(layer("second", ops.relu(layer("first", ops.shrink(inputs)))))
-        return layer("score", hidden), layer("value", hidden)[:, 0]
+    def predictor(self, weights: Weights) -> Predictor:
+        def layer(name: str, inputs: NDArray[np.float32]) -> NDArray[np.float32]:
+            return inputs @ weights[f"{name}_weight"].T + weights[f"{name}_bias"]
+
+        def predict(inputs: NDArray[np.float32], masks: NDArray[np.int8]) -> Any:
+            """Logarithms bring the counters and totals to the size of the card counts."""
+            shrunk = np.copysign(np.log2(1 + np.abs(inputs)), inputs)
+            hidden = np.maximum(layer("second", np.maximum(layer("first", shrunk), 0)), 0)
+            return _of_legal(layer("score", hidden), layer("value", hidden)[:, 0], masks)
+
+        return predict
+
+
+class Pass(NamedTuple):
+    """What the `cards` network worked out for some rows, and needs for its gradient."""
+
+    inputs: NDArray[np.float32]
+    legal: Legal
+    listing: Listing
+    outputs: Outputs
+    logits: NDArray[np.float32]  # of `legal.ids`
+
+    @property
+    def values(self) -> NDArray[np.float32]:
+        return self.outputs.value[:, 0]
 
 
 class CardNetwork(BuiltIn):
@@ -145,7 +135,6 @@ class CardNetwork(BuiltIn):
     def __init__(self, width: int, features: SolverFeatures) -> None:
         self.solver, rules = features, features.rules
         self.input_size, self.features = features.size, features.name
-        self._is_new = features.card_names.index("is_new")
         table, card, verb = len(features.table_names), len(features.card_names), len(rules.verbs)
         self.layers = {
             "card": (width, card),
@@ -161,39 +150,84 @@ class CardNetwork(BuiltIn):
             "value": (1, 2 * width),
         }
         by_alphabet = np.argsort(np.argsort(rules.verbs))  # the order of the verbs' weights
-        verbs, named = by_alphabet[rules.action_verbs].tolist(), rules.action_cards
-        self._blocks: list[tuple[int, str | None]] = []  # of actions that share a verb, by id
-        self.constants = {}
-        for verb, actions in itertools.groupby(range(rules.num_actions), verbs.__getitem__):
-            ids = list(actions)
-            name = f"cards_from_{ids[0]}" if named[ids].any() or len(ids) > 1 else None
-            self._blocks.append((verb, name))
-            if name:
-                self.constants[name] = np.ascontiguousarray(named[ids].T, np.float32)
+        named = rules.action_cards @ (1 << np.arange(NUM_CARDS, dtype=np.int64))
+        is_new = features.card_names.index("is_new")
+        self.plan = Plan(by_alphabet[rules.action_verbs], named, features.num_slots, is_new)
 
     def inputs(self, observation: ArrayLike) -> NDArray[np.float32]:
         return self.solver(observation)
 
-    def forward(self, ops: Operations, weights: Weights, inputs: Any) -> tuple[Any, Any]:
-        """An illegal action's logit means nothing."""
-        layer = self._layer(ops, weights)
-        table, cards, slots = self.solver.split(inputs)
-        held, is_new = cards[:, :, :1], cards[:, :, self._is_new, None]
+    def predictor(self, weights: Weights) -> Predictor:
+        laid_out = self.laid_out(weights)
 
-        each = ops.relu(layer("card", cards) + layer("table", table)[:, None])
-        pooled = ops.join([(each * held).sum(1) / 4, (cards * is_new).sum(1), table])
-        summary = ops.relu(layer("summary", pooled))
-        position = ops.relu(layer("position", summary))
-        again = ops.relu(layer("again", each) + layer("context", position)[:, None])
-        by_card = layer("card_score", again) + layer("direct_score", cards)
-        by_verb = layer("verb_score", position)
+        def predict(inputs: NDArray[np.float32], masks: NDArray[np.int8]) -> Any:
+            done = self.forward(*laid_out, inputs, masks)
+            return done.legal, done.logits, done.values
 
-        logits = []
-        for verb, named in self._blocks:
-            logits.append(by_verb[:, verb, None])
-            if named:
-                logits[-1] = logits[-1] + ops.pick(by_card[:, :, verb], slots) @ weights[named]
-        return ops.join(logits), layer("value", ops.relu(layer("critic", summary)))[:, 0]
+        return predict
+
+    @staticmethod
+    def laid_out(weights: Weights) -> tuple[Layers, Layers]:
+        """The weights and the biases as `forward` takes them."""
+        transposed = Layers(*(weights[f"{name}_weight"].T.copy() for name in Layers._fields))
+        return transposed, Layers(*(weights[f"{name}_bias"].copy() for name in Layers._fields))
+
+    def forward(
+        self, transposed: Layers, biases: Layers, inputs: NDArray[Any], masks: NDArray[Any]
+    ) -> Pass:
+        rows, plan = len(inputs), self.plan
+        if inputs.shape != (len(masks), self.input_size):
+            wanted = len(masks), self.input_size
+            raise ValueError(f"the network reads features of shape {wanted}, not {inputs.shape}")
+        if [own.shape[::-1] for own in transposed] != list(self.layers.values()):
+            raise ValueError("these weights do not fit the network")
+        inputs, legal = for_kernel(inputs, np.float32), legal_actions(masks, len(plan.verbs))
+        (width, card), table = self.layers["card"], self.layers["table"][1]
+        verbs = self.layers["verb_score"][0]
+        listing = Listing(
+            np.empty(rows, np.int64),
+            np.empty(rows, np.int64),
+            np.empty(rows * plan.slots, np.int64),
+            np.empty((rows * plan.slots, card), np.float32),
+            np.empty((rows, table), np.float32),
+        )
+        cards, scored = card_kernels.list_cards(plan, inputs, legal, listing)
+        listing = listing._replace(owner=listing.owner[:cards], cards=listing.cards[:cards])
+        shapes = Outputs(
+            from_table=(rows, width),
+            each=(cards, width),
+            pooled=(rows, width + card + table),
+            summary=(rows, 3 * width),
+            position=(rows, 2 * width),
+            context=(rows, width),
+            again=(scored, width),
+            by_card=(scored, verbs),
+            by_verb=(rows, verbs),
+            critic=(rows, 2 * width),
+            value=(rows, 1),
+        )
+        outputs = Outputs(*(np.empty(shape, np.float32) for shape in shapes))
+        done = Pass(inputs, legal, listing, outputs, np.empty(legal.ids.shape, np.float32))
+        card_kernels.forward(plan, transposed, biases, *done)
+        return done
+
+    def gradient(
+        self, weights: Weights, done: Pass, logit_slopes: NDArray[Any], value_slopes: NDArray[Any]
+    ) -> dict[str, NDArray[np.float32]]:
+        """Of a loss, by the weights' names, from its slopes at the outputs of a pass."""
+        slopes = Outputs(*(np.zeros(part.shape, np.float32) for part in done.outputs))
+        slopes.value[:, 0] = value_slopes
+        found = {name: np.zeros(array.shape[::-1], np.float32) for name, array in weights.items()}
+        card_kernels.backward(
+            self.plan,
+            Layers(*(for_kernel(weights[f"{name}_weight"], np.float32) for name in Layers._fields)),
+            *done[:-1],
+            for_kernel(logit_slopes, np.float32),
+            slopes,
+            Layers(*(found[f"{name}_weight"] for name in Layers._fields)),
+            Layers(*(found[f"{name}_bias"] for name in Layers._fields)),
+        )
+        return {name: array.T for name, array in found.items()}
 
 
 # A user's own torch module as a network. docs/own-network.md says what it must do.
@@ -217,6 +251,11 @@ def _unshaped(module: Any) -> list[str]:
     return [name for name, tensor in named if is_lazy(tensor)]
 
 
+def _as_tensors(inputs: NDArray[Any], masks: NDArray[Any], *events: NDArray[Any]) -> list[Any]:
+    arrays = inputs, masks != 0, *(own.astype(np.int64) for own in events)
+    return [require("torch", "train").from_numpy(array) for array in arrays]
+
+
 class OwnNetwork(Network):
     def __init__(self, name: str, rules: Rules, lookahead: bool) -> None:
         self._name, self._rules, self._kind = name, rules, imported("network", name)
@@ -232,6 +271,10 @@ class OwnNetwork(Network):
             self.solver = solver = solver_features(wanted, rules, lookahead)
             self.input_size = rules.observation_size if solver is None else solver.size
             self.features = "observation" if solver is None else solver.identity
+            wanted = getattr(module, "history", 0)
+            if not isinstance(wanted, torch.nn.Module):
+                self.history = whole_number(f"network {name}'s history", wanted, 0, MAX_HISTORY)
+            self.features += f", {self.history} events" if self.history else ""
             self._is_lazy = bool(_unshaped(module))
             self._try_out(module)
             self._shapes = {name: array.shape for name, array in self._state(module).items()}
@@ -272,10 +315,8 @@ class OwnNetwork(Network):
     def _try_out(self, module: Any) -> None:
         """A wrong network is refused before any work is done."""
         torch, step = require("torch", "train"), BatchEnv(self._rules, _TRIAL_ROWS).reset(0)
-        given = (
-            torch.from_numpy(self.inputs(step.observation)),
-            torch.from_numpy(step.action_mask != 0),
-        )
+        no_events = [np.full((_TRIAL_ROWS, self.history, 3), -1)] if self.history else []
+        given = _as_tensors(self.inputs(step.observation), step.action_mask, *no_events)
         try:
             with torch.no_grad():
                 answer = module.eval()(*given)
@@ -312,10 +353,10 @@ class OwnNetwork(Network):
         with usual_torch():
             module.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
 
-        def predict(inputs: Any, masks: Any) -> Any:
+        def predict(*arrays: Any) -> Any:
             with usual_torch(), torch.no_grad():
-                logits, values = module(torch.from_numpy(inputs), torch.from_numpy(masks != 0))
-            return logits.float().numpy(), values.float().numpy()
+                logits, values = module(*_as_tensors(*arrays))
+            return _of_legal(logits.float().numpy(), values.float().numpy(), arrays[1])
 
         return predict
 

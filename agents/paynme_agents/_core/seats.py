@@ -113,7 +113,7 @@ class Table:
         self._players: dict[int, Player] = {}  # by number, in order
         self._entered = 0
         self._chronicle: Chronicle | None = None  # nothing is noted until a player reads
-        self._is_read = False
+        self._is_read = self._keeps_history = False
         self._untold = np.zeros(shape, bool)
 
     def enter(self, player: Player) -> int:
@@ -121,6 +121,11 @@ class Table:
         if player.number is None:
             player.number, self._entered = self._entered, self._entered + 1
         return player.number
+
+    def keep_history(self) -> None:
+        """Note the matches that are seated from now on, for `recent`, even if no player reads."""
+        self._chronicle = self._chronicle or Chronicle(self.env.rules, self.env.num_envs)
+        self._keeps_history = True
 
     def seat(
         self, matches: Matches, player: Player | None, seats: Any = True, advises: bool = False
@@ -164,9 +169,9 @@ class Table:
         return self.step
 
     def _advance(self, actions: NDArray[np.int64], is_first: bool) -> None:
-        chronicle = self._chronicle if self._is_read else None
+        chronicle = self._chronicle if self._is_read or self._keeps_history else None
         if chronicle is not None:
-            chronicle.before_step(states_of(self.env))
+            chronicle.before_step(states_of(self.env), actions)
         if is_first:
             self.step = self.env.step(actions)
         else:
@@ -203,8 +208,12 @@ class Table:
         players, among = self.env.rules.players, among or range(self.env.num_envs)
         slots = matches * players + seats
         is_first, self._untold[matches, seats] = self._untold[matches, seats], False
-        news = self._chronicle.take(slots)
-        return Context(slots - among.start * players, len(among) * players, is_first, news.events)
+        told = self._chronicle.take(slots).events, functools.partial(self.recent, slots)
+        return Context(slots - among.start * players, len(among) * players, is_first, *told)
+
+    def recent(self, slots: NDArray[np.int64], length: int) -> NDArray[np.int16]:
+        assert self._chronicle is not None
+        return self._chronicle.recent(slots, length)
 
     def _by_player(self, numbers: NDArray[np.int64]) -> Iterator[tuple[Player, NDArray[np.int64]]]:
         for number, player in self._players.items():

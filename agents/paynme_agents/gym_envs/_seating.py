@@ -14,7 +14,7 @@ from gymnasium.utils import seeding
 from numpy.typing import ArrayLike, NDArray
 
 from paynme_agents._core.seats import RESTART, Lineup, Player, Table
-from paynme_agents.base import Factory
+from paynme_agents.base import Factory, is_by_round
 from paynme_agents.expert import ExpertAgent
 from paynme_agents.greedy import GreedyAgent
 from paynme_agents.random import RandomAgent
@@ -187,12 +187,6 @@ class NotStartedError(ResetNeeded, RuntimeError):
     """There is no match to play until a reset."""
 
 
-def is_by_round(episode: Any) -> bool:
-    if not isinstance(episode, str) or episode not in ("match", "round"):
-        raise ValueError(f"episode must be 'match' or 'round', not {shown(episode)}")
-    return episode == "round"
-
-
 class Seating(Table):
     """The table of those learners, with their episodes and their rewards."""
 
@@ -210,9 +204,10 @@ class Seating(Table):
         if on_illegal not in ("random", "raise"):
             raise ValueError(f"on_illegal must be 'random' or 'raise', not {shown(on_illegal)}")
         super().__init__(BatchEnv(rules, num_envs, reward))
-        self._by_round, self._penalty = is_by_round(episode), np.float32(penalty(illegal_penalty))
-        if self._by_round and reward == "win":
-            raise ValueError("reward='win' is paid once a match, so it needs episode='match'")
+        self._by_round, self._penalty = (
+            is_by_round(episode, reward),
+            np.float32(penalty(illegal_penalty)),
+        )
         self._paused = np.zeros(num_envs, bool)  # the episode ended with a round; the match goes on
         self._on_illegal, self._warned, self._max_steps = on_illegal, False, max_steps
         self.dealers = Dealers(self, opponent)

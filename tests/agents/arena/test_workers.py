@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import signal
 import socket
 import subprocess
@@ -20,6 +19,7 @@ from paynme_env._util.workers import run_tasks
 from paynme_training import train
 from support import entrants
 from support.entrants import QUICK, Careless, figures
+from support.hosts import loopback_only
 from support.paths import TESTS
 from support.small import flags, same_arrays, tiny
 
@@ -82,17 +82,6 @@ def test_a_ray_address_that_does_not_answer_is_refused_at_once():
             list(run_tasks(abs, [1], ray=f"127.0.0.1:{closed.getsockname()[1]}"))
     with pytest.raises(ValueError, match="HOST:PORT"):
         list(run_tasks(abs, [1], ray="no port"))
-
-
-def loopback_only():
-    """The words that run a command in a network namespace of its own."""
-    if shutil.which("unshare") is None:
-        pytest.skip("Ray is run only in a network namespace, and there is no `unshare` here")
-    for words in (["unshare", "--net"], ["unshare", "--net", "--map-root-user"]):
-        tried = subprocess.run([*words, "true"], capture_output=True, text=True)
-        if tried.returncode == 0:
-            return words
-    pytest.skip(f"Ray needs a network namespace, and none can be made: {tried.stderr}")
 
 
 def on_ray(*line):
