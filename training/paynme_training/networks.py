@@ -51,10 +51,12 @@ class _ByKernels(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, network: CardNetwork, arrays: Weights, done: Pass, *weights: Any) -> Any:
         ctx.gradient = functools.partial(network.gradient, arrays, done)
+        ctx.save_for_backward(*weights)
         return torch.from_numpy(done.logits), torch.from_numpy(done.values)
 
     @staticmethod
     def backward(ctx: Any, logit_slopes: Any, value_slopes: Any) -> Any:
+        _ = ctx.saved_tensors  # it raises if a weight has changed since
         found = ctx.gradient(logit_slopes.numpy(), value_slopes.numpy())
         return None, None, None, *map(torch.from_numpy, found.values())
 
@@ -109,10 +111,13 @@ class Cards(_BuiltIn):
     def _by_kernels(self, observation: torch.Tensor, action_mask: torch.Tensor) -> Any:
         """The legal ids, which of them are no padding, their logits, and the values."""
         network, weights = self._network, self._parameters
-        arrays = {name: weight.numpy(force=True) for name, weight in weights.items()}
+        arrays = {name: weight.data.numpy() for name, weight in weights.items()}
         shown = observation.numpy(), action_mask.bool().numpy()
         done = network.forward(*network.laid_out(arrays), *shown)
-        rated = _ByKernels.apply(network, arrays, done, *weights.values())
+        if torch.is_grad_enabled():
+            rated = _ByKernels.apply(network, arrays, done, *weights.values())
+        else:
+            rated = torch.from_numpy(done.logits), torch.from_numpy(done.values)
         return torch.from_numpy(done.legal.ids), torch.from_numpy(done.legal.real), *rated
 
     def in_torch(self, observation: torch.Tensor) -> Any:

@@ -1,7 +1,8 @@
 """Adam, or Muon for the hidden matrices and Adam for the rest."""
 
+import functools
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -18,24 +19,25 @@ _ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-5, "weight_deca
 _ADAM |= {"amsgrad": False, "maximize": False}
 
 
-def _orthogonalise(matrix: torch.Tensor) -> None:
-    """Take all its singular values to near 1, by Newton-Schulz iterations.
+def _orthogonaliser(matrix: torch.Tensor) -> Callable[[], None]:
+    """A call that takes all its singular values to near 1, by Newton-Schulz iterations.
 
     Torch's own Muon works in bfloat16, and takes a third of a run on a processor without that.
     """
     tall = matrix if len(matrix) >= matrix.shape[1] else matrix.T
     if tall.is_cpu and tall.dtype == torch.float32:  # a kernel takes half the time
-        own = tall.numpy()
-        found, side = np.divide(own, np.sqrt(np.square(own).sum()) + 1e-7, order="C"), own.shape[1]
-        work = np.empty_like(found), *np.empty((2, side, side), np.float32)
-        apply_quintic(found, _QUINTIC, _ITERATIONS, work)
-        own[:] = found
-        return
-    first, third, fifth = _QUINTIC
-    tall /= tall.norm() + 1e-7
-    for _ in range(_ITERATIONS):
-        square = tall.T @ tall
-        tall.copy_(first * tall + tall @ (third * square + fifth * square @ square))
+        side = tall.shape[1]
+        work = *np.empty((2, *tall.shape), np.float32), *np.empty((2, side, side), np.float32)
+        return functools.partial(apply_quintic, tall.numpy(), _QUINTIC, _ITERATIONS, work)
+
+    def in_torch() -> None:
+        first, third, fifth = _QUINTIC
+        tall.div_(tall.norm() + 1e-7)
+        for _ in range(_ITERATIONS):
+            square = tall.T @ tall
+            tall.copy_(first * tall + tall @ (third * square + fifth * square @ square))
+
+    return in_torch
 
 
 class _Group:
@@ -80,13 +82,13 @@ class _Muon(_Group):
         for scale in self.parts(self._like_adam).values():  # so that both take one learning rate
             scale.fill_(0.2 * max(scale.shape) ** 0.5)
         self.state = self.parts(self._mean, ".momentum_buffer")
-        self._matrices = list(self.parts(self.gradient).values())
+        self._orthogonalisers = list(map(_orthogonaliser, self.parts(self.gradient).values()))
 
     def step(self, learning_rate: float) -> None:
         self._mean.lerp_(self.gradient, 1 - _MOMENTUM)
         self.gradient.lerp_(self._mean, _MOMENTUM)
-        for matrix in self._matrices:
-            _orthogonalise(matrix)
+        for orthogonalise in self._orthogonalisers:
+            orthogonalise()
         self.weights.addcmul_(self.gradient, self._like_adam, value=-learning_rate)
 
 

@@ -226,11 +226,16 @@ def forward(
 
 
 @standalone
-def _learn(transposed: Array, biases: Array, slopes: Array, inputs: Array) -> None:
+def _learn_weights(transposed: Array, slopes: Array, inputs: Array) -> None:
     """Adds a layer's gradient, from the slopes at its outputs."""
     for start in range(0, len(slopes), _ROWS_AT_ONCE):
         stop = min(start + _ROWS_AT_ONCE, len(slopes))
         add_product(transposed, inputs[start:stop].T, slopes[start:stop])
+
+
+@standalone
+def _learn(transposed: Array, biases: Array, slopes: Array, inputs: Array) -> None:
+    _learn_weights(transposed, slopes, inputs)
     for row in range(len(slopes)):
         _add(biases, slopes[row], np.float32(1))
 
@@ -254,7 +259,7 @@ def backward(
     by_weight: Layers,
     by_bias: Layers,
 ) -> None:
-    """Adds to `by_weight`, which is transposed, and `by_bias`. `slopes` is 0 but for `value`."""
+    """Fills `by_weight`, transposed, and `by_bias`. They and `slopes` are 0, but for `value`."""
     for row in range(len(inputs)):
         for column in range(logit_slopes.shape[1]):
             slope = logit_slopes[row, column]
@@ -264,11 +269,11 @@ def backward(
                 for card in each(plan.named[legal.ids[row, column]]):
                     slopes.by_card[_place(listing, inputs, row, card), verb] += slope
 
-    _learn(by_weight.direct_score, by_bias.direct_score, slopes.by_card, listing.cards)
+    _learn_weights(by_weight.direct_score, slopes.by_card, listing.cards)
     _learn(by_weight.card_score, by_bias.card_score, slopes.by_card, out.again)
     add_product(slopes.again, slopes.by_card, weights.card_score)
     _through_relu(slopes.again, out.again)
-    _learn(by_weight.again, by_bias.again, slopes.again, out.each)
+    _learn_weights(by_weight.again, slopes.again, out.each)
     add_product(slopes.each[: len(out.again)], slopes.again, weights.again)
     _sum_by_row(slopes.context, slopes.again, listing.owner)
 
@@ -292,6 +297,10 @@ def backward(
     for card in range(len(listing.cards)):
         _add(slopes.each[card], slopes.pooled[listing.owner[card]], _POOL * listing.cards[card, 0])
     _through_relu(slopes.each, out.each)
-    _learn(by_weight.card, by_bias.card, slopes.each, listing.cards)
+    _learn_weights(by_weight.card, slopes.each, listing.cards)
     _sum_by_row(slopes.from_table, slopes.each, listing.owner)
     _learn(by_weight.table, by_bias.table, slopes.from_table, listing.table)
+
+    _copy(by_bias.card, by_bias.table)  # these biases are added to the same sums
+    _copy(by_bias.again, by_bias.context)
+    _copy(by_bias.direct_score, by_bias.card_score)

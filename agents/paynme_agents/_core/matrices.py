@@ -108,6 +108,9 @@ def add_product(out: Array, left: Array, right: Array) -> None:
             _add_narrow_block(out, left, right, row, column)
 
 
+Work = tuple[Array, Array, Array, Array]  # two of a matrix's shape, and two squares of its width
+
+
 @kernel
 def _scale(target: Array, source: Array, factor: float) -> None:
     for i in range(target.size):
@@ -115,14 +118,18 @@ def _scale(target: Array, source: Array, factor: float) -> None:
 
 
 @entry
-def apply_quintic(
-    tall: Array, terms: tuple[float, ...], times: int, work: tuple[Array, ...]
-) -> None:
-    """Apply an odd polynomial of degree five to a matrix's singular values, so many times.
+def apply_quintic(matrix: Array, terms: tuple[float, ...], times: int, work: Work) -> None:
+    """Scale a matrix to length 1, and apply an odd quintic to its singular values so many times.
 
-    `work` is an array like `tall`, and two square ones of its width.
+    The matrix is at least as high as wide, and may be a transpose.
     """
-    (first, third, fifth), (before, square, powers) = terms, work
+    (first, third, fifth), (tall, before, square, powers) = terms, work
+    squares = 0.0
+    for row in range(len(tall)):
+        for column in range(tall.shape[1]):
+            tall[row, column] = matrix[row, column]
+            squares += matrix[row, column] ** 2
+    _scale(tall, tall, 1 / (np.sqrt(squares) + 1e-7))
     for _ in range(times):
         _scale(before, tall, 1.0)
         for i in range(square.size):
@@ -133,3 +140,6 @@ def apply_quintic(
         _scale(powers, powers, fifth)
         _scale(tall, before, first)
         add_product(tall, before, powers)
+    for row in range(len(tall)):
+        for column in range(tall.shape[1]):
+            matrix[row, column] = tall[row, column]

@@ -170,7 +170,9 @@ class CardNetwork(BuiltIn):
     def laid_out(weights: Weights) -> tuple[Layers, Layers]:
         """The weights and the biases as `forward` takes them."""
         transposed = Layers(*(weights[f"{name}_weight"].T.copy() for name in Layers._fields))
-        return transposed, Layers(*(weights[f"{name}_bias"].copy() for name in Layers._fields))
+        return transposed, Layers(
+            *(for_kernel(weights[f"{name}_bias"], np.float32) for name in Layers._fields)
+        )
 
     def forward(
         self, transposed: Layers, biases: Layers, inputs: NDArray[Any], masks: NDArray[Any]
