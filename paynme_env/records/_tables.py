@@ -1,5 +1,6 @@
 """Records as pandas tables, and as arrays for offline learning."""
 
+import functools
 import itertools
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from paynme_env import cards
 from paynme_env._core.engine import reward_kind
-from paynme_env._util.checks import whole_number
+from paynme_env._util.checks import shown, whole_number
 from paynme_env._util.files import FilePath
 from paynme_env._util.imports import require
 from paynme_env.batch import MAX_ENVS, BatchEnv
@@ -112,26 +113,41 @@ def _tables(
 
 _STRETCH = 64  # moves
 _TRANSITION = np.dtype(
-    [("action", "i8"), ("reward", "f4"), ("done", "?"), ("seat", "i8"), ("match", "i8")]
+    [
+        ("action", "i8"),
+        ("reward", "f4"),
+        ("done", "?"),
+        ("seat", "i8"),
+        ("match", "i8"),
+        ("truncated", "?"),
+        ("returns", "f4"),
+        ("player", "O"),
+        ("ahead", "i8"),  # the rows to the seat's next move, if that is in the same stretch
+    ]
 )
 
 
 class Transitions(NamedTuple):
     """N moves in the order of the file.
 
-    A seat's next observation is in the next row with the same `match` and `seat`. That row may be
-    in the next batch.
-
     Attributes:
         observation: (N, size) int16, as the seat saw it before its action.
         action_mask: (N, actions) int8.
         action: (N,) int64.
-        reward: (N,) float32, all that the seat earned from this action until its next. What it
-            earned before its first action goes to that action.
-        done: (N,) bool, whether this is the seat's last action of a finished match.
+        reward: (N,) float32, all that the seat earned from this action until its next, within the
+            episode. What it earned there before its first action goes to that action.
+        done: (N,) bool, whether this is the seat's last action of a finished episode.
         seat: (N,) int64.
         match: (N,) int64, the match's place in the file, from 1.
         rules: those of all the batch's matches.
+        next_observation: (N, size) int16, at the seat's next action in the match. After its last,
+            this is what the seat sees where the record stops.
+        next_action_mask: (N, actions) int8, likewise. It is all 0 if the seat is not to act there.
+        truncated: (N,) bool, whether this is the seat's last action of an unfinished episode.
+        returns: (N,) float32, the sum of the seat's `reward` from this action to its last of the
+            episode, with no discount.
+        player: (N,) `str` objects, the seat's name in `Record.players`. The arena writes the
+            agent's name there.
     """
 
     observation: NDArray[np.int16]
@@ -142,26 +158,45 @@ class Transitions(NamedTuple):
     seat: NDArray[np.int64]
     match: NDArray[np.int64]
     rules: Rules
+    next_observation: NDArray[np.int16]
+    next_action_mask: NDArray[np.int8]
+    truncated: NDArray[np.bool_]
+    returns: NDArray[np.float32]
+    player: NDArray[np.object_]
+
+
+_View = tuple[NDArray[np.int16], NDArray[np.int8]]  # a seat's observation and mask
 
 
 class _Stretch(NamedTuple):
     start: Game
     moves: NDArray[Any]
+    beyond: dict[int, _View]  # what follows each seat's last move of the stretch, by its row
 
 
 def transitions(
-    path: FilePath, reward: str = "margin", rows: int = 16_384
+    path: FilePath, reward: str = "margin", rows: int = 16_384, *, episode: str = "match"
 ) -> Iterator[Transitions]:
-    """Every move of a file, in batches of at most `rows`. A change of rules starts a new batch."""
+    """Every move of a file, in batches of at most `rows`. A change of rules starts a new batch.
+
+    Args:
+        reward: "margin", "points" or "win".
+        episode: "match" or "round". The reward "win" needs "match". What a seat earns in an
+            episode in which it never acts is in no row.
+    """
     reward_kind(reward)
-    return _batches(path, reward, whole_number("rows", rows, 1, MAX_ENVS))
+    if not isinstance(episode, str) or episode not in ("match", "round"):
+        raise ValueError(f"episode must be match or round, not {shown(episode)}")
+    if episode == "round" and reward == "win":
+        raise ValueError('the reward "win" is paid for a match, so it needs episode="match"')
+    return _batches(path, reward, episode == "round", whole_number("rows", rows, 1, MAX_ENVS))
 
 
-def _batches(path: FilePath, reward: str, rows: int) -> Iterator[Transitions]:
+def _batches(path: FilePath, reward: str, by_round: bool, rows: int) -> Iterator[Transitions]:
     waiting: list[_Stretch] = []
     count = 0
-    length = min(rows, _STRETCH)
-    for stretches in played(path, lambda match, record: _stretches(match, record, reward, length)):
+    cut = functools.partial(_stretches, reward, by_round, min(rows, _STRETCH))
+    for stretches in played(path, cut):
         for stretch in stretches:
             if waiting and (
                 count + len(stretch.moves) > rows or stretch.start.rules != waiting[0].start.rules
@@ -174,25 +209,58 @@ def _batches(path: FilePath, reward: str, rows: int) -> Iterator[Transitions]:
         yield _observed(waiting)
 
 
-def _stretches(match: int, record: Record, reward: str, length: int) -> list[_Stretch]:
+def _stretches(
+    reward: str, by_round: bool, length: int, match: int, record: Record
+) -> list[_Stretch]:
     game, moves = record.start(), np.zeros(len(record.actions), _TRANSITION)
-    starts, seats, actions, payments = [game.copy()], [], [], []
+    stretches = [_Stretch(game.copy(), moves[:length], {})]
+    seats, actions, payments = [], [], []
+    latest: dict[int, int] = {}  # each seat's last move
+
+    def note_next_view(seat: int) -> None:
+        stretch, row = divmod(latest[seat], length)
+        mask = game.action_mask() * (seat == game.player)
+        stretches[stretch].beyond[row] = game.observe(seat), mask
+
     for move, (seat, action) in enumerate(record._play(game)):
         seats.append(seat)
         actions.append(action)
+        latest[seat], played_moves = move, move + 1
         if game.round_done:
             payments.append((move, game.rewards(reward)))
-        if (move + 1) % length == 0:
-            starts.append(game.copy())
+        if played_moves % length == 0:
+            stretches.append(_Stretch(game.copy(), moves[played_moves:][:length], {}))
+        if (mover := game.player) in latest and latest[mover] // length < len(stretches) - 1:
+            note_next_view(mover)
     moves["seat"], moves["action"], moves["match"] = seats, actions, match
-    for seat in set(seats):
+    for seat in latest:
+        note_next_view(seat)
         own = np.flatnonzero(moves["seat"] == seat)
-        moves["done"][own[-1]] = game.done
-        if payments:  # what a seat earns before its first action goes to that action
-            latest = np.searchsorted(own, [move for move, _ in payments], "right") - 1
-            np.add.at(moves["reward"], own[latest.clip(0)], [paid[seat] for _, paid in payments])
-    firsts = range(0, len(moves), length)
-    return [_Stretch(g, moves[i : i + length]) for g, i in zip(starts, firsts, strict=False)]
+        moves["player"][own] = np.array(record.players[seat], object)
+        moves["ahead"][own[:-1]] = np.diff(own) * (np.diff(own // length) == 0)
+        _pay(moves, own, [(move, paid[seat]) for move, paid in payments], by_round, game.done)
+    return [stretch for stretch in stretches if len(stretch.moves)]
+
+
+def _pay(
+    moves: NDArray[Any],
+    own: NDArray[np.int64],
+    payments: list[tuple[int, float]],
+    by_round: bool,
+    is_over: bool,
+) -> None:
+    """Fill in one seat's rewards, returns and ends. `own` are its moves; a payment ends a round."""
+    round_ends = [move for move, _ in payments]
+    ends = round_ends if by_round else round_ends[-1:] * is_over
+    episodes = np.searchsorted(ends, own)
+    for move, paid in payments:
+        if len(rows := own[episodes == np.searchsorted(ends, move)]):
+            row = rows[max(0, np.searchsorted(rows, move, "right") - 1)]
+            moves["reward"][row] += paid
+            moves["returns"][rows[rows <= row]] += paid
+    is_last = np.append(np.diff(episodes) != 0, True)
+    moves["done"][own] = is_last & (episodes < len(ends))
+    moves["truncated"][own] = is_last & (episodes == len(ends))
 
 
 def _observed(stretches: list[_Stretch]) -> Transitions:
@@ -210,4 +278,10 @@ def _observed(stretches: list[_Stretch]) -> Transitions:
         observation[places], mask[places] = step.observation[live], step.action_mask[live]
         actions[live] = columns["action"][places]
         step = env.step(actions)
+    following = np.arange(len(moves)) + columns.pop("ahead")
+    next_observation, next_mask = observation[following], mask[following]
+    for first, part in zip(firsts, stretches, strict=True):
+        for row, view in part.beyond.items():
+            next_observation[first + row], next_mask[first + row] = view
+    columns |= {"next_observation": next_observation, "next_action_mask": next_mask}
     return Transitions(observation, mask, **columns, rules=rules)

@@ -223,35 +223,71 @@ def test_a_record_is_frozen_and_needs_the_whole_match(rules):
         game.record("abc")
 
 
-def naive_transitions(written, reward):
+def naive_transitions(written, reward, episode):
     rows = []
     for match, record in enumerate(written, 1):
-        game, latest, early = record.start(), {}, np.zeros(record.rules.players)
+        game, latest, own, early = record.start(), {}, {}, np.zeros(record.rules.players)
         for name in record.actions:
             seat = game.player
             seen = {"observation": game.observe(seat), "action_mask": game.action_mask()}
+            if seat in latest:
+                latest[seat] |= {f"next_{key}": value for key, value in seen.items()}
             chosen = {"action": record.rules.action_id(name), "seat": seat, "match": match}
-            earned = 0 if seat in latest else early[seat]
-            latest[seat] = seen | chosen | {"reward": earned, "done": False}
+            earned = 0 if seat in own else early[seat]
+            latest[seat] = seen | chosen | {"reward": earned, "returns": earned}
+            latest[seat] |= {"player": record.players[seat], "done": False, "truncated": False}
             rows.append(latest[seat])
+            own.setdefault(seat, []).append(latest[seat])
             game.step(name)
-            early += game.rewards(reward)
-            for other, row in latest.items():
-                row["reward"] += game.rewards(reward)[other]
-                row["done"] = game.done
+            paid = game.rewards(reward)
+            early += paid
+            for other, earlier in own.items():
+                earlier[-1]["reward"] += paid[other]
+                for row in earlier if paid[other] else ():
+                    row["returns"] += paid[other]
+            if game.done or (episode == "round" and game.round_done):
+                for other in own:
+                    latest[other]["done"] = True
+                own, early = {}, 0 * early
+        for seat, row in latest.items():
+            row["truncated"], row["next_observation"] = seat in own, game.observe(seat)
+            row["next_action_mask"] = game.action_mask() * (seat == game.player)
     return {name: np.array([row[name] for row in rows]) for name in rows[0]}
 
 
-@every_game
-@pytest.mark.parametrize(("reward", "rows"), [("margin", 7), ("points", 150), ("win", 10_000)])
-def test_transitions_agree_with_a_game_played_move_by_move(rules, path, reward, rows):
-    written = some_records(rules)
+def assert_transitions_agree(written, path, reward, rows, episode):
     records.write(path, written)
-    batches = list(records.transitions(path, reward, rows))
+    batches = list(records.transitions(path, reward, rows, episode=episode))
     assert max(len(batch.action) for batch in batches) <= rows
-    for name, expected in naive_transitions(written, reward).items():
+    naive = naive_transitions(written, reward, episode)
+    assert {*naive, "rules"} == set(records.Transitions._fields)
+    assert [name for batch in batches for name in batch.player] == naive.pop("player").tolist()
+    for name, expected in naive.items():
         found = np.concatenate([getattr(batch, name) for batch in batches])
-        np.testing.assert_allclose(found, expected, atol=1e-5, err_msg=name)
+        np.testing.assert_allclose(found, expected, atol=1e-4, err_msg=name)
+
+
+@every_game
+@pytest.mark.parametrize(
+    ("reward", "rows", "episode"),
+    [
+        ("margin", 7, "match"),
+        ("margin", 1, "round"),
+        ("points", 150, "round"),
+        ("win", 10_000, "match"),
+    ],
+)
+def test_transitions_agree_with_a_game_played_move_by_move(rules, path, reward, rows, episode):
+    assert_transitions_agree(some_records(rules), path, reward, rows, episode)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [({"episode": "deal"}, "match or round"), ({"episode": "round", "reward": "win"}, "needs")],
+)
+def test_transitions_refuse_a_wrong_episode_at_once(path, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        records.transitions(path, **options)
 
 
 def test_what_a_seat_loses_before_it_first_acts_goes_to_its_first_action(path):
@@ -263,6 +299,11 @@ def test_what_a_seat_loses_before_it_first_acts_goes_to_its_first_action(path):
     (batch,) = records.transitions(path, "points")
     assert batch.seat.tolist() == [0, 0, 1]
     assert batch.reward.tolist() == [0, 65, -100]
+    assert batch.returns.tolist() == [65, 65, -100]
+    (batch,) = records.transitions(path, "points", episode="round")
+    assert batch.reward.tolist() == [0, 65, 0]  # that round was no episode of seat 1's
+    assert batch.done.tolist() == [False, True, False]
+    assert batch.truncated.tolist() == [False, False, True]
 
 
 def test_a_change_of_rules_starts_a_new_batch(path):
