@@ -10,33 +10,39 @@ from paynme_agents._core.scripted import EMPTY_MASK, check_masks, refusal
 from paynme_agents.base import checked_mask
 from paynme_env import Rules
 from paynme_env._core.compiler.jit import Array, entry, named
-from paynme_env._core.engine import ALL_GOOD, Engine, random_action, read_mask
+from paynme_env._core.engine import ALL_GOOD, Engine, count_legal, random_action, read_mask
 from paynme_env._core.generator import derive
 from paynme_env._util.checks import seed_or_random
 from paynme_env.rules import checked_rules, compiled
 
 
 @functools.cache
-def _loop(engine: Engine) -> Callable[..., int]:
+def _loop(engine: Engine) -> Callable[..., tuple[int, int]]:
     num_actions = engine.num_actions
 
     @entry
     @named(engine.name)
-    def pick(games: Array, allowed: Array, actions: Array) -> int:
-        game = games[0]
+    def pick(games: Array, allowed: Array, actions: Array) -> tuple[int, int]:
+        """Returns a row that allows nothing, and the most actions that a row allows."""
+        game, widest = games[0], 0
         game.rng = derive(game.rng, 0)
         for i in range(len(allowed)):
             read_mask(game, num_actions, allowed[i])
-            actions[i] = random_action(game, game)
+            actions[i], widest = random_action(game, game), max(widest, count_legal(game))
             if actions[i] < 0:
-                return i
-        return ALL_GOOD
+                return i, widest
+        return ALL_GOOD, widest
 
     return pick
 
 
 class RandomAgent:
-    """Picks from the mask. It needs no true observation, but holds the mask to one that is."""
+    """Picks from the mask, and needs no true observation.
+
+    It refuses a mask that allows nothing. It holds a mask to its observation only if it allows over
+    half of all actions, as an inverted one or one of ones does. From another wrong mask it may pick
+    an illegal action, which the game then refuses.
+    """
 
     def __init__(self, rules: Rules, seed: int | None = 0) -> None:
         self.rules = checked_rules(rules)
@@ -46,19 +52,19 @@ class RandomAgent:
     def act(self, observation: ArrayLike, action_mask: ArrayLike) -> NDArray[np.int64]:
         """(N, size) observations and (N, actions) masks -> (N,) action ids."""
         allowed = checked_mask(self.rules, observation, action_mask)
-        try:
-            rows = compiled(self.rules).layout.unchecked(observation)
-        except ValueError:
-            return self._pick(allowed)
-        check_masks(self.rules, rows, allowed, needs_position=False)
-        return self._pick(allowed)
-
-    def _pick(self, allowed: NDArray[np.int8]) -> NDArray[np.int64]:
-        """From the masks alone, for those who took them from the engine."""
         actions = np.empty(len(allowed), np.int64)
         states = self._states.copy()  # an unpickled array may be read-only
-        bad = _loop(compiled(self.rules).engine)(states, allowed, actions)
+        bad, widest = _loop(compiled(self.rules).engine)(states, allowed, actions)
+        if 2 * widest > self.rules.num_actions:
+            self._check(observation, allowed)
         if bad != ALL_GOOD:
             raise refusal(self.rules, bad, EMPTY_MASK)
         self._states = states
         return actions
+
+    def _check(self, observation: ArrayLike, allowed: NDArray[np.int8]) -> None:
+        try:
+            rows = compiled(self.rules).layout.unchecked(observation)
+        except ValueError:
+            return
+        check_masks(self.rules, rows, allowed, needs_position=False)

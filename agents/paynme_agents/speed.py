@@ -17,7 +17,6 @@ import pettingzoo
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from paynme_agents.random import RandomAgent
 from paynme_agents.registry import make_agent
 from paynme_env import GAMES, BatchEnv, MeldRules, PayMeRules, Rules, RummyRules, Step, melds
 from paynme_env._util.imports import MissingExtraError, require
@@ -34,10 +33,7 @@ _SPREAD_GAMES, _SPREAD_STEPS, _PARTING_STEPS = 256, 6000, 100
 
 
 def _chooser(agent: str, rules: Rules, seed: int) -> Callable[[Step], NDArray[np.int64]]:
-    """A random step's choice reads the mask alone, as the peers' does."""
     player = make_agent(agent, rules, seed)
-    if isinstance(player, RandomAgent):
-        return lambda step: player._pick(step.action_mask)
     return lambda step: player.act(step.observation, step.action_mask)
 
 

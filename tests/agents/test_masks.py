@@ -1,4 +1,4 @@
-"""No agent trusts its mask."""
+"""No agent trusts its mask, though `random` refuses only one that is plainly wrong."""
 
 import functools
 
@@ -47,7 +47,9 @@ def test_a_wrong_mask_is_refused_and_a_narrow_one_is_honoured_or_refused(rules, 
             break
         row, mask = game.observe(game.player)[None], game.action_mask()
         for wrong in wrong_masks(mask, 0 * mask if other is None else other, rng):
-            if not wrong.any() or wrong[mask == 0].any():
+            if agent == "random" and 0 < np.count_nonzero(wrong) <= len(mask) / 2:
+                assert wrong[made.act(row, wrong[None])[0]]
+            elif not wrong.any() or wrong[mask == 0].any():
                 with pytest.raises(ValueError, match="the mask in row 0"):
                     made.act(row, wrong[None])
         narrow, other = mask * (rng.random(len(mask)) < 0.6), mask
