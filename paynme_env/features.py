@@ -17,6 +17,7 @@ from paynme_env._core.compiler.jit import Array, entry, named
 from paynme_env._core.engine import ALL_GOOD, Engine
 from paynme_env._core.features import SURVEY, OwnFeatures
 from paynme_env._core.intrinsics import each, overlay, scratch
+from paynme_env._core.view import is_within
 from paynme_env._util.checks import flag, whole_number
 from paynme_env._util.stored import features_name
 from paynme_env.cards import NUM_CARDS
@@ -43,16 +44,20 @@ def _floats(names: tuple[str, ...]) -> np.dtype:
 @functools.cache
 def _loop(engine: Engine, own: OwnFeatures, row: np.dtype, version: int) -> Callable[..., int]:
     write_match, points = shared.write_match if version else shared.write_no_match, own.round_points
-    read, survey_hand, write_own = engine.read, own.survey_hand, own.write
+    read, survey_hand, write_own, size = engine.read, own.survey_hand, own.write, row.itemsize // 4
 
     @entry
     @named(engine.name)
-    def featurise(games: Array, options: Array, lookahead: bool, rows: Array, out: Array) -> int:
+    def featurise(
+        games: Array, options: Array, bounds: Array, lookahead: bool, rows: Array, out: Array
+    ) -> int:
         game, survey = games[0], scratch(SURVEY)
         for i in range(len(rows)):
-            if not read(game, options[0], rows[i]):
+            if not (is_within(rows[i], bounds) and read(game, options[0], rows[i])):
                 return i
             survey_hand(game, options[0], survey)
+            for column in range(size):
+                out[i, column] = 0
             features = overlay(out[i], 0, row)
             shared.write_table(game, options[0], survey, features.table)
             write_match(game, options[0], points, features.table)
@@ -68,8 +73,8 @@ def _loop(engine: Engine, own: OwnFeatures, row: np.dtype, version: int) -> Call
 class SolverFeatures:
     """`features(observation)`: (..., observation size) -> (..., `size`) float32.
 
-    `lookahead` adds a look one draw ahead in a game where that is dear: in Pay Me it takes about a
-    hundred more calls of the solver. Without it those features are 0.
+    `lookahead` adds a look one draw ahead in a game where that is dear: in Pay Me it takes several
+    times as long as the rest. Without it those features are 0.
 
     `version` 1 adds the state of the match: the totals, and the rounds left.
     """
@@ -100,11 +105,12 @@ class SolverFeatures:
 
     def __call__(self, observation: ArrayLike) -> NDArray[np.float32]:
         engine, options, layout = self.rules._compiled
-        rows = layout.checked(observation)
-        out = np.zeros((len(rows), self.size), np.float32)
+        rows = layout.unchecked(observation)
+        out = np.empty((len(rows), self.size), np.float32)
         loop = _loop(engine, self.rules._features, self._row, self.version)
-        bad = loop(np.zeros(1, engine.state), options, self.lookahead, rows, out)
+        bad = loop(np.zeros(1, engine.state), options, layout.bounds, self.lookahead, rows, out)
         if bad != ALL_GOOD:
+            layout.checked(rows)  # it names a field that is out of bounds
             raise ValueError(f"observation {bad} is not from this game: its cards do not add up")
         return out.reshape(*np.shape(observation)[:-1], self.size)
 

@@ -21,11 +21,16 @@ from paynme_env._core.bits import (
     has,
     near,
     of_rank,
+    one_higher,
+    one_lower,
     plus,
     put,
+    read_mask,
+    without_lowest,
+    write_counts,
 )
 from paynme_env._core.compiler.jit import Array, Record, inline, kernel
-from paynme_env._core.intrinsics import each, popcount
+from paynme_env._core.intrinsics import each, lowest, popcount, scratch
 from paynme_env._core.solver import costs
 from paynme_env._core.solver.meld_rules import card_cost
 from paynme_env._core.solver.search import ANSWER, EXACT
@@ -88,6 +93,8 @@ CARD_FEATURES = (
     "rival_refused_neighbours",
 )
 
+_NONE = 64  # the `lowest` of an empty mask. Its chance is always 0.
+_COUNTS = np.dtype([("unseen", "i2", 64), ("some", "i2", 64)])
 SURVEY = np.dtype(
     [
         ("hand", CARDS),
@@ -96,8 +103,9 @@ SURVEY = np.dtype(
         ("loose", "i8"),  # the cards that some best layout leaves loose
         ("best_after", "i8"),
         ("answer", ANSWER),
-        ("chance", "f4", 56),  # of each card being the observer's next from the stock
-        ("theirs", "f4", 56),  # the expected copies in the rival's hand
+        ("drawable", "i8"),  # the cards whose chance is above 0
+        ("chance", "f4", _NONE + 1),  # of each card being the observer's next from the stock
+        ("theirs", "f4", _NONE + 1),  # the expected copies in the rival's hand
     ]
 )
 
@@ -124,29 +132,42 @@ def total(chances: Array, mask: int) -> float:
 
 
 @inline
-def _add_counts(counts: Array, cards: Cards, factor: float) -> None:
-    for card in each(distinct(cards)):
-        counts[card] += factor * copies(cards, card)
+def total_of_few(chances: Array, mask: int, most: int) -> float:
+    """The same for a mask of at most so many cards. A loop of one length needs no branch."""
+    found = np.float32(0)
+    for _ in range(most):
+        found += chances[np.uint64(lowest(mask))]
+        mask = without_lowest(mask)
+    return float(found)
+
+
+@inline
+def _take_out(counts: Record, cards: Cards) -> int:
+    """From the unseen cards. Returns how many that was."""
+    write_counts(counts.some, cards)
+    for card in range(NUM_CARDS):
+        counts.unseen[card] = max(0, counts.unseen[card] - counts.some[card])
+    return count(cards, EVERY_CARD)
 
 
 @kernel
 def count_cards(game: Record, options: Record, shown: Cards, rival: int, survey: Record) -> None:
     """Every card that is not `shown` or known to be in a hand is as likely as any other."""
-    unseen = survey.chance
-    for card in range(NUM_CARDS):
-        unseen[card] = options.decks
-    unseen[JOKER] = options.jokers
-    _add_counts(unseen, shown, -1.0)
-    hidden = JOKER * options.decks + options.jokers - count(shown, EVERY_CARD)
+    counts = scratch(_COUNTS)
+    for card in range(JOKER):
+        counts.unseen[card] = options.decks
+    counts.unseen[JOKER] = options.jokers
+    hidden = JOKER * options.decks + options.jokers - _take_out(counts, shown)
     for seat in range(game.players):
-        _add_counts(unseen, get(game.seats[seat].hand), -1.0)
-        hidden -= count(get(game.seats[seat].hand), EVERY_CARD)
+        hidden -= _take_out(counts, get(game.seats[seat].hand))
     known, each = get(game.seats[rival].known), np.float32(1 / max(1, hidden))
     unknown = np.float32(max(0, game.seats[rival].size - count(known, EVERY_CARD)))
+    write_counts(counts.some, known)
     for card in range(NUM_CARDS):
-        survey.chance[card] = max(np.float32(0), unseen[card]) * each
-        survey.theirs[card] = survey.chance[card] * unknown
-    _add_counts(survey.theirs, known, 1.0)
+        survey.chance[card] = np.float32(counts.unseen[card]) * each
+        survey.theirs[card] = survey.chance[card] * unknown + np.float32(counts.some[card])
+    survey.chance[_NONE] = survey.theirs[_NONE] = 0
+    survey.drawable = read_mask(counts.unseen, -1)
     survey.rival = rival
 
 
@@ -215,7 +236,7 @@ def write_no_match(game: Record, options: Record, round_points: int, out: Record
 
 @inline
 def _outs(card: int, partners: int) -> int:
-    """The cards that would make a meld of three with this card and one of its partners."""
+    """The cards that would make a meld of three with this card and one of its partners: 0 to 4."""
     own, rank = 1 << card, of_rank(card % 13)
     next_to = partners & near(own, 1)
     at_the_ends = near(own | next_to, 1) if next_to else 0
@@ -226,19 +247,16 @@ def _outs(card: int, partners: int) -> int:
 @inline
 def _pairs(theirs: Array, card: int) -> float:
     """About how many pairs that would meld with this card the rival holds."""
-    rank, suit = card % 13, card - card % 13
     first, second, third = (
         theirs[(card + 13) % 52],
         theirs[(card + 26) % 52],
         theirs[(card + 39) % 52],
     )
-    found = first * second + first * third + second * third
-    for low in range(max(0, rank - 2), min(rank, 10) + 1):
-        product = np.float32(1)
-        for other in range(suit + low, suit + low + 3):
-            product *= np.float32(1) if other == card else theirs[other]
-        found += product
-    return float(found)
+    lower, higher = one_lower(1 << card), one_higher(1 << card)
+    below, far_below = theirs[lowest(lower)], theirs[lowest(one_lower(lower))]
+    above, far_above = theirs[lowest(higher)], theirs[lowest(one_higher(higher))]
+    in_sets = first * second + first * third + second * third
+    return float(in_sets + far_below * below + below * above + above * far_above)
 
 
 @kernel
@@ -257,13 +275,14 @@ def write_card(game: Record, survey: Record, card: int, out: Record) -> None:
     out.mates, out.loose_mates = popcount(others & mates), popcount(loose & mates)
     out.neighbours, out.gapped = popcount(others & neighbours), popcount(others & gapped)
     out.loose_neighbours, out.loose_gapped = popcount(loose & neighbours), popcount(loose & gapped)
-    out.live_mates = min(3, 12 * total(survey.chance, mates))
-    out.live_neighbours = min(3, 12 * total(survey.chance, neighbours | gapped))
-    out.outs = min(3, 12 * total(survey.chance, _outs(card, others)))
-    out.loose_outs = min(3, 12 * total(survey.chance, _outs(card, loose)))
-    out.rival_mates = total(survey.theirs, mates)
-    out.rival_neighbours = total(survey.theirs, neighbours) + total(survey.theirs, gapped) / 2
-    out.rival_pairs = _pairs(survey.theirs, card)
+    chance, theirs = survey.chance, survey.theirs
+    out.live_mates = min(3, 12 * total_of_few(chance, mates, 3))
+    out.live_neighbours = min(3, 12 * total_of_few(chance, neighbours | gapped, 4))
+    out.outs = min(3, 12 * total_of_few(chance, _outs(card, others), 4))
+    out.loose_outs = min(3, 12 * total_of_few(chance, _outs(card, loose), 4))
+    out.rival_mates = total_of_few(theirs, mates, 3)
+    out.rival_neighbours = total_of_few(theirs, neighbours, 2) + total_of_few(theirs, gapped, 2) / 2
+    out.rival_pairs = _pairs(theirs, card)
     took = distinct(get(rival.known)) & ~meld_rules.wild_cards
     refused = (rival.discarded | rival.passed) & ~took
     out.rival_took_mates = popcount(took & mates)

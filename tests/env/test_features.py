@@ -38,8 +38,9 @@ def test_they_hold_the_solvers_answer_for_each_card(rules, players):
         assert ours * 40 == pytest.approx(after[hand > 0])
 
 
-def test_the_look_ahead_is_the_mean_over_the_unseen_cards():
-    rules = PayMeRules(rounds=(3,))
+@pytest.mark.parametrize("free_sets", [False, True])
+def test_the_look_ahead_is_the_mean_over_the_unseen_cards(free_sets):
+    rules = PayMeRules(rounds=(3,), free_sets=free_sets)
     game = Game.from_deal(rules, ["9H 9S 7C 8C KD", "4C 6D QS AH 3D"], face_up="QH")
     hand, round3 = cards.counts("9H 9S 7C 8C KD"), rules.meld_rules(3)
     unseen = cards.counts(rules.deck) - hand - cards.counts("QH")

@@ -12,6 +12,7 @@ from paynme_env._core.bits import (
     Cards,
     count,
     distinct,
+    get,
     in_suit,
     in_suits,
     lowest_only,
@@ -166,14 +167,14 @@ def _splits(chosen: int, taken: int, spare: int, need: int, leeway: int) -> bool
 
 
 @inline
-def _places_of(held: int, suit: int, ace_high: bool) -> int:
+def places_of(held: int, suit: int, ace_high: bool) -> int:
     """The places in a run that a suit's cards can fill. An ace may have two."""
     ranks = ranks_in_suit(held, suit)
     return ranks | (ranks & 1) << HIGH_ACE if ace_high else ranks
 
 
 @inline
-def _cards_at(places: int, suit: int) -> int:
+def cards_at(places: int, suit: int) -> int:
     return in_suit(places | places >> HIGH_ACE, suit)
 
 
@@ -184,7 +185,7 @@ def _offer_runs(found: Record, held: int, suit: int, taken: int, spare: int, tar
     `spare` is how many more wild cards those places have room for. A long suit has thousands of
     ways, so those with a gap are left out where two shorter ones do as well.
     """
-    free = _places_of(held, suit, found.meld_rules.ace_high != 0) & ~taken
+    free = places_of(held, suit, found.meld_rules.ace_high != 0) & ~taken
     chosen, long_suit = free, popcount(free) >= _LONG_SUIT
     leeway = found.meld_rules.leeway
     too_few = 0 if leeway else _too_few(free, taken)
@@ -193,7 +194,7 @@ def _offer_runs(found: Record, held: int, suit: int, taken: int, spare: int, tar
         is_candidate = long_suit and 0 < need <= min(room, found.wilds)
         if is_candidate and _splits(chosen, taken, spare, need, leeway):
             room = 0
-        _offer(found, _cards_at(chosen, suit), 0, chosen, need, room, target)
+        _offer(found, cards_at(chosen, suit), 0, chosen, need, room, target)
         chosen = next_subset(chosen, free)
 
 
@@ -246,6 +247,13 @@ def begin(found: Record, hand: Cards, meld_rules: Record) -> None:
     copy_record(found.meld_rules, meld_rules)
     if meld_rules.wilds_differ and found.wilds:
         _weigh_wilds(found, distinct(hand) & meld_rules.wild_cards)
+
+
+@inline
+def worth_being_natural(found: Record) -> int:
+    """A lone wild card does as well used wild, in any own meld in which it would be natural."""
+    held = distinct(get(found.hand)) & found.meld_rules.natural_cards
+    return held & ~found.meld_rules.wild_cards if found.wilds == 1 else held
 
 
 @kernel

@@ -21,9 +21,7 @@ def after_discards(
     """
     found = scratch(CANDIDATES)
     candidates.begin(found, hand, meld_rules)
-    held = distinct(hand) & meld_rules.natural_cards
-    # A lone wild card does as well used wild, in any meld in which it would be natural.
-    candidates.list_melds(found, held & ~meld_rules.wild_cards if found.wilds == 1 else held)
+    candidates.list_melds(found, candidates.worth_being_natural(found))
     if not sweep(found, hand, wanted, answer):
         search(found, hand, wanted, cap, slack, answer)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from paynme_env._core import features, state
-from paynme_env._core.bits import SUITED, has, next_subset, ranks_with
+from paynme_env._core.bits import SUITED, has, next_subset, of_ranks, ranks_with, stretch
 from paynme_env._core.compiler.jit import Record, inline, kernel
 from paynme_env._core.features import OwnFeatures
 from paynme_env._core.intrinsics import each, highest, popcount, scratch
@@ -31,6 +31,8 @@ def loose_cards(hand: int) -> int:
     """Of a cheapest layout. It tries every way to keep from the runs the cards that sets want."""
     runs, sets = in_runs(hand), in_sets(hand)
     contested = runs & sets
+    if not contested:
+        return hand & ~(runs | sets)
     best = hand & ~runs & ~in_sets(hand & ~runs)
     for_sets = contested
     while for_sets:
@@ -48,6 +50,11 @@ def _dearest(cards: int) -> int:
     return min(DEAREST, highest(ranks_with(cards, 1)) + 1) if cards else 0
 
 
+@inline
+def _worth_at_most(value: int) -> int:
+    return SUITED if value >= DEAREST else of_ranks(stretch(0, max(0, value)))
+
+
 @kernel
 def live_cards(game: Record, watches: bool) -> int:
     """The cards that the player may yet draw from the stock, as far as it knows."""
@@ -59,14 +66,16 @@ def live_cards(game: Record, watches: bool) -> int:
 def look_ahead(hand: int, live: int, knock_limit: int, found: Record) -> None:
     loose = loose_cards(hand)
     now, melding = pips(loose), run_makers(hand) | set_makers(hand)
-    less_dearest, total, melds, knocks, gins = now - _dearest(loose), 0, 0, 0, 0
-    for card in each(live):
-        if has(melding, card):
-            left = loose_cards(hand | 1 << card)
-            after = min(now, pips(left) - _dearest(left))
-            melds += not has(left, card)
-        else:
-            after = min(now, less_dearest + min(DEAREST, card % 13 + 1))
+    # A card that melds with nothing is kept in place of the dearest, if it is cheaper.
+    dearest, idle = _dearest(loose), live & ~melding
+    cheaper = idle & _worth_at_most(dearest)
+    total = now * popcount(idle) - dearest * popcount(cheaper) + pips(cheaper)
+    to_knock = DEAREST if now <= knock_limit else knock_limit - (now - dearest)
+    melds, knocks, gins = 0, popcount(idle & _worth_at_most(to_knock)), popcount(idle) * (now == 0)
+    for card in each(live & melding):
+        left = loose_cards(hand | 1 << card)
+        after = min(now, pips(left) - _dearest(left))
+        melds += not has(left, card)
         total, knocks, gins = total + after, knocks + (after <= knock_limit), gins + (after == 0)
     share = 1 / max(1, popcount(live))
     found.loose, found.deadwood, found.next_deadwood = loose, now, total * share

@@ -3,15 +3,16 @@
 import numpy as np
 
 from paynme_env._core import features
-from paynme_env._core.bits import Cards, copies, count, distinct, get, minus, plus
+from paynme_env._core.bits import SUITED, Cards, copies, count, distinct, get, minus, plus
 from paynme_env._core.compiler.jit import Array, Record, kernel
 from paynme_env._core.features import OwnFeatures
 from paynme_env._core.intrinsics import each, scratch
 from paynme_env._core.solver import costs
+from paynme_env._core.solver.draws import after_draws
 from paynme_env._core.solver.meld_rules import MAX_HAND, card_cost, is_wild, meldable
 from paynme_env._core.solver.search import ANSWER, EXACT
 from paynme_env._core.state import NO_CARD
-from paynme_env.cards import JOKER, NUM_CARDS
+from paynme_env.cards import JOKER
 from paynme_env.games.pay_me.engine import is_last_turn, may_take_pile
 
 TABLE_FEATURES = (
@@ -47,24 +48,33 @@ def _least_after_draw(game: Record, hand: Cards) -> int:
 
 
 @kernel
-def _look_ahead(game: Record, hand: Cards, chance: Array) -> tuple[float, float]:
-    """The expected deadwood after one more draw and discard, and the chance that it is none."""
+def _solve_each_draw(game: Record, hand: Cards, drawable: int, least: Array) -> None:
+    """For the hands that `after_draws` leaves."""
     meld_rules = game.meld_rules
     answer, held, wilds = scratch(ANSWER), distinct(hand), count(hand, meld_rules.wild_cards)
     costs.after_discards(hand, meld_rules, held, EXACT, 0, answer)
     less_one = min(answer.deadwood, costs.least_after(answer, held))
+    for card in each(drawable):
+        drawn = plus(hand, 1 << card)
+        if meldable(distinct(drawn), drawn[1], wilds, meld_rules) >> card & 1:
+            least[card] = _least_after_draw(game, drawn)
+        else:
+            least[card] = min(answer.deadwood, less_one + card_cost(card, meld_rules))
+
+
+@kernel
+def _look_ahead(game: Record, hand: Cards, survey: Record) -> tuple[float, float]:
+    """The expected deadwood after one more draw and discard, and the chance that it is none."""
+    meld_rules, chance, after = game.meld_rules, survey.chance, scratch(ANSWER).after
+    drawable = survey.drawable & SUITED & ~meld_rules.wild_cards & ~(hand[0] & hand[1])
+    if not after_draws(hand, meld_rules, drawable, game.must_discard != 0, after):
+        _solve_each_draw(game, hand, drawable, after)
     expected = out = wild_chance = 0.0
-    for card in range(NUM_CARDS):
-        if is_wild(card, meld_rules):
-            wild_chance += chance[card]
-        elif chance[card] > 0 and copies(hand, card) < 3:
-            drawn = plus(hand, 1 << card)
-            if meldable(distinct(drawn), drawn[1], wilds, meld_rules) >> card & 1:
-                least = _least_after_draw(game, drawn)
-            else:
-                least = min(answer.deadwood, less_one + card_cost(card, meld_rules))
-            expected += chance[card] * least
-            out += chance[card] * (least == 0)
+    for card in each(drawable):
+        expected += chance[card] * after[card]
+        out += chance[card] * (after[card] == 0)
+    for card in each(meld_rules.wild_cards):
+        wild_chance += chance[card]
     least = _least_after_draw(game, plus(hand, 1 << JOKER))  # any wild card is taken for a joker
     return expected + wild_chance * least, out + wild_chance * (least == 0)
 
@@ -106,7 +116,7 @@ def write_own(game: Record, survey: Record, lookahead: bool, out: Record) -> Non
         if card == NO_CARD:
             break
         waiting &= ~(1 << card)
-        expected, out_chance = _look_ahead(game, minus(hand, 1 << card), survey.chance)
+        expected, out_chance = _look_ahead(game, minus(hand, 1 << card), survey)
         seen = out.cards[np.int64(out.slots[card])]
         seen.looked, seen.ahead_regret, seen.out_chance = 1, expected, 3 * out_chance
         best = min(best, expected)

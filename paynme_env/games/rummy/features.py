@@ -74,6 +74,7 @@ def survey_hand(game: Record, options: Record, survey: Record) -> None:
     if coming != NO_CARD:
         for card in range(NUM_CARDS):
             survey.chance[card] = card == coming
+        survey.drawable = 1 << coming
     features.solve_hand(game, True, game.taken, survey)
 
 
@@ -97,7 +98,7 @@ def _look_ahead(game: Record, survey: Record, hand: int, seen: Record) -> None:
     stuck = _stuck(hand, game.runs, game.sets)
     stuck_count, stuck_value = popcount(stuck), pips(stuck)
     helps = progress = gain = out = 0.0
-    for card in each(_helpful(hand, game.runs, game.sets)):
+    for card in each(_helpful(hand, game.runs, game.sets) & survey.drawable):
         chance, drawn = survey.chance[card], 1 << card
         left = _stuck(hand | drawn, game.runs, game.sets)
         helps += chance * (popcount(left) <= stuck_count)
@@ -148,8 +149,8 @@ def write_own(game: Record, survey: Record, lookahead: bool, out: Record) -> Non
         seen.stuck_partners = popcount(stuck & partners)
         for_a_set = of_rank(card % 13) if own & sets else 0
         opens = near(own, 1) if own & (runs | on_runs) else for_a_set
-        seen.opens_for_rival = features.total(survey.theirs, opens)
-        seen.opens_for_self = min(3, 12 * features.total(survey.chance, opens))
+        seen.opens_for_rival = features.total_of_few(survey.theirs, opens, 4)
+        seen.opens_for_self = min(3, 12 * features.total_of_few(survey.chance, opens, 4))
         _look_ahead(game, survey, hand ^ own, seen)
         if seen.is_stuck:
             out.table.best_progress = max(out.table.best_progress, seen.progress)
