@@ -3,10 +3,13 @@
 import numpy as np
 import pytest
 import torch
+from sb3_contrib import MaskablePPO
 
 from paynme_env import PayMeRules
 from paynme_env.features import SolverFeatures
+from paynme_training import as_agent, make_vec_env
 from paynme_training.networks import Cards, Choices, _side_by_side
+from paynme_training.sb3 import NetworkPolicy
 from support.small import every_game, positions
 
 
@@ -51,6 +54,9 @@ def test_nonsense_is_refused_or_rated_without_a_crash():
     module, inputs, masks = trial(PayMeRules(), 8)
     with pytest.raises(ValueError, match="the network reads"):
         module(inputs[:, 1:], masks)
+    for no_features in (inputs.numpy(), inputs.short()):
+        with pytest.raises(ValueError, match="solver features as a torch tensor"):
+            module(no_features, masks)
     for junk in (0, 1e9, -5, np.nan):
         logits, values = module(torch.full_like(inputs, junk), torch.ones_like(masks))
         (logits.sum() + values.sum()).backward()
@@ -72,6 +78,27 @@ def test_choices_are_a_masked_categorical():
     assert (torch.bincount(drawn, minlength=109) / 20_000 - theirs.probs[0]).abs().max() < 0.015
     with pytest.raises(ValueError, match="row 0 allows no action"):
         Choices(logits, torch.zeros_like(masks))
+    with pytest.raises(ValueError, match=r"not \(50, 109\) and \(9, 109\)"):
+        Choices(logits, masks[:9])
+    assert (ours.log_chance(masks.int().argmin(1)) == -torch.inf).all()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("lookahead", [False, True])
+def test_a_network_policy_plays_as_its_network_does(lookahead, tmp_path):
+    rules = PayMeRules()
+    features, (observation, masks) = SolverFeatures(rules, lookahead), positions(rules)
+    env = make_vec_env(rules, 4, features=features)
+    options = {"n_steps": 4, "batch_size": 16, "seed": 0, "device": "cpu"}
+    options["policy_kwargs"] = {"network": lambda: Cards(features, 8)}
+    model = MaskablePPO(NetworkPolicy, env, **options).learn(16)
+    model.save(tmp_path / "model.zip")
+    inputs = torch.from_numpy(features(observation))
+    choices, _ = model.policy.net.rate(inputs, torch.tensor(masks))
+    for each in (model, MaskablePPO.load(tmp_path / "model.zip", device="cpu")):
+        assert (as_agent(each)(rules, 0).act(observation, masks) == choices.best().numpy()).all()
+    found = model.policy.get_distribution(inputs, masks).log_prob(choices.best())
+    torch.testing.assert_close(found, choices.log_chance(choices.best()))
 
 
 def test_another_device_lists_the_legal_actions_alike():

@@ -105,6 +105,11 @@ class Cards(_BuiltIn):
         return Choices.__new__(Choices)._of_legal(*of_legal), values
 
     def _suits_kernels(self, observation: torch.Tensor) -> bool:
+        if not (torch.is_tensor(observation) and observation.is_floating_point()):
+            raise ValueError(
+                "the network reads solver features as a torch tensor: give the environment "
+                "features=, and pass torch.from_numpy(step.observation)"
+            )
         is_usual = self.card_bias.dtype == observation.dtype == torch.float32
         return is_usual and self.card_bias.is_cpu and not observation.requires_grad
 
@@ -171,6 +176,10 @@ class Choices:
     """
 
     def __init__(self, logits: torch.Tensor, masks: torch.Tensor) -> None:
+        masks = torch.as_tensor(masks, device=logits.device)
+        if logits.ndim != 2 or logits.shape != masks.shape:
+            shapes = f"{tuple(logits.shape)} and {tuple(masks.shape)}"
+            raise ValueError(f"logits and masks must both have shape (N, actions), not {shapes}")
         ids, real = _side_by_side(masks.bool())
         self._of_legal(ids, real, logits.gather(1, ids))
 
@@ -194,9 +203,9 @@ class Choices:
         return self._at((below < drawn).sum(1))
 
     def log_chance(self, actions: torch.Tensor) -> torch.Tensor:
-        """(N,): of one legal action in each row."""
-        columns = (self.ids < actions[:, None]).logical_and_(self.real).sum(1, keepdim=True)
-        return self.log_chances.gather(1, columns)[:, 0]
+        """(N,): of one action in each row. It is minus infinity for an illegal one."""
+        is_legal, columns = (self.ids == actions[:, None]).max(1, keepdim=True)  # the first match
+        return self.log_chances.gather(1, columns).where(is_legal, -torch.inf)[:, 0]
 
     def entropy(self) -> torch.Tensor:
         """(N,): in nats."""

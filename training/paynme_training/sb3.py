@@ -151,7 +151,8 @@ class NetworkPolicy(MaskableActorCriticPolicy):
     """A policy for MaskablePPO that is one torch module, such as `networks.Cards`.
 
     Give it as `policy_kwargs={"network": make}`. `make()` gives a module whose
-    `forward(observation, action_mask)` returns (N, actions) logits and (N,) values.
+    `forward(observation, action_mask)` returns (N, actions) logits and (N,) values. The values
+    must not depend on the mask, since MaskablePPO asks for a rollout's last ones without it.
     """
 
     def __init__(self, *spaces_and_schedule: Any, network: Callable[[], Any], **more: Any) -> None:
@@ -171,12 +172,23 @@ class NetworkPolicy(MaskableActorCriticPolicy):
     def _get_constructor_parameters(self) -> dict[str, Any]:
         return super()._get_constructor_parameters() | {"network": self._network}
 
-    def _rate(self, obs: Any, masks: Any) -> tuple[Choices, Any]:
+    def _outputs(self, obs: Any, masks: Any) -> tuple[Any, Any, Any]:
+        """The logits, the values, and the masks as a tensor."""
         if masks is None:
             masks = torch.ones(len(obs), self.action_space.n)  # type: ignore[attr-defined]
         masks = torch.as_tensor(masks, device=obs.device).bool().reshape(len(obs), -1)
         logits, values = self.net(obs.float()[:, : self._columns], masks)
-        return Choices(logits, masks), values[:, None]
+        return logits, values[:, None], masks
+
+    def _rate(self, obs: Any, masks: Any) -> tuple[Choices, Any]:
+        logits, values, masks = self._outputs(obs, masks)
+        return Choices(logits, masks), values
+
+    def get_distribution(self, obs: Any, action_masks: Any = None) -> Any:
+        logits, _, masks = self._outputs(obs, action_masks)
+        distribution = self.action_dist.proba_distribution(logits)
+        distribution.apply_masking(masks)
+        return distribution
 
     def forward(self, obs: Any, deterministic: bool = False, action_masks: Any = None) -> Any:
         choices, values = self._rate(obs, action_masks)
@@ -366,6 +378,8 @@ class _ModelAgent(_Player):
         (inputs, illegal), policy = self._read(observation, action_mask), self._factory.policy
         if self._factory.has_q_values:
             return _best(policy.q_net(inputs), illegal)
+        if isinstance(policy, NetworkPolicy):  # its network reads the mask
+            return policy(inputs, deterministic=True, action_masks=~illegal)[0].numpy()
         return _best(policy.get_distribution(inputs).distribution.logits, illegal)
 
 
