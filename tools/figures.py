@@ -337,6 +337,18 @@ def own_network():
     )
 
 
+def examples():
+    entries = _load("examples")
+    rows = [
+        [f"`{name}.py`", _amount(own["curve"][-1]["moves"]), _rate(own)]
+        for name, own in entries.items()
+    ]
+    first = next(iter(entries.values()))
+    head = f"After {first['settings']['minutes']:g} minutes on one core"
+    wins = f"Matches won against `greedy`, in {first['deals']:,} deals"
+    return _table([head, "Moves", wins], rows)
+
+
 def curves():
     rows = [
         [f"`{name.split()[1]}`", _amount(own["steps"]), own["seeds"], _rate(own)]

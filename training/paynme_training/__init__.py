@@ -6,6 +6,7 @@ from paynme_agents.gym_envs._seating import Opponents
 from paynme_env import Rules
 from paynme_env._util.files import OutputError
 from paynme_env._util.imports import require
+from paynme_env._util.workers import WorkerError
 from paynme_env.features import SolverFeatures
 from paynme_training.exploits import Exploit, exploit
 from paynme_training.runs import Evaluation, Run
@@ -23,6 +24,7 @@ __all__ = [
     "Run",
     "SeedsResult",
     "Settings",
+    "WorkerError",
     "as_agent",
     "check_heeded",
     "exploit",
