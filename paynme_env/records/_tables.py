@@ -162,7 +162,7 @@ class Transitions(NamedTuple):
     next_action_mask: NDArray[np.int8]
     truncated: NDArray[np.bool_]
     returns: NDArray[np.float32]
-    player: NDArray[np.object_]
+    player: NDArray[Any]
 
 
 _View = tuple[NDArray[np.int16], NDArray[np.int8]]  # a seat's observation and mask
