@@ -31,23 +31,30 @@ HOG = [sys.executable, "-c", "while True: pass"]
 
 
 def rate(work):
-    """Rows a second of processor time: the median of some short runs."""
+    """Rows a second of processor time: the median of some short runs.
+
+    `work` may return the seconds that count, if some of its time does not.
+    """
     rates = []
     for _ in range(RUNS):
-        calls, start = 0, time.process_time()
-        while time.process_time() - start < 0.1:
-            work()
+        calls, seconds = 0, 0
+        while seconds < 0.1:
+            start = time.process_time()
+            own = work()
             calls += 1
-        rates.append(calls * MATCHES / (time.process_time() - start))
+            seconds += own if isinstance(own, float) else time.process_time() - start
+        rates.append(calls * MATCHES / seconds)
     return float(np.median(rates))
 
 
-def stepping(env, choose):
+def stepping(env, agent, steps_alone):
     step = env.reset(SEED)
 
     def work():
         nonlocal step
-        step = env.step(choose(step))
+        actions, start = agent.act(step.observation, step.action_mask), time.process_time()
+        step = env.step(actions)
+        return time.process_time() - start if steps_alone else None
 
     for _ in range(200):
         work()
@@ -62,19 +69,17 @@ def play(rules, with_layer):
     seen = env.step(np.where(step.done, 0, -1))
     champion, chance = make_agent("champion-v1", rules), make_agent("random", rules)
     champion.act(seen.observation, seen.action_mask)
-
-    def at_random(step):
-        return chance.act(step.observation, step.action_mask)
-
     found = {
         "champion": rate(lambda: champion.act(seen.observation, seen.action_mask)),
-        "random": rate(stepping(BatchEnv(rules, MATCHES), at_random)),
+        "random": rate(stepping(BatchEnv(rules, MATCHES), chance, False)),
     }
     if with_layer:
         from paynme_agents.selfplay import SelfPlayEnv
 
-        found["layer"] = rate(stepping(SelfPlayEnv(rules, MATCHES), at_random))
-        found["history"] = rate(stepping(SelfPlayEnv(rules, MATCHES, history=32), at_random))
+        plain = rate(stepping(BatchEnv(rules, MATCHES), chance, True))
+        for name, history in (("layer", 0), ("history", 32)):
+            layer = SelfPlayEnv(rules, MATCHES, history=history)
+            found[name] = rate(stepping(layer, chance, True)) / plain
     return found
 
 
@@ -127,7 +132,7 @@ def compare(game, earlier):
         "busy": busy["steps"] / two["steps"],
         "memory": max(one["memory"], two["memory"]),
         **{name: new[name] / old[name] for name in ("champion", "random")},
-        **{name: new[name] / new["random"] for name in ("layer", "history")},
+        **{name: new[name] for name in ("layer", "history")},
     }
 
 
