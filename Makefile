@@ -7,7 +7,7 @@ DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 .PHONY: demo table test quick test-versions test-lowest test-newest lint docs bench
 
 demo: .venv/.train
-	$(BIN)/paynme train --out $(DEMO) --opponent greedy --minutes 2
+	$(BIN)/paynme train --out $(DEMO) --opponent greedy --minutes 1
 	@$(BIN)/paynme arena $(DEMO) greedy --deals 2000 --no-luck
 	@echo
 	@$(BIN)/paynme arena $(DEMO) random --deals 2000 --no-luck

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from paynme_env import cards
 from paynme_env._core.bits import CARDS, SUITED, Cards, copies, get, ids_of, put, unpack
-from paynme_env._core.compiler.jit import Array, Record, entry, kernel
+from paynme_env._core.compiler.jit import Array, Record, entry, inline, kernel
 from paynme_env._core.engine import WAIT
 from paynme_env._core.intrinsics import copy_record, lowest, popcount
 from paynme_env._core.state import DRAW_STOCK, NOBODY, OVER, top_card
@@ -109,8 +109,9 @@ NOTE = np.dtype(
 )
 MAX_HISTORY = 256  # of a round's events, in an array
 UNSEEN = -1  # in such an array: no single card, or no event at all
-_ENTRY = np.dtype([("seat", "i1"), ("card", "i1"), ("action", "i2")])
-_LOG = np.dtype([("count", "i8"), ("entries", _ENTRY, MAX_HISTORY)])  # a ring, of the round in play
+_FIELDS = 3  # of an event there: the seat, the action and the card
+_RING = MAX_HISTORY * _FIELDS
+_LOG = np.dtype([("filled", "i8"), ("ring", "i2", _RING)])  # what one seat has seen of the round
 MOVER = np.dtype([("hand", CARDS), ("seat", "i8")])  # as it was before the step
 
 
@@ -135,41 +136,50 @@ def _moved(before: Cards, after: Cards) -> int:
 
 
 @kernel
-def _log(log: Record, seat: int, action: int, card: int) -> None:
-    written = log.entries[log.count % MAX_HISTORY]
-    written.seat, written.action, written.card = seat, action, card
-    log.count += 1
+def _log(logs: Array, game: Record, mover: int, action: int, card: int) -> None:
+    """Add an event to the log of each of a match's seats."""
+    for seat in range(game.players):
+        log, at = logs[seat], logs[seat].filled % _RING
+        log.ring[at], log.ring[at + 1] = seen_from(game, seat, mover), action
+        log.ring[at + 2] = UNSEEN if action == DRAW_STOCK and seat != mover else card
+        log.filled += _FIELDS
 
 
 @kernel
-def _log_deal(log: Record, game: Record) -> None:
-    log.count = 0
-    _log(log, game.dealer, DEAL, top_card(game))
+def _log_deal(logs: Array, game: Record, deal: int) -> None:
+    for seat in range(game.players):
+        logs[seat].filled = 0
+    _log(logs, game, game.dealer, deal, top_card(game))
+
+
+@inline
+def _copy(target: Array, source: Array) -> None:
+    for i in range(len(target)):
+        target[i] = source[i]
 
 
 @entry
-def write_recent(logs: Array, players: int, deal: int, slots: Array, events: Array) -> None:
-    """The last events of each slot's round, as its seat saw them. `deal` is a deal's action."""
-    length = events.shape[1]
+def write_recent(logs: Array, slots: Array, events: Array) -> None:
+    """Fill a flat row of `events` with the end of each slot's log."""
     for row in range(len(slots)):
-        log, observer = logs[slots[row] // players], slots[row] % players
-        padding = max(0, length - log.count)
-        for place in range(padding):
-            events[row, place, 0] = events[row, place, 1] = events[row, place, 2] = UNSEEN
-        for place in range(padding, length):
-            seen = log.entries[np.uint64(log.count - length + place) % np.uint64(MAX_HISTORY)]
-            is_hidden = (seen.action == DRAW_STOCK) & (seen.seat != observer)
-            events[row, place, 0] = seen.seat - observer + players * (seen.seat < observer)
-            events[row, place, 1] = deal if seen.action == DEAL else seen.action
-            events[row, place, 2] = UNSEEN if is_hidden else seen.card
+        log, out = logs[slots[row]], events[row]
+        shown = min(len(out), log.filled)
+        for i in range(len(out) - shown):
+            out[i] = UNSEEN
+        first, start = (log.filled - shown) % _RING, len(out) - shown
+        wrap = min(len(out), start + _RING - first)
+        _copy(out[start:wrap], log.ring[first:])
+        _copy(out[wrap:], log.ring)
 
 
 @entry
-def note_deals(games: Array, rows: Array, notes: Array, counts: Array, logs: Array) -> None:
+def note_deals(
+    games: Array, rows: Array, notes: Array, counts: Array, logs: Array, deal: int
+) -> None:
     """Begin the notes of the matches in some rows. Only a watched seat's count is not -1."""
     for row in rows:
         game = games[row]
-        _log_deal(logs[row], game)
+        _log_deal(logs[row], game, deal)
         for seat in range(game.players):
             slot = row * game.players + seat
             if counts[slot] >= 0:
@@ -195,6 +205,7 @@ def note_steps(
     counts: Array,
     endings: Array,
     logs: Array,
+    deal: int,
 ) -> int:
     """Call after the step. Returns the most notes that a seat now has waiting."""
     most = 0
@@ -207,9 +218,9 @@ def note_steps(
             ending, hand = game.rounds_played % endings.shape[1], get(game.last_hands[mover.seat])
             copy_record(endings[row, ending], game)
         moved = _moved(get(mover.hand), hand)
-        _log(logs[row], mover.seat, action, lowest(moved) if popcount(moved) == 1 else UNSEEN)
+        _log(logs[row], game, mover.seat, action, lowest(moved) if popcount(moved) == 1 else UNSEEN)
         if game.round_done and game.phase != OVER:
-            _log_deal(logs[row], game)
+            _log_deal(logs[row], game, deal)
         for seat in range(game.players):
             slot = row * game.players + seat
             if counts[slot] < 0:
@@ -263,14 +274,24 @@ class Chronicle:
         self.rules, self.num_slots = rules, matches * rules.players
         self._notes = np.zeros((self.num_slots, _FIRST_ROOM), NOTE)
         self._counts = np.full(self.num_slots, _UNWATCHED, np.int64)
-        self._movers, self._logs = np.zeros(matches, MOVER), np.zeros(matches, _LOG)
+        self._movers, self._logs = (
+            np.zeros(matches, MOVER),
+            np.zeros((matches, rules.players), _LOG),
+        )
         # Each seat starts one round in so many, and is told then: no more endings can be waiting.
         self._endings = np.zeros((matches, rules.players + 1), rules._compiled.engine.state)
 
     def begin(self, states: NDArray[Any], rows: NDArray[Any], watched: ArrayLike) -> None:
         """The matches in these rows are just dealt. `watched` is (rows, players) bool."""
         self._counts.reshape(-1, self.rules.players)[rows] = np.where(watched, 0, _UNWATCHED)
-        note_deals(states, for_kernel(rows, np.int64), self._notes, self._counts, self._logs)
+        note_deals(
+            states,
+            for_kernel(rows, np.int64),
+            self._notes,
+            self._counts,
+            self._logs,
+            self.rules.num_actions,
+        )
 
     def before_step(self, states: NDArray[Any], actions: NDArray[Any]) -> None:
         note_movers(states, for_kernel(actions, np.int64), self._movers)
@@ -285,18 +306,17 @@ class Chronicle:
             self._counts,
             self._endings,
             self._logs,
+            self.rules.num_actions,
         )
         if most + _NOTES_IN_A_STEP > self._notes.shape[1]:
             self._notes = np.concatenate([self._notes, np.zeros_like(self._notes)], axis=1)
 
     def recent(self, slots: NDArray[Any], length: int) -> NDArray[np.int16]:
         """(slots, length, 3): the round's last events, whether or not the slots are watched."""
-        shape = len(slots), whole_number("the history's length", length, 1, MAX_HISTORY), 3
-        rules, events = self.rules, np.empty(shape, np.int16)
-        write_recent(
-            self._logs, rules.players, rules.num_actions, for_kernel(slots, np.int64), events
-        )
-        return events
+        length = whole_number("the history's length", length, 1, MAX_HISTORY)
+        events = np.empty((len(slots), length * _FIELDS), np.int16)
+        write_recent(self._logs.ravel(), for_kernel(slots, np.int64), events)
+        return events.reshape(len(slots), length, _FIELDS)
 
     def take(self, slots: NDArray[Any]) -> "News":
         """What these watched slots have seen since they were last told."""

@@ -19,6 +19,7 @@ from paynme_env import GAMES
 from paynme_training import Settings, resume, train
 
 SHARED = {"reward": "match", "num_envs": 1024, "rollout_steps": 64, "batch_size": 4096}
+SHARED |= {"doubt": 0.0, "evaluations": 4, "eval_deals": 50}
 RUMMY = {"also": ("players=4",), "steps": 50_000_000, "eval_against": ("champion-v0",)}
 STAGES = {
     "rummy": [
@@ -29,6 +30,7 @@ STAGES = {
             "also_share": 0.125,
             "learning_rate": 0.002,
             "entropy": 0.04,
+            "gae_lambda": 0.95,
         },
         {
             **RUMMY,
@@ -54,6 +56,8 @@ STAGES = {
     "gin": [
         {
             "width": 48,
+            "learning_rate": 0.003,
+            "entropy": 0.03,
             "opponent": (*["self"] * 6, "greedy", "expert-v0"),
             "steps": 45_000_000,
             "eval_against": ("expert-v0",),

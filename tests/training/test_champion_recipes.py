@@ -36,7 +36,9 @@ def test_paired_play_outs_teach_the_moves_that_gained(monkeypatch):
 
     def gain(own):
         predict = own.architecture.build(RULES).predictor(own.weights)
-        logits = predict(lessons.inputs.astype(np.float32), lessons.masks)[0]
+        legal, rated, _ = predict(lessons.inputs.astype(np.float32), lessons.masks)
+        logits = np.zeros(lessons.masks.shape)
+        np.put_along_axis(logits, legal.ids, rated, axis=1)
         best = np.where(tried, logits[rows[:, None], lessons.moves], -np.inf).argmax(axis=1)
         return lessons.gains[rows, best].mean()
 

@@ -96,12 +96,16 @@ class PPO:
         logits, values = self.module(batch["observation"], batch["action_mask"], *events)
         return Choices(logits, batch["action_mask"]), values
 
-    def update(self, learning_rate: float, entropy: float) -> dict[str, float]:
-        """Learn from the rollout. Returns figures for the log, from its last batch."""
+    def update(self, remaining: float) -> dict[str, float]:
+        """Learn from the rollout. Returns figures for the log, from its last batch.
+
+        The learning rate and the bonuses fall with the share of the run that is `remaining`.
+        """
+        learning_rate = self.settings.learning_rate * remaining
         self.module.train()
         is_taught, figures = self.tables.teacher is not None, Batch()
         for batch in self._batches(keep_all=is_taught):
-            loss, figures = self._imitation(batch) if is_taught else self._loss(batch, entropy)
+            loss, figures = self._imitation(batch) if is_taught else self._loss(batch, remaining)
             (loss / self._team.size).backward()
             self._team.add_up(*self.optimiser.gradients)
             self.optimiser.step(learning_rate, 1.0 if is_taught else _LONGEST_GRADIENT)
@@ -129,7 +133,7 @@ class PPO:
             for chosen in order.tensor_split(batches):
                 yield {name: own.index_select(0, chosen) for name, own in flat.items()}
 
-    def _loss(self, batch: Batch, bonus: float) -> tuple[torch.Tensor, Batch]:
+    def _loss(self, batch: Batch, remaining: float) -> tuple[torch.Tensor, Batch]:
         (choices, values), clip = self._rate(batch), self.settings.clip_range
         advantage = batch["advantage"]
         value_loss = torch.nn.functional.mse_loss(values, batch["value"] + advantage)
@@ -137,18 +141,21 @@ class PPO:
         ratio = (choices.log_chance(batch["action"]) - batch["log_chance"]).exp()
         gain = torch.minimum(advantage * ratio, advantage * ratio.clamp(1 - clip, 1 + clip)).mean()
         entropy = choices.entropy().mean()
+        bonus = self.settings.entropy * entropy
+        if self.settings.doubt:
+            bonus = bonus + self.settings.doubt * _mean_log_chance(choices).mean()
         figures = {
             "train/value_loss": value_loss,
             "train/policy_gain": gain,
             "train/entropy": entropy,
         }
-        return _VALUE_WEIGHT * value_loss - gain - bonus * entropy, figures
+        return _VALUE_WEIGHT * value_loss - gain - remaining * bonus, figures
 
     def _imitation(self, batch: Batch) -> tuple[torch.Tensor, Batch]:
         """The critic learns too, or PPO's first updates would be noise."""
         choices, values = self._rate(batch)
         agreeing = choices.log_chance(batch["action"])
-        doubting = (choices.log_chances * choices.real).sum(1) / choices.real.sum(1)
+        doubting = _mean_log_chance(choices)
         errors = values - batch["value"] - batch["advantage"]
         loss = errors**2 - (1 - _DOUBT) * agreeing - _DOUBT * doubting
         return loss.mean(), {"clone/agreement": (choices.best() == batch["action"]).float().mean()}
@@ -158,6 +165,11 @@ class PPO:
 
     def optimiser_state(self) -> Arrays:
         return _arrays(self.optimiser.state)
+
+
+def _mean_log_chance(choices: Choices) -> torch.Tensor:
+    """Over the legal actions. Its slope stays steep where an action's chance is nearly nil."""
+    return (choices.log_chances * choices.real).sum(1) / choices.real.sum(1)
 
 
 def _arrays(tensors: Batch) -> Arrays:

@@ -25,15 +25,13 @@ _DEFAULT_STEPS, MOST_STEPS = 2_000_000, 10**12
 _CHOICES = {"reward": ("margin", "points", WIN, MATCH), "precision": ("medium", "high", "highest")}
 _CHOICES |= {"optimiser": ("adam", "muon")}
 _Name = Annotated[str, msgspec.Meta(min_length=1)]
-# The tuned values that all games share: against fixed opponents, and with `self` or `match`.
-_PLAIN: dict[str, Any] = {"width": 48, "lookahead": False, "num_envs": 1024, "rollout_steps": 32}
-_PLAIN |= {"batch_size": 1024, "epochs": 2, "sure_share": 1.0, "optimiser": "adam"}
-_PLAIN |= {"evaluations": 10, "eval_deals": 200}
-_SELF_PLAY = _PLAIN | {"width": 32, "num_envs": 512, "batch_size": 512, "epochs": 1}
-_SELF_PLAY |= {"sure_share": 0.25, "optimiser": "muon", "evaluations": 4, "eval_deals": 50}
+# The tuned values that all games share.
+_SHARED: dict[str, Any] = {"width": 32, "lookahead": False, "num_envs": 1024, "rollout_steps": 32}
+_SHARED |= {"batch_size": 1024, "epochs": 1, "sure_share": 0.25, "optimiser": "muon", "doubt": 0.0}
+_SHARED |= {"evaluations": 5, "eval_deals": 400}
 _MATCH_SCALE = 4.0
 AS_FIRST_RELEASED: dict[str, Any] = {"feature_version": 0, "pool_share": 1.0, "sure_share": 1.0}
-AS_FIRST_RELEASED |= {"optimiser": "adam"}
+AS_FIRST_RELEASED |= {"optimiser": "adam", "doubt": 0.0}
 """What a stored run did, if it has no such setting."""
 _MOST_SAMPLES = 2**20  # in one rollout, which is held in memory
 
@@ -79,9 +77,9 @@ class Settings:
             "cards" applies one small network to each card in the hand, pools the results, and
             scores each card again in that light. An action's logit is a term for its verb, plus
             that verb's score of each card that it names. "mlp" has two layers of 4 × `width`.
-        width: of the network. 48 (32, in Pay Me 24).
-        lookahead: Pay Me's look-ahead features, which are stronger, at about half the speed.
-            Off (on in Pay Me).
+        width: of the network. 32, in Pay Me 24.
+        lookahead: Pay Me's look-ahead features, which are stronger, and take a third of the time.
+            On in Pay Me.
         feature_version: of the solver features that "cards" reads. Version 0 knows no more of the
             totals than the lead.
         init: a trained agent to start from. The run takes its weights, `policy`, `width` and
@@ -93,28 +91,30 @@ class Settings:
         pool_every: the steps between those versions.
         also: further rules to play, each as changes such as "players=4 ace_high=true".
         also_share: the share of the matches that those rules get together.
-        num_envs: the matches played at once. 1,024 (512).
+        num_envs: the matches played at once. 1,024.
         rollout_steps: the moves in each match between updates. 32. A rollout holds at most 2²⁰
             moves in all.
-        batch_size: PPO's minibatch. 1,024 (512, in Pay Me 1,024).
-        epochs: PPO's passes over a rollout. 2 (1).
+        batch_size: PPO's minibatch. 1,024, for all the workers together.
+        epochs: PPO's passes over a rollout. 1.
         sure_share: of the decisions made with over 98% probability, the share that is learnt
-            from. 1 (0.25).
-        optimiser: "adam" ("muon"). "muon" uses Muon for the hidden matrices and Adam for the rest.
-        learning_rate: at the start, from where it falls evenly to zero. 0.002 (Pay Me 0.005;
-            Rummy 0.006, or 0.004 for "match"; Gin 0.003).
+            from. 0.25.
+        optimiser: "muon", which is Muon for the hidden matrices and Adam for the rest, or "adam".
+        learning_rate: at the start, from where it falls evenly to zero. 0.005, in Rummy 0.006.
         gamma: PPO's discount.
         gae_lambda: of the advantage estimate. It is low where the luck of later draws swamps a
-            move's effect. Pay Me 0.7 (0.55), Rummy 0.85 (0.95), Gin 0.85.
-        entropy: the bonus for trying things, which also falls to zero. Pay Me 0.003 (0.01),
-            Rummy 0.01 (0.03, or 0.025 for "match"), Gin 0.01 (0.03).
+            move's effect. Pay Me 0.55, Rummy 0.88, Gin 0.85.
+        entropy: the bonus for trying things, which also falls to zero. 0.01 (Rummy 0.025, Gin
+            0.015).
+        doubt: the bonus for the mean log-probability of the legal moves, which falls to zero too.
+            Unlike `entropy`, it still pulls on a move that is almost never played. 0 (Rummy 0.015,
+            Gin 0.012).
         clip_range: PPO's clipping.
         reward_scale: multiplies every reward but "win". Pay Me 0.05, Rummy 0.02, Gin 0.04. For
             "match" it is 4.
-        evaluations: how many arena evaluations are spread over the run. 10 (4).
+        evaluations: how many arena evaluations are spread over the run. 5.
         eval_against: the agents that each evaluation meets. The first is used for the learning
             curve and for `best.safetensors`.
-        eval_deals: the deals of an evaluation, which are the same each time. 200 (50).
+        eval_deals: the deals of an evaluation, which are the same each time. 400.
         snapshots: whether to keep the weights of every evaluation.
         checkpoint_seconds: the most time between checkpoints. Each evaluation makes one too.
         device: torch's device. With "cuda", a rollout stays on the GPU.
@@ -159,6 +159,7 @@ class Settings:
     gamma: float = _setting(1.0, float, "the discount")
     gae_lambda: float = _setting(None, float, "of the advantage estimate")
     entropy: float = _setting(None, float, "the weight of the entropy bonus; it falls to zero")
+    doubt: float = _setting(None, float, "the weight that keeps every move in play; it falls too")
     clip_range: float = _setting(0.2, float, "PPO's clipping", 1e-4, 1)
     reward_scale: float = _setting(None, float, "multiplies every reward but win", 1e-6, 1e3)
     evaluations: int = _setting(None, int, "arena evaluations in the run", 1, 10_000)
@@ -194,9 +195,7 @@ class Settings:
             raise ValueError("batch_size must not leave a last batch of one sample")
 
     def _tuned(self) -> dict[str, Any]:
-        if SELF not in self.opponent and self.reward != MATCH:
-            return _PLAIN | tuned_settings(self.rules)
-        tuned = _SELF_PLAY | tuned_settings(self.rules, True, self.reward == MATCH)
+        tuned = _SHARED | tuned_settings(self.rules, SELF in self.opponent or self.reward == MATCH)
         return tuned | ({"reward_scale": _MATCH_SCALE} if self.reward == MATCH else {})
 
     @property

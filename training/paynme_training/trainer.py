@@ -90,7 +90,7 @@ class Worker:
                 self._learn(lambda: not stops and go_on())
 
     def _learn(self, go_on: Callable[[], bool]) -> None:
-        settings, team = self.settings, self._team
+        team = self._team
         team.gathered(0)  # the clock starts when all are ready
         self._began = _clock() - self.saved.seconds
         while self.run.progress < 1 and all(team.gathered(go_on())):
@@ -98,10 +98,7 @@ class Worker:
                 self.tables.reset(self._rng)
             if not all(team.gathered(self._collect())):
                 break
-            remaining = 1 - self.run.progress
-            self._figures = self.ppo.update(
-                settings.learning_rate * remaining, settings.entropy * remaining
-            )
+            self._figures = self.ppo.update(1 - self.run.progress)
             self._after_rollout()
 
     def _collect(self) -> bool:

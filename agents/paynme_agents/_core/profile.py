@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -92,7 +92,6 @@ class Profile:
     protocols: tuple[Protocol, ...]  # the newest last; `folder` has each one's published figures
     training: Mapping[str, float]  # the trainer's tuned settings
     self_play: Mapping[str, float]  # those that differ with `self` or the `match` reward
-    match_play: Mapping[str, float] = field(default_factory=dict)  # and again with that reward
 
     def versions(self, agent: str) -> range:
         """Of `expert`, `search` or `champion`."""

@@ -12,8 +12,7 @@ from paynme_agents.games import gin  # noqa: F401
 __all__ = ["tuned_settings"]
 
 
-def tuned_settings(rules: Rules, self_play: bool = False, match: bool = False) -> dict[str, float]:
+def tuned_settings(rules: Rules, self_play: bool = False) -> dict[str, float]:
     """The values that the trainer takes for the settings that are left out."""
     profile = profile_of(rules)
-    tuned = {**profile.training, **(profile.self_play if self_play else {})}
-    return {**tuned, **(profile.match_play if match else {})}
+    return {**profile.training, **(profile.self_play if self_play else {})}

@@ -77,7 +77,7 @@ register(
         position_fields=("took",),
         fill_position=_fill_position,
         protocols=(Protocol("gin-1", GinRules(), ("greedy", "expert-v0", "champion-v1"), 2000),),
-        training={"learning_rate": 2e-3, "gae_lambda": 0.85, "entropy": 0.01, "reward_scale": 0.04},
-        self_play={"learning_rate": 3e-3, "entropy": 0.03},
+        training={"learning_rate": 5e-3, "gae_lambda": 0.85, "entropy": 0.01, "reward_scale": 0.04},
+        self_play={"entropy": 0.015, "doubt": 0.012},
     )
 )

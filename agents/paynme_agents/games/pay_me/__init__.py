@@ -119,14 +119,14 @@ register(
                 2000,
             ),
         ),
-        training={"learning_rate": 2e-3, "gae_lambda": 0.7, "entropy": 0.003, "reward_scale": 0.05},
-        self_play={
+        training={
             "width": 24,
             "lookahead": True,
-            "batch_size": 1024,
             "learning_rate": 5e-3,
             "gae_lambda": 0.55,
             "entropy": 0.01,
+            "reward_scale": 0.05,
         },
+        self_play={},
     )
 )

@@ -136,8 +136,7 @@ register(
                 "rummy-1", RummyRules(), ("greedy", "expert-v0", "champion-v0", "champion-v1"), 1000
             ),
         ),
-        training={"learning_rate": 2e-3, "gae_lambda": 0.85, "entropy": 0.01, "reward_scale": 0.02},
-        self_play={"learning_rate": 6e-3, "gae_lambda": 0.95, "entropy": 0.03},
-        match_play={"learning_rate": 4e-3, "entropy": 0.025},
+        training={"learning_rate": 6e-3, "gae_lambda": 0.88, "entropy": 0.01, "reward_scale": 0.02},
+        self_play={"entropy": 0.025, "doubt": 0.015},
     )
 )
