@@ -2,9 +2,9 @@
 
     python benchmarks/self_play.py FOLDER [WORD ...]
 
-It measures the entries whose names hold all the words. Give it a core of its own. What FOLDER holds
+It measures the entries whose names hold all the words. Give it two idle cores. What FOLDER holds
 already is resumed. The exit status is 1 unless each whole 95% interval is on the right side of its
-target; for self-play that is Student's interval across three seeds, each on deals of its own.
+target; for self-play that is Student's interval across the seeds, each on deals of its own.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from paynme_agents import arena, estimates
 from paynme_env import GAMES
 from paynme_training import Settings, exploit, resume, train
 
-SEEDS, EXPLOIT_MINUTES = (0, 1, 2), 20
+EXPLOIT_MINUTES = 20
 
 
 class SelfPlay(NamedTuple):
@@ -29,10 +29,11 @@ class SelfPlay(NamedTuple):
     opponent: str
     deals: int  # for each seed
     target: float
+    seeds: int = 3
 
     def measure(self, folder):
         rules, shares, steps, in_environment = GAMES[self.game](), [], [], []
-        for seed in SEEDS:
+        for seed in range(self.seeds):
             given = {"opponent": "self", "reward": self.reward, "minutes": self.minutes}
             out = folder / f"seed-{seed}"
             run = (
@@ -66,9 +67,8 @@ class Response(NamedTuple):
 
 
 ENTRIES = {
-    "scratch rummy short": SelfPlay("rummy", "margin", 2, "expert-v0", 400, 0.55),
-    "scratch rummy long": SelfPlay("rummy", "match", 10, "champion-v0", 400, 0.58),
-    "scratch pay-me short": SelfPlay("pay-me", "margin", 2, "greedy", 3000, 0.595),
+    "scratch rummy": SelfPlay("rummy", "match", 2, "champion-v0", 500, 0.50, seeds=5),
+    "scratch gin": SelfPlay("gin", "match", 2, "expert-v0", 1500, 0.52),
     "exploit rummy champion-v0": Response("rummy", "champion-v0", 1000, least=0.62),
     "exploit rummy champion-v1": Response("rummy", "champion-v1", 2000, most=0.54),
     "exploit gin champion-v1": Response("gin", "champion-v1", 4000, most=0.54),

@@ -16,9 +16,9 @@ from paynme_training import Run, Settings, resume_seeds, train, train_seeds
 from paynme_training.curves import plot_runs
 
 TIMED = {  # the settings, and the deals against `greedy`
-    "pay-me": (Settings(minutes=2), 2000),
-    "rummy": (Settings(rules=RummyRules(), minutes=2), 1000),
-    "gin": (Settings(rules=GinRules(), minutes=2), 2000),
+    "pay-me": (Settings(minutes=1), 4000),
+    "rummy": (Settings(rules=RummyRules(), minutes=1), 1000),
+    "gin": (Settings(rules=GinRules(), minutes=1), 2000),
 }
 
 

@@ -153,7 +153,7 @@ def strength_in_brief():
     rows = {
         "[`champion`](docs/agents.md#champion), a trained network": newest("champion"),
         "[`expert`](docs/agents.md), a script that counts cards": newest("expert"),
-        "[Your own run](docs/training.md) of two minutes": trained,
+        "[Your own run](docs/training.md) of one minute": trained,
     }
     corner = "Matches for two won against `greedy` (95% interval)"
     return _by_game(_each_game("strength", "league"), rows, corner)
@@ -286,7 +286,7 @@ def solver():
 def training():
     rows = [
         [
-            f"{GAMES[game].title}, {own['minutes']:g} minutes",
+            GAMES[game].title,
             _amount(own["steps"]),
             f"{own['deals']:,}",
             _rate(own),
@@ -295,8 +295,34 @@ def training():
         for game, own in _load("training").items()
         if game in GAMES
     ]
-    head = ["Run", "Steps", "Deals", "Wins against `greedy`", "Time in games, opponent, features"]
+    head = [
+        "One minute",
+        "Steps",
+        "Deals",
+        "Wins against `greedy`",
+        "Time in games, opponent, features",
+    ]
     return _table(head, rows)
+
+
+def training_speed():
+    rows = {
+        "Self-play steps a second, on two cores": lambda own: _amount(own["steps"][1]),
+        "Over 0.2's, on one core": lambda own: _times(own["steps"][0] / own["earlier_steps"]),
+        "Over 0.2's, on two cores": lambda own: _times(own["steps"][1] / own["earlier_steps"]),
+        "The kernels over torch, on one core": lambda own: _times(
+            own["steps"][0] / own["in_torch_steps"]
+        ),
+        "Speed kept while one of two cores is taken": lambda own: f"{own['busy']:.0%}",
+        "Memory of the largest worker": lambda own: f"{own['memory'] / 1e6:.0f} MB",
+        "`SelfPlayEnv`'s steps over `BatchEnv`'s": lambda own: f"{own['layer']:.0%}",
+        "The same with `history=32`": lambda own: f"{own['history']:.0%}",
+        "`champion`'s moves over 0.2's": lambda own: _times(own["champion"]),
+        "A loop of `random` and `BatchEnv` over 0.2's": lambda own: _times(own["random"]),
+    }
+    entries = _load("training_speed")
+    cells = [[name, *(cell(entries[game]) for game in GAMES)] for name, cell in rows.items()]
+    return _table(["", *(kind.title for kind in GAMES.values())], cells)
 
 
 def self_play():

@@ -2,6 +2,7 @@
 
 import dataclasses
 
+import numpy as np
 import pytest
 from stable_baselines3.common.callbacks import BaseCallback, CheckpointCallback
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -78,3 +79,23 @@ def test_weights_for_older_features_go_on_with_the_totals_and_play_as_before(tmp
     assert [own.policy.architecture.feature_version for own in (old, new)] == [0, 1]
     seen = positions(RUMMY)
     assert new.evaluate(*seen)[0] == pytest.approx(old.evaluate(*seen)[0], abs=1e-3)
+
+
+def test_self_play_in_rummy_begins_without_melds_and_doubt_keeps_moves_in_play(tmp_path):
+    melds, legal = np.array(RUMMY.verbs)[RUMMY.action_verbs] == "meld", []
+
+    def note(local, _):
+        legal.append(bool(local["action_masks"][:, melds].any()))
+        return True
+
+    settings = tiny(RUMMY, opponent="self", steps=2560, learning_rate=0.03, entropy=0, doubt=0)
+    runs = [train(settings, tmp_path / "sure", False, note)]
+    assert not any(legal[:16]) and any(legal[16:])
+    assert tiny(RUMMY, opponent="self", init="champion").hold_steps == tiny().hold_steps == 0
+
+    runs.append(train(dataclasses.replace(settings, doubt=1), tmp_path / "doubting", False))
+    seen = positions(RUMMY)
+    sure, doubting = (
+        make_agent(run.folder, RUMMY).evaluate(*seen)[0][seen[1] != 0] for run in runs
+    )
+    assert doubting.min() > 5 * sure.min()

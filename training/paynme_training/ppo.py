@@ -33,6 +33,9 @@ class PPO:
         self.module = module_of(network, weights).to(self.device)
         self._is_own = settings._architecture.is_code
         self.optimiser = Optimiser(settings.optimiser, self.module)
+        self.holds_back = False
+        """Whether it does without the `held_back` moves. Set it only before a match's first."""
+        self._not_held_back = torch.as_tensor(~settings._held_back, device=self.device)
         # One more decision than is played gives the last ones their next state.
         shape = settings.rollout_steps + 1, int(tables.num_envs)
         columns: dict[str, Any] = {
@@ -81,6 +84,8 @@ class PPO:
         for name, array in zip(_SHOWN, shown, strict=True):
             if array is not None:
                 now[name].copy_(torch.from_numpy(array))
+        if self.holds_back:
+            now["action_mask"].logical_and_(self._not_held_back)
         choices, self.rollout["value"][at] = self._rate(now)
         self._seats[at] = step.seat
         if not math.isfinite(choices.log_chances.sum() + now["value"].sum()):

@@ -8,8 +8,10 @@ from typing import Annotated, Any
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from paynme_agents._core.network import MAX_WIDTH, Architecture
+from paynme_agents._core.profile import profile_of
 from paynme_agents.games import tuned_settings
 from paynme_agents.trained import Critic
 from paynme_env import PayMeRules, Rules, rules_from_dict
@@ -28,10 +30,10 @@ _Name = Annotated[str, msgspec.Meta(min_length=1)]
 # The tuned values that all games share.
 _SHARED: dict[str, Any] = {"width": 32, "lookahead": False, "num_envs": 1024, "rollout_steps": 32}
 _SHARED |= {"batch_size": 1024, "epochs": 1, "sure_share": 0.25, "optimiser": "muon", "doubt": 0.0}
-_SHARED |= {"evaluations": 5, "eval_deals": 400}
-_MATCH_SCALE = 4.0
+_SHARED |= {"evaluations": 5, "eval_deals": 400, "hold_steps": 0}
+_MATCH_SCALE, _HOLD_STEPS = 4.0, 1_400_000
 AS_FIRST_RELEASED: dict[str, Any] = {"feature_version": 0, "pool_share": 1.0, "sure_share": 1.0}
-AS_FIRST_RELEASED |= {"optimiser": "adam", "doubt": 0.0}
+AS_FIRST_RELEASED |= {"optimiser": "adam", "doubt": 0.0, "hold_steps": 0}
 """What a stored run did, if it has no such setting."""
 _MOST_SAMPLES = 2**20  # in one rollout, which is held in memory
 
@@ -86,6 +88,8 @@ class Settings:
             `lookahead`. Weights for older features start out ignoring the newer ones.
         clone: an agent to imitate first, on positions that partly come from the learner's play.
         clone_share: the share of the run that is spent imitating.
+        hold_steps: in Rummy, for so many steps the learner may put cards down only by `rummy`, but
+            for at most a fifth of the run. 1,400,000 against `self` from scratch, and otherwise 0.
         pool_share: the share of `self`'s matches that are against an earlier version.
         pool_size: how many earlier versions `self` keeps.
         pool_every: the steps between those versions.
@@ -103,10 +107,10 @@ class Settings:
         gamma: PPO's discount.
         gae_lambda: of the advantage estimate. It is low where the luck of later draws swamps a
             move's effect. Pay Me 0.55, Rummy 0.88, Gin 0.85.
-        entropy: the bonus for trying things, which also falls to zero. 0.01 (Rummy 0.025, Gin
+        entropy: the bonus for trying things, which also falls to zero. 0.01 (Rummy 0.03, Gin
             0.015).
         doubt: the bonus for the mean log-probability of the legal moves, which falls to zero too.
-            Unlike `entropy`, it still pulls on a move that is almost never played. 0 (Rummy 0.015,
+            Unlike `entropy`, it still pulls on a move that is almost never played. 0 (Rummy 0.008,
             Gin 0.012).
         clip_range: PPO's clipping.
         reward_scale: multiplies every reward but "win". Pay Me 0.05, Rummy 0.02, Gin 0.04. For
@@ -144,6 +148,7 @@ class Settings:
     init: str | None = _setting(None, str, "start from this trained agent's network and weights")
     clone: str | None = _setting(None, str, "start by imitating this agent")
     clone_share: float = _setting(0.1, float, "the share of the run spent imitating")
+    hold_steps: int = _setting(None, int, "the first moves, without melds", 0, MOST_STEPS)
     pool_share: float = _setting(0.0, float, "of `self`'s matches: those against earlier versions")
     pool_size: int = _setting(5, int, "earlier versions that `self` keeps", 1, 100)
     pool_every: int = _setting(500_000, int, "moves between those versions", 1, MOST_STEPS)
@@ -196,7 +201,15 @@ class Settings:
 
     def _tuned(self) -> dict[str, Any]:
         tuned = _SHARED | tuned_settings(self.rules, SELF in self.opponent or self.reward == MATCH)
+        if SELF in self.opponent and not (self.init or self.clone) and self._held_back.any():
+            tuned["hold_steps"] = _HOLD_STEPS
         return tuned | ({"reward_scale": _MATCH_SCALE} if self.reward == MATCH else {})
+
+    @property
+    def _held_back(self) -> NDArray[np.bool_]:
+        """(actions,): those that the learner does without, for `hold_steps`."""
+        verbs = np.array(self.rules.verbs)[self.rules.action_verbs]
+        return np.isin(verbs, profile_of(self.rules).held_back)
 
     @property
     def _architecture(self) -> Architecture:

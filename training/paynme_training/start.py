@@ -138,6 +138,7 @@ def check_heeded(settings: Settings, flags: list[str]) -> None:
     needs = {
         "clone_share": (used.clone is not None, "it needs --clone"),
         "clone": (used.clone_share > 0, "--clone-share is 0"),
+        "hold_steps": (used._held_back.any() or not used.hold_steps, "it is for Rummy"),
         "also_share": (bool(used.also), "it needs --also"),
         "pool_share": (has_self or not used.pool_share, "it needs --opponent self"),
         "pool_size": (has_pool, "it needs --opponent self and --pool-share"),

@@ -23,6 +23,7 @@ from paynme_training.settings import SELF
 from paynme_training.tables import Tables
 from paynme_training.team import Helper, Team
 
+_MOST_HELD = 0.2  # of a run: the longest that `hold_steps` lasts
 _SEED = 314_159  # the same deals for every evaluation, so that they compare
 
 
@@ -96,6 +97,9 @@ class Worker:
         while self.run.progress < 1 and all(team.gathered(go_on())):
             if self.tables.teacher is not self._teacher_now():
                 self.tables.reset(self._rng)
+            is_early = self.saved.steps < self.settings.hold_steps
+            is_early &= self.run.progress < _MOST_HELD
+            self.ppo.holds_back = is_early and self.tables.teacher is None
             if not all(team.gathered(self._collect())):
                 break
             self._figures = self.ppo.update(1 - self.run.progress)

@@ -92,6 +92,7 @@ class Profile:
     protocols: tuple[Protocol, ...]  # the newest last; `folder` has each one's published figures
     training: Mapping[str, float]  # the trainer's tuned settings
     self_play: Mapping[str, float]  # those that differ with `self` or the `match` reward
+    held_back: tuple[str, ...] = ()  # the verbs that a learner does without, for `hold_steps`
 
     def versions(self, agent: str) -> range:
         """Of `expert`, `search` or `champion`."""

@@ -137,6 +137,7 @@ register(
             ),
         ),
         training={"learning_rate": 6e-3, "gae_lambda": 0.88, "entropy": 0.01, "reward_scale": 0.02},
-        self_play={"entropy": 0.025, "doubt": 0.015},
+        self_play={"entropy": 0.03, "doubt": 0.008},
+        held_back=("meld", "lay off run", "lay off set"),
     )
 )
