@@ -19,11 +19,11 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from common import ROOT, SEED, save
 from paynme_agents import make_agent
 from paynme_env import GAMES, BatchEnv
 from paynme_training import Settings, train
 
+ROOT, SEED = Path(__file__).resolve().parents[1], 0
 RELEASE, SECONDS, MATCHES, RUNS = "269bbeb", 6, 4096, 7
 SHARED = ("width", "lookahead", "num_envs", "rollout_steps", "batch_size", "epochs", "sure_share")
 SHARED += ("optimiser", "learning_rate", "gae_lambda", "entropy")
@@ -146,6 +146,8 @@ def main():
         what, game, *rest = json.loads(arguments.measure)
         print(json.dumps({"play": play, "training": training}[what](GAMES[game](), *rest)))
         return
+    from common import save  # it needs this commit's packages
+
     with tempfile.TemporaryDirectory() as earlier:
         files = subprocess.check_output(["git", "archive", arguments.commit], cwd=ROOT)
         subprocess.run(["tar", "-x"], input=files, cwd=earlier, check=True)

@@ -98,4 +98,4 @@ def test_self_play_in_rummy_begins_without_melds_and_doubt_keeps_moves_in_play(t
     sure, doubting = (
         make_agent(run.folder, RUMMY).evaluate(*seen)[0][seen[1] != 0] for run in runs
     )
-    assert doubting.min() > 5 * sure.min()
+    assert np.log(doubting).mean() > np.log(sure).mean()

@@ -1,4 +1,4 @@
-"""Training agents, by our own PPO or by Stable-Baselines3. Torch is imported only when it is first needed."""
+"""Training agents. Torch is imported only when it is first needed."""
 
 from typing import TYPE_CHECKING, Any
 
