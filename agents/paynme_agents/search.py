@@ -250,7 +250,6 @@ class GuidedSearch:
         return actions
 
     def _move(self, row: NDArray[np.int16], allowed: NDArray[Any]) -> int:
-        """A row is rated alone, since a batch may round differently."""
         (chances,), _ = self.agent.evaluate(row[None], allowed[None])
         moves = np.argsort(-chances, kind="stable")[:_GUIDED_WIDEST]
         moves = moves[chances[moves] >= min(_LEAST_CHANCE, chances.max())]

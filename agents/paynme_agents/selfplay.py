@@ -17,7 +17,14 @@ from paynme_agents.registry import AgentSpec, resolve
 from paynme_env import BatchEnv, Game, Rules, Step
 from paynme_env._core.engine import REWARDS
 from paynme_env._history import MAX_HISTORY
-from paynme_env._util.checks import in_range, integer_array, seed_or_random, shown, whole_number
+from paynme_env._util.checks import (
+    in_range,
+    integer_array,
+    is_number,
+    seed_or_random,
+    shown,
+    whole_number,
+)
 from paynme_env.batch import states_of
 from paynme_env.features import SolverFeatures
 
@@ -197,10 +204,11 @@ class SelfPlayEnv:
             shares: of the matches, one for each opponent. They need not add up to 1.
         """
         listed: list[Any] = list(opponent) if isinstance(opponent, list | tuple) else [opponent]
-        weights = np.ones(len(listed)) if shares is None else np.asarray(shares, float)
         if not listed:
             raise ValueError("opponent must name at least one agent")
-        if weights.shape != (len(listed),) or not (weights.min() >= 0 < weights.sum() < np.inf):
+        weights = np.ones(len(listed)) if shares is None else np.asarray(shares)
+        is_list = weights.shape == (len(listed),) and weights.dtype.kind in "iuf"
+        if not (is_list and weights.min() >= 0 and 0 < weights.sum() < np.inf):
             raise ValueError(f"shares must be {len(listed)} numbers from 0 up, not {shown(shares)}")
         factories = [None if _is_self(agent) else resolve(agent) for agent in listed]
         if self._table is not None:
@@ -316,7 +324,7 @@ def advantages(
             "rewards must have shape (T, N, players), and ended and values (T, N), "
             f"not {paid.shape}, {over.shape} and {worth.shape}"
         )
-    if not (0 <= gamma <= 1 and 0 <= gae_lambda <= 1):
+    if not all(is_number(value) and 0 <= value <= 1 for value in (gamma, gae_lambda)):
         raise ValueError(f"gamma and gae_lambda must be from 0 to 1, not {gamma} and {gae_lambda}")
     seats = in_range("the seat", integer_array("seat", seat, over.shape), 0, paid.shape[2] - 1)
 

@@ -186,6 +186,16 @@ def test_a_wrong_argument_is_named(given, cause):
         SelfPlayEnv(PAY_ME, 2, **given)
 
 
+def test_opponents_get_their_shares():
+    env = SelfPlayEnv(PAY_ME, 1000)
+    env.set_opponent(["self", "greedy"], [1, 3])
+    env.reset(0)
+    assert 0.2 < env.holds.all(axis=1).mean() < 0.3
+    for wrong in ([1], ["a", "b"], [0, 0], [2, -1], [1, np.nan]):
+        with pytest.raises(ValueError, match="shares must be 2 numbers"):
+            env.set_opponent(["self", "greedy"], wrong)
+
+
 @every_table
 def test_a_teacher_is_told_the_moves_that_were_made(rules):
     env = SelfPlayEnv(rules, 2, "greedy")
@@ -231,3 +241,5 @@ def test_a_seats_next_state_is_its_own_next_decision(players):
         assert found[step, game] == pytest.approx(expected or 0, abs=1e-5)
     with pytest.raises(ValueError, match="rewards must have shape"):
         advantages(seats, paid[:-1], *rollout[2:])
+    with pytest.raises(ValueError, match="gamma and gae_lambda must be"):
+        advantages(*rollout, gamma=None)

@@ -84,7 +84,7 @@ def test_how_weights_lie_in_memory_changes_nothing_that_is_learnt(optimiser, tmp
 
 def test_weights_are_refused_to_a_class_that_now_reads_other_features(tmp_path, monkeypatch):
     name = f"{tmp_path}@support.nets:LookingAhead"
-    train(tiny(policy="support.nets:LookingAhead"), tmp_path, False)
+    train(tiny(policy="support.nets:LookingAhead", lookahead=False), tmp_path, False)
     make_agent(name, PAY_ME)
     monkeypatch.setattr(nets, "LookingAhead", nets.WithFeatures)
     for use in (lambda: make_agent(name, PAY_ME), lambda: resume(name, False, steps=768)):

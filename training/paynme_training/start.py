@@ -75,7 +75,12 @@ def _check_shown(settings: Settings, callback: Any) -> None:
             waiting += [getattr(each, name, None) for name in _NESTED_CALLBACKS]
         if (env := getattr(each, "eval_env", None)) is None:
             continue
-        solver = settings._architecture.build(settings.rules).solver
+        network = settings._architecture.build(settings.rules)
+        if network.history:
+            raise ValueError(
+                f"{type(each).__name__} cannot show a network the history: use eval_against"
+            )
+        solver = network.solver
         wanted = Observer(settings.rules, solver or False, "match").space()
         found = env.observation_space
         if found.shape != wanted.shape or (isinstance(found, FeatureSpace) and found != wanted):
