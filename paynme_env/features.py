@@ -115,12 +115,7 @@ class SolverFeatures:
         return out.reshape(*np.shape(observation)[:-1], self.size)
 
     def split(self, features: Any) -> Parts:
-        """The parts of (N, `size`) features, in numpy or torch.
-
-        They may be as an environment shows them, which with look-ahead is one 0 longer.
-        """
-        if features.shape[1] == self.size + 1:
-            features = features[:, :-1]
+        """The parts of (N, `size`) features, in numpy or torch."""
         table = len(self.table_names)
         shape = (len(features), self.num_slots, len(self.card_names))
         cards = features[:, table:-NUM_CARDS].reshape(shape)

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 import torch
 from sb3_contrib import MaskablePPO, RecurrentPPO
-from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
@@ -129,8 +128,6 @@ def test_a_model_keeps_its_features_when_saved(lookahead, version, tmp_path):
     wrong = make_vec_env(PAY_ME, 2, features=other)
     with pytest.raises(ValueError, match=r"spaces do not match.*\+lookahead"):
         MaskablePPO.load(file, wrong)
-    with pytest.raises(ValueError, match="Unexpected observation shape"):
-        evaluate_policy(model, wrong, 1)
     for given in ({"features": other}, {"normalize": VecNormalize(wrong)}):
         with pytest.raises(ValueError, match=r"different solver features|normalize is for"):
             as_agent(model, **given)
@@ -139,7 +136,6 @@ def test_a_model_keeps_its_features_when_saved(lookahead, version, tmp_path):
 def test_features_that_a_model_does_not_state_are_never_guessed(tmp_path):
     def saved_with_a_plain_box(features):
         venv = make_vec_env(features.rules, 2, features=features)
-        venv._observer = features  # as 0.2 showed them
         venv.observation_space = gymnasium.spaces.Box(-np.inf, np.inf, (features.size,))
         trained(MaskablePPO, venv).save(tmp_path / "model.zip")
         return MaskablePPO.load(tmp_path / "model.zip")
@@ -156,13 +152,12 @@ def test_features_that_a_model_does_not_state_are_never_guessed(tmp_path):
     assert plays_as_on(plain, as_agent(model), model)
 
 
-def test_environments_show_no_two_kinds_of_features_at_one_length():
+def test_environments_show_features_just_as_they_are():
     kinds = [SolverFeatures(PAY_ME, on, version=v) for on in (False, True) for v in (0, 1)]
     rows = [make_vec_env(PAY_ME, 2, seed=0, features=own).reset() for own in kinds]
-    assert len({each.shape for each in rows}) == len(kinds)
     seen = make_vec_env(PAY_ME, 2, seed=0).reset()
     for own, shown in zip(kinds, rows, strict=True):
-        assert all(map(np.array_equal, own.split(shown), own.split(own(seen))))
+        assert np.array_equal(shown, own(seen))
         env = gymnasium.make("paynme_agents:paynme/PayMe-v0", features=own)
         assert env.reset(seed=0)[0].shape == env.observation_space.shape == shown.shape[1:]
 

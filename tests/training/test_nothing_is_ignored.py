@@ -83,16 +83,6 @@ def test_a_callback_must_show_the_networks_own_features(tmp_path):
         resume(tmp_path, False, callback=without, steps=768)
 
 
-def test_a_callback_of_ones_own_cannot_evaluate_on_other_features(tmp_path):
-    env = make_vec_env(PAY_ME, 2, features=SolverFeatures(PAY_ME, version=1))
-
-    def evaluate(local, _):
-        return local["self"].predict(env.reset())
-
-    with pytest.raises(ValueError, match="Unexpected observation shape"):
-        train(tiny(lookahead=True), tmp_path, False, evaluate)
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("role", ["opponent", "clone"])
 def test_a_run_does_not_go_on_with_an_agent_that_has_trained_since(role, tmp_path):

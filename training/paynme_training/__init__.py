@@ -63,8 +63,9 @@ def make_vec_env(
         seed: two environments with the same seed play the same deals. With none, it draws a
             fresh one. A model's own seed replaces that of its training environment.
         features: the observation space names them. A model's `load` and `set_env` refuse an
-            environment with other ones. `evaluate_policy` and `EvalCallback` compare only the
-            length, which differs with look-ahead and with the version.
+            environment with other ones. So does `train`, for a callback's environment. Outside
+            `train`, Stable-Baselines3's evaluations compare only the length, which look-ahead
+            does not change: give both environments the same `SolverFeatures`.
     """
     require("stable_baselines3", "train")
     from paynme_training.sb3 import SeatVecEnv

@@ -48,7 +48,6 @@ class Callbacks:
             device=settings.device,
         )
         model.policy.net, model.num_timesteps = ppo.module, steps  # type: ignore[assignment]
-        model.policy._columns = network.input_size  # type: ignore[assignment]
         model.ep_info_buffer = []  # type: ignore[assignment]
         model.set_logger(configure(str(logs), ["tensorboard"]))
         listed = given if isinstance(given, list) else [given]

@@ -165,8 +165,7 @@ class NetworkPolicy(MaskableActorCriticPolicy):
             self.parameters(), **{"lr": lr_schedule(1), **self.optimizer_kwargs}
         )
         reads, shows = getattr(self.net, "features", None), self.observation_space
-        self._columns = reads.size if isinstance(reads, SolverFeatures) else None
-        if self._columns and getattr(shows, "identity", None) != reads.identity:  # type: ignore[union-attr]
+        if isinstance(reads, SolverFeatures) and getattr(shows, "identity", None) != reads.identity:
             raise ValueError(f"the network reads {reads!r}: give the environment those features")
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
@@ -177,7 +176,7 @@ class NetworkPolicy(MaskableActorCriticPolicy):
         if masks is None:
             masks = torch.ones(len(obs), self.action_space.n)  # type: ignore[attr-defined]
         masks = torch.as_tensor(masks, device=obs.device).bool().reshape(len(obs), -1)
-        logits, values = self.net(obs.float()[:, : self._columns], masks)
+        logits, values = self.net(obs.float(), masks)
         return logits, values[:, None], masks
 
     def _rate(self, obs: Any, masks: Any) -> tuple[Choices, Any]:
@@ -330,12 +329,7 @@ class ModelFactory:
             return Observer(rules, features=False)
         kinds = itertools.product(range(NEWEST + 1), (True, False))
         every = [SolverFeatures(rules, ahead, version=version) for version, ahead in kinds]
-        # As environments show them, or bare, as `train` does and the environments of 0.2 did.
-        fitting = {
-            own.identity: (own, observer)
-            for own, episode in itertools.product(every, ("match", None))
-            if (observer := Observer(rules, own, episode)).space().shape == self.shape
-        }
+        fitting = {own.identity: own for own in every if (own.size,) == self.shape}
         if not fitting:
             raise ValueError(
                 f"this model takes {self.shape[0]} numbers, but {rules.title} for {rules.players} "
@@ -348,9 +342,9 @@ class ModelFactory:
         if len(possible) > 1:
             raise ValueError(
                 "this model does not say which solver features it learnt from: give as_agent "
-                + " or ".join(f"features={own!r}" for own, _ in possible)
+                + " or ".join(f"features={own!r}" for own in possible)
             )
-        return possible[0][1]
+        return Observer(rules, possible[0])
 
 
 class _Player:

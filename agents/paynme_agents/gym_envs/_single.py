@@ -26,8 +26,8 @@ class FeatureSpace(spaces.Box):
 
     __module__ = "paynme_agents.gym_envs"
 
-    def __init__(self, features: SolverFeatures, size: int) -> None:
-        super().__init__(-np.inf, np.inf, (size,), np.float32)
+    def __init__(self, features: SolverFeatures) -> None:
+        super().__init__(-np.inf, np.inf, (features.size,), np.float32)
         self.identity = features.identity
 
     def __eq__(self, other: object) -> bool:
@@ -41,31 +41,27 @@ class FeatureSpace(spaces.Box):
 class Observer:
     """Turns observations into what a learner is shown: themselves, or their solver features.
 
-    Given an environment's kind of `episode`, it shows them as that environment does. Look-ahead
-    features then end in one more 0. Libraries compare only lengths, so that is what stops a model
-    from being run on the features without. The space keeps the `episode`, for saved models.
+    Its space names the features and the kind of `episode`, for saved models.
     """
 
     def __init__(
         self, rules: Rules, features: bool | SolverFeatures, episode: str | None = None
     ) -> None:
         self._rules, self._episode = rules, episode
-        self._features = own = solver_features(features, rules)
-        self._extra = int(episode is not None and own is not None and own.identity != own.name)
+        self._features = solver_features(features, rules)
 
     def space(self) -> spaces.Box:
         low, high = self._rules.observation_bounds
         space: Any = spaces.Box(low.astype(np.float32), high.astype(np.float32), dtype=np.float32)
         if self._features is not None:
-            space = FeatureSpace(self._features, self._features.size + self._extra)
+            space = FeatureSpace(self._features)
         space.episode = self._episode
         return space
 
     def __call__(self, observation: NDArray[Any]) -> NDArray[np.float32]:
         if self._features is None:
             return observation.astype(np.float32)
-        features = self._features(observation)
-        return np.insert(features, self._features.size, 0, axis=-1) if self._extra else features
+        return self._features(observation)
 
 
 def infos(rules: Rules, turn: Turn) -> dict[str, NDArray[Any]]:
@@ -113,8 +109,6 @@ class SeatEnv(gymnasium.Env):
         render_mode: "ansi", "human" or "rgb_array", from the learner's seat. Another only warns.
         features: True shows the solver features, without look-ahead, in place of the
             observation. Give a `SolverFeatures` to choose the look-ahead and the version.
-            Look-ahead features are shown with one more 0 at their end, so that a model of one
-            kind is refused the other.
         episode: "match" or "round". The step that ends a round shows the learner's first turn of
             the next, and `reset()` starts from there. It deals a new match only if the match is
             over, the round is not, or you give a seed. A round in which the learner never acts
