@@ -88,6 +88,7 @@ def test_search_without_play_outs_is_expert(rules):
         assert search.act(*position).tolist() == expert.act(*position).tolist()
 
 
+@pytest.mark.slow
 @every_game
 def test_search_thinks_for_itself(rules):
     searches = (SearchAgent(rules, seed, version=0, play_outs=200) for seed in (0, 1))
@@ -97,6 +98,7 @@ def test_search_thinks_for_itself(rules):
     assert any(first != second for _, first, second in moves)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("rules", "deals"), [(PayMeRules(), 100), (RummyRules(), 20)])
 def test_expert_beats_greedy(rules, deals):
     figures = arena.play(["expert", "greedy"], rules, deals, luck=False).to_dict()["agents"][0]
@@ -118,6 +120,7 @@ def test_a_position_that_is_not_the_agents_is_refused(rules, name):
     assert agent.act(rows[:0], masks[:0]).shape == (0,)
 
 
+@pytest.mark.slow
 @both_agents
 @every_game
 def test_a_garbled_observation_gets_a_legal_move_or_an_error(rules, factory):

@@ -54,6 +54,7 @@ class Followed:
         return paid, scored
 
 
+@pytest.mark.slow
 @every_table
 @pytest.mark.parametrize("opponent", ["self", "greedy", ["self", "greedy"]], ids=str)
 @pytest.mark.parametrize(
@@ -211,6 +212,7 @@ def test_a_teacher_is_told_the_moves_that_were_made(rules):
     assert not reader.open
 
 
+@pytest.mark.slow
 def test_it_needs_no_torch():
     code = "import sys, paynme_agents.selfplay; sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -93,6 +93,7 @@ def test_solve_reads_a_file_of_hands(paynme, tmp_path, encoding):
     assert "hands, line 5: the hand holds 2 of AS" in paynme("solve", "hands", fails=True)
 
 
+@pytest.mark.slow
 def test_solve_reads_standard_input():
     command = [sys.executable, "-m", "paynme_cli", "solve", "--file", "-", "--json"]
     done = subprocess.run(command, input=b"KS QS\n", capture_output=True, check=True)

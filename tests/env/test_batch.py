@@ -67,6 +67,7 @@ def test_each_game_plays_as_game_does_and_restarts(rules, threads, reward):
                 games[i].step(actions[i])
 
 
+@pytest.mark.slow
 @every_game
 def test_a_seed_fixes_everything_whatever_the_threads(rules):
     ends = [run(started(rules, 37, threads=threads)[0], 900) for threads in (1, 1, 4)]

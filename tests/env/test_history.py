@@ -86,6 +86,7 @@ def with_other_hidden_cards(game, seat, rng):
     return twin, (seat - start.player) % game.rules.players
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(st.sampled_from(TABLES), st.integers(0, 10**6), st.integers(0, 40), st.integers(0, 7))
 def test_a_history_never_changes_with_cards_that_its_seat_has_not_seen(rules, seed, steps, seat):

@@ -129,6 +129,7 @@ def test_open_spiels_own_test_passes(rules, reward):
     assert game.utility_sum() == (None if reward == "points" else 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "rules",
     [PayMeRules(players=8, rounds=(2, 1), max_turns=1), RummyRules(4, max_rounds=2, max_turns=2)],
@@ -205,6 +206,7 @@ def test_a_stock_that_was_turned_over_is_no_chance():
     assert kinds == [True] * 31 + [False] * 9
 
 
+@pytest.mark.slow
 @every_table
 def test_resampling_keeps_what_a_seat_has_seen(rules):
     for step, (game, state) in enumerate(mirrored(rules, mostly_greedy(rules, 1), seed=1)):
@@ -212,6 +214,7 @@ def test_resampling_keeps_what_a_seat_has_seen(rules):
             resampled(state, step % rules.players, step)
 
 
+@pytest.mark.slow
 @every_game
 def test_resampling_works_at_every_kind_of_node(rules):
     state, rng = open_spiel.load(rules).new_initial_state(), random.Random(0)
@@ -366,12 +369,14 @@ def test_state_from_refuses_what_is_not_a_seats_history():
             open_spiel.state_from(*arguments)
 
 
+@pytest.mark.slow
 def test_a_program_that_loaded_a_game_exits_cleanly():
     program = "import paynme_env; paynme_env.open_spiel.load(paynme_env.PayMeRules())"
     ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert (ended.returncode, ended.stderr) == (0, "")
 
 
+@pytest.mark.slow
 def test_without_open_spiel_only_load_fails_and_names_the_extra():
     program = (
         "import sys; sys.modules['pyspiel'] = None\n"

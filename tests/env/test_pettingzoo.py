@@ -261,6 +261,7 @@ def test_every_game_are_in_the_registry():
     assert pettingzoo.make("aec", "paynme/rummy-v0", target=50).unwrapped.rules.target == 50
 
 
+@pytest.mark.slow
 def test_importing_the_package_loads_no_slow_library():
     program = (
         "import sys, paynme_env, pettingzoo; pettingzoo.make('aec', 'paynme/rummy-v0');"

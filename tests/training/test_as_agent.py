@@ -39,6 +39,7 @@ def trained(kind, venv):
     ).learn(16)
 
 
+@pytest.mark.slow
 @every_game
 @pytest.mark.parametrize("features", [False, True])
 @pytest.mark.parametrize("kind", OPTIONS)
@@ -162,6 +163,7 @@ def test_environments_show_features_just_as_they_are():
         assert env.reset(seed=0)[0].shape == env.observation_space.shape == shown.shape[1:]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("features", [False, True])
 @pytest.mark.parametrize("kind", [MaskablePPO, DQN])
 def test_a_loaded_model_is_refused_without_the_statistics_that_it_learnt_with(

@@ -81,6 +81,7 @@ def test_weights_for_older_features_go_on_with_the_totals_and_play_as_before(tmp
     assert new.evaluate(*seen)[0] == pytest.approx(old.evaluate(*seen)[0], abs=1e-3)
 
 
+@pytest.mark.slow
 def test_self_play_in_rummy_begins_without_melds_and_doubt_keeps_moves_in_play(tmp_path):
     melds, legal = np.array(RUMMY.verbs)[RUMMY.action_verbs] == "meld", []
 

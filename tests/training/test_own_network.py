@@ -93,6 +93,7 @@ def test_weights_are_refused_to_a_class_that_now_reads_other_features(tmp_path, 
     assert Run(tmp_path).settings.steps == 512
 
 
+@pytest.mark.slow
 def test_one_that_reads_the_history_gets_the_same_events_wherever_it_plays(tmp_path):
     network = "support.nets:WithHistory"
     settings = tiny(policy=network, opponent="self", pool_share=0.5, also=["ace_high=yes"])

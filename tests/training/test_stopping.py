@@ -77,6 +77,7 @@ def test_a_kill_between_any_two_writes(tmp_path, monkeypatch):
     assert not list(copies[0].glob(".*.tmp"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("writes", [0, 2, 5, 6])
 def test_a_full_disk(writes, tmp_path, monkeypatch, capsys):
     left = iter(range(writes))
@@ -176,6 +177,7 @@ def test_compiling_is_not_counted_in_the_budget(tmp_path, monkeypatch):
     assert train(tiny(minutes=30), tmp_path / "run", progress=False).steps == 512
 
 
+@pytest.mark.slow
 def test_a_closed_pipe_under_the_bar_costs_no_training(tmp_path, monkeypatch):
     class Closed(io.StringIO):
         def write(self, text):

@@ -142,6 +142,7 @@ def test_a_run_that_cannot_start_leaves_no_folder(change, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_code_that_a_folder_names_runs_only_if_named_again(tmp_path):
     opponent = "paynme_agents.random:RandomAgent"
     train(tiny(opponent=opponent), tmp_path / "run", progress=False)
@@ -190,6 +191,7 @@ def test_seeds_give_a_mean_and_the_same_weights_in_any_process(tmp_path):
     assert [run.steps for run in longer.runs] == [768, 768]
 
 
+@pytest.mark.slow
 def test_format_version_1_still_opens_plays_and_resumes(tmp_path):
     folder = shutil.copytree(SAMPLES / "seeds-v1", tmp_path / "seeds")
     expected = json.loads((SAMPLES / "seeds-v1-actions.json").read_text())

@@ -127,6 +127,7 @@ def test_advice_in_a_last_turn_knows_that_the_declarer_pays_nothing():
     assert all(move.points == pytest.approx(move.own_points) for move in moves)
 
 
+@pytest.mark.slow
 def test_the_intervals_hold_the_truth():
     game = Game(PayMeRules(rounds=(3,)), 0)
     idle(game, 2)

@@ -293,6 +293,7 @@ def test_every_kind_of_sentence_is_said_and_is_true(seeds):
     assert [wording for wording in own_wordings() if wording not in everything] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", range(24))
 def test_the_cards_that_make_a_meld_are_the_naive_solvers(case, seeds):
     for seed in seeds:

@@ -36,6 +36,7 @@ WRONG = {
 }
 
 
+@pytest.mark.slow
 @every_game
 @pytest.mark.parametrize("wrong", WRONG.values(), ids=WRONG)
 def test_each_fault_is_counted_and_replaced_by_a_legal_move(short, wrong):

@@ -289,6 +289,7 @@ def test_an_agent_that_draws_from_a_global_generator_is_known_by_its_play(draw):
         arena.resume("run.json", [mine])
 
 
+@pytest.mark.slow
 def test_one_name_on_another_server_is_another_model(monkeypatch):
     with serving(monkeypatch):
         old = begin("llm=m", 1, out="run.json").to_dict()["agents"][0]["signature"]
@@ -417,6 +418,7 @@ def ask(prompt, top=1):
     assert (signature(source) == signature(source.replace(old, new))) == is_alike
 
 
+@pytest.mark.slow
 def test_the_command_keeps_a_models_run_unasked_and_ignores_no_flag(monkeypatch, capsys):
     words = "arena llm=m greedy --rule rounds=1 --rule max_turns=2 --no-luck --deals 1"
     with serving(monkeypatch):

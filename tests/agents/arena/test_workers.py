@@ -74,6 +74,7 @@ def test_an_agent_that_no_worker_can_import_is_reported_with_the_module(monkeypa
     assert caught.value.result is not None
 
 
+@pytest.mark.slow
 def test_a_ray_address_that_does_not_answer_is_refused_at_once():
     pytest.importorskip("ray")
     with socket.socket() as closed:  # a port of our own, on which nothing listens

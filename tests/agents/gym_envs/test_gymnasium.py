@@ -69,6 +69,7 @@ def test_a_match_that_ends_before_the_learner_acts_is_dealt_again():
     assert (seen.phase == 0).all() and (seen.player == 0).all()
 
 
+@pytest.mark.slow
 def test_rounds_lost_before_the_first_action_are_paid_with_it():
     rules = RummyRules(players=6, max_rounds=2, max_turns=1)
     envs = make(rules, gymnasium.make_vec, num_envs=20_000, reward="points")

@@ -19,6 +19,7 @@ def delivered(function):
     return list(run_tasks(function, [0], jobs=2))
 
 
+@pytest.mark.slow
 def test_workers_are_stopped_where_there_is_no_pgrep(monkeypatch, tmp_path):
     def task(sleeps):
         time.sleep(600 * sleeps)
@@ -50,6 +51,7 @@ def test_a_parents_end_is_seen_though_getppid_does_not_change(monkeypatch):
     wait_for_end(parent.pid)  # one that had gone before the watch began
 
 
+@pytest.mark.slow
 def test_a_module_that_a_worker_cannot_import_is_named(monkeypatch):
     module = types.ModuleType("only_here")
     module.Agent = type("Agent", (), {"__module__": "only_here"})
@@ -72,6 +74,7 @@ def test_a_node_without_paynme_can_say_so():
     )
 
 
+@pytest.mark.slow
 def test_an_import_inside_the_task_is_reported_with_the_workers_host():
     with pytest.raises(WorkerError, match=r"a worker on .+ No module named 'not_installed'"):
         delivered(lambda task: __import__("not_installed"))
