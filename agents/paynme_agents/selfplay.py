@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from paynme_agents._core.network import solver_features
-from paynme_agents._core.seats import CALLER, RESTART, Lineup, Player, Table
+from paynme_agents._core.seats import CALLER, MOST_REDEALS, RESTART, Lineup, Player, Table
 from paynme_agents._core.winning import WinModel
 from paynme_agents.base import is_by_round
 from paynme_agents.registry import AgentSpec, resolve
@@ -32,7 +32,6 @@ __all__ = ["SelfPlayEnv", "SelfPlayStep", "advantages"]
 
 SELF, MATCH = "self", "match"
 _REFIT_EVERY = 32  # steps between new draws of the futures behind the `match` reward
-_MOST_REDEALS = 1000
 
 
 class SelfPlayStep(NamedTuple):
@@ -126,7 +125,7 @@ class _Learning(Table):
         actions, (self._dealt,) = super().choose(step), step.done.nonzero()
         actions[self._dealt] = RESTART
         self._redeals += bool(len(self._dealt))
-        if self._redeals > _MOST_REDEALS:
+        if self._redeals > MOST_REDEALS:
             raise RuntimeError("under these rules the learner never gets a turn")
         return actions
 

@@ -37,7 +37,7 @@ class PPO:
         """Whether it does without the `held_back` moves. Set it only before a match's first."""
         self._not_held_back = torch.as_tensor(~settings._held_back, device=self.device)
         # One more decision than is played gives the last ones their next state.
-        shape = settings.rollout_steps + 1, int(tables.num_envs)
+        shape = settings.rollout_steps + 1, tables.num_envs
         columns: dict[str, Any] = {
             "observation": (torch.float32, network.input_size),
             "action_mask": (torch.bool, settings.rules.num_actions),

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from paynme_agents._core.network import MAX_WIDTH, Architecture
 from paynme_agents._core.profile import profile_of
 from paynme_agents.games import tuned_settings
+from paynme_agents.selfplay import MATCH, SELF
 from paynme_agents.trained import Critic
 from paynme_env import PayMeRules, Rules, rules_from_dict
 from paynme_env._registry import option_values, plain_names, typed_rules
@@ -21,7 +22,7 @@ from paynme_env._util.text import read_toml
 from paynme_env.features import NEWEST
 from paynme_env.rules import checked_rules
 
-SELF, MATCH, WIN = "self", "match", "win"
+WIN = "win"
 TABLE = ("game", "players")  # the options of the rules that may stand beside the settings
 _DEFAULT_STEPS, MOST_STEPS = 2_000_000, 10**12
 _CHOICES = {"reward": ("margin", "points", WIN, MATCH), "precision": ("medium", "high", "highest")}

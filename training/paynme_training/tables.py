@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paynme_agents import AgentSpec, Factory
-from paynme_agents.selfplay import SelfPlayEnv, SelfPlayStep
+from paynme_agents.selfplay import SELF, SelfPlayEnv, SelfPlayStep
 from paynme_training.settings import WIN, Settings
 
 
@@ -29,12 +29,10 @@ class Tables:
             if own:
                 network = settings._architecture.build(rules)
                 shown = network.solver or False, network.history
-                self.envs.append(SelfPlayEnv(rules, own, "self", settings.reward, episode, *shown))
+                self.envs.append(SelfPlayEnv(rules, own, SELF, settings.reward, episode, *shown))
         self._ends = np.cumsum([env.num_envs for env in self.envs])
-        self.num_envs, self.players = (
-            int(self._ends[-1]),
-            max(env.rules.players for env in self.envs),
-        )
+        self.num_envs = int(self._ends[-1])
+        self.players = max(env.rules.players for env in self.envs)
         self.seconds = 0.0
         """Spent on the games, the opponents and the features."""
         self.episodes: deque[tuple[float, int]] = deque(maxlen=self.num_envs)

@@ -21,6 +21,7 @@ from paynme_env._util.checks import MAX_SEED, in_range, integer_array
 from paynme_env.batch import states_of, step_in_place
 
 RESTART = 0  # the action that deals a finished match of a `BatchEnv` again
+MOST_REDEALS = 1000  # of a match that keeps ending before the caller's first move
 CALLER = -1  # in place of a player's number
 Matches = NDArray[np.int64]  # some of a table's, by their rows in its environment
 

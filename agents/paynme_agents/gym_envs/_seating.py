@@ -13,7 +13,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.utils import seeding
 from numpy.typing import ArrayLike, NDArray
 
-from paynme_agents._core.seats import RESTART, Lineup, Player, Table
+from paynme_agents._core.seats import MOST_REDEALS, RESTART, Lineup, Player, Table
 from paynme_agents.base import Factory, is_by_round
 from paynme_agents.expert import ExpertAgent
 from paynme_agents.greedy import GreedyAgent
@@ -26,7 +26,6 @@ from paynme_env.batch import states_of
 from paynme_env.rules import compiled
 
 UNKNOWN_SEED = -1  # Gymnasium's mark for a generator that was handed over
-_MOST_REDEALS = 1000
 Opponents = AgentSpec | Sequence[AgentSpec]
 
 # Their move depends on its row alone, so one player can answer for many dealers' games at once.
@@ -341,7 +340,7 @@ class Seating(Table):
         if len(self._dealt):
             actions[self._dealt] = RESTART
             self._redeals[self._dealt] += 1
-            if self._redeals.max() > _MOST_REDEALS:
+            if self._redeals.max() > MOST_REDEALS:
                 raise RuntimeError("under these rules the learner never gets a turn")
         return actions
 
