@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from paynme_env import cards
+from paynme_env._core.bits import pack
 from paynme_env._core.engine import Compiled, Engine
 from paynme_env._core.features import OwnFeatures
 from paynme_env._core.solver.meld_rules import PIPS
@@ -67,6 +68,7 @@ class Rules(abc.ABC):
     players: int = 2
     if TYPE_CHECKING:  # each game declares these in its own place among the options
         max_turns: int = 100
+    ranks, suits = 13, 4  # a game that can have a short pack makes options of these
 
     def __init_subclass__(cls) -> None:
         if hasattr(cls, "_actions"):
@@ -211,6 +213,14 @@ class Rules(abc.ABC):
         self._check("players", 2, most_players)
         self._check("max_turns", 1, INT16_MAX // self.players)
 
+    def _check_pack(self) -> None:
+        self._check("ranks", 3, 13)
+        self._check("suits", 1, 4)
+
+    def _suited_cards(self) -> tuple[int, ...]:
+        """Of one deck."""
+        return tuple(13 * suit + rank for suit in range(self.suits) for rank in range(self.ranks))
+
     @functools.cached_property
     def _words(self) -> Words:
         return self._words_kind(self, self._actions)
@@ -222,8 +232,7 @@ class Rules(abc.ABC):
             "players": self.players,
             "max_turns": self.max_turns,
             "sign": self.sign,
-            "decks": self.deck.count(0),
-            "jokers": self.deck.count(cards.JOKER),
+            "deck": pack(self.deck),
         }
         for name, value in (shared | self._own_options()).items():
             options[name] = value
@@ -244,11 +253,11 @@ class Rules(abc.ABC):
 
 
 class OneDeckRules(Rules):
-    """Of a game with 52 cards, none of them wild, in which a card costs its number."""
+    """Of a game with one deck and no wild cards, in which a card costs its number."""
 
     @property
     def deck(self) -> tuple[int, ...]:
-        return tuple(range(cards.JOKER))
+        return self._suited_cards()
 
     def meld_rules(self, round: int = 1) -> MeldRules:
         whole_number("the round", round, 1, INT16_MAX)

@@ -13,6 +13,7 @@ import numpy as np
 from paynme_env._core.bits import (
     CARDS,
     EVERY_CARD,
+    SUIT,
     Cards,
     copies,
     count,
@@ -30,7 +31,7 @@ from paynme_env._core.bits import (
     write_counts,
 )
 from paynme_env._core.compiler.jit import Array, Record, inline, kernel
-from paynme_env._core.intrinsics import each, lowest, popcount, scratch
+from paynme_env._core.intrinsics import each, highest, lowest, popcount, scratch
 from paynme_env._core.solver import costs
 from paynme_env._core.solver.meld_rules import card_cost
 from paynme_env._core.solver.search import ANSWER, EXACT
@@ -100,6 +101,7 @@ SURVEY = np.dtype(
         ("hand", CARDS),
         ("new", "i8"),  # the card just taken or on offer, or NO_CARD
         ("rival", "i8"),
+        ("top_rank", "i8"),  # the highest in the pack
         ("loose", "i8"),  # the cards that some best layout leaves loose
         ("best_after", "i8"),
         ("answer", ANSWER),
@@ -154,10 +156,8 @@ def _take_out(counts: Record, cards: Cards) -> int:
 def count_cards(game: Record, options: Record, shown: Cards, rival: int, survey: Record) -> None:
     """Every card that is not `shown` or known to be in a hand is as likely as any other."""
     counts = scratch(_COUNTS)
-    for card in range(JOKER):
-        counts.unseen[card] = options.decks
-    counts.unseen[JOKER] = options.jokers
-    hidden = JOKER * options.decks + options.jokers - _take_out(counts, shown)
+    write_counts(counts.unseen, get(options.deck))
+    hidden = count(get(options.deck), EVERY_CARD) - _take_out(counts, shown)
     for seat in range(game.players):
         hidden -= _take_out(counts, get(game.seats[seat].hand))
     known, each = get(game.seats[rival].known), np.float32(1 / max(1, hidden))
@@ -168,7 +168,7 @@ def count_cards(game: Record, options: Record, shown: Cards, rival: int, survey:
         survey.theirs[card] = survey.chance[card] * unknown + np.float32(counts.some[card])
     survey.chance[_NONE] = survey.theirs[_NONE] = 0
     survey.drawable = read_mask(counts.unseen, -1)
-    survey.rival = rival
+    survey.rival, survey.top_rank = rival, highest(distinct(get(options.deck)) & SUIT)
 
 
 @kernel
@@ -271,7 +271,7 @@ def write_card(game: Record, survey: Record, card: int, out: Record) -> None:
     mates, neighbours, gapped = of_rank(card % 13) & ~own, near(own, 1), near(own, 2)
     others = distinct(get(survey.hand)) & ~own & ~meld_rules.wild_cards
     loose = others & survey.loose
-    out.edge = max(0, abs(card % 13 - 6) - 4) / 2
+    out.edge = max(0, 2 - min(card % 13, survey.top_rank - card % 13)) / 2
     out.mates, out.loose_mates = popcount(others & mates), popcount(loose & mates)
     out.neighbours, out.gapped = popcount(others & neighbours), popcount(others & gapped)
     out.loose_neighbours, out.loose_gapped = popcount(loose & neighbours), popcount(loose & gapped)

@@ -25,7 +25,7 @@ from paynme_env._core.intrinsics import scratch
 from paynme_env._core.solver import costs
 from paynme_env._core.solver.search import ANSWER, EXACT
 from paynme_env._core.state import MAX_CARDS, MAX_SEATS
-from paynme_env.cards import JOKER, NUM_CARDS
+from paynme_env.cards import NUM_CARDS
 
 _FAIR_TRIES = 20_000
 _REPAIR_STEPS = 300_000
@@ -57,7 +57,7 @@ def list_unseen(game: Record, options: Record, shown: Cards, stock: int, unseen:
     unseen.melded_seats, unseen.after_discard, unseen.guessed_seats = 0, _WHOLE_HAND, 0
     put(unseen.stock_from, (0, 0))
     for card in range(NUM_CARDS):
-        left = (options.jokers if card == JOKER else options.decks) - copies(shown, card)
+        left = copies(get(options.deck), card) - copies(shown, card)
         for index in range(game.players):
             left -= copies(
                 get(game.seats[index].hand if index == 0 else game.seats[index].known), card

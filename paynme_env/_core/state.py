@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from paynme_env._core.bits import CARDS, add, copies, get, put, remove
+from paynme_env._core.bits import CARDS, SUITED, add, append_to, copies, get, put, remove
 from paynme_env._core.compiler.jit import Record, kernel
 from paynme_env._core.generator import below, derive, shuffle
 from paynme_env._core.solver.meld_rules import MELD_RULES
@@ -29,8 +29,7 @@ def options_dtype(own: Fields) -> np.dtype:
     """A game's options as its kernels read them: the shared fields and its own."""
     shared: Fields = [
         ("players", "i8"),
-        ("decks", "i8"),
-        ("jokers", "i8"),  # in all
+        ("deck", CARDS),  # every card in play, copies included
         ("max_turns", "i8"),
         ("max_rounds", "i8"),
         ("target", "i8"),  # the total that ends the match, or NO_TARGET
@@ -137,13 +136,11 @@ def restart_seed(game: Record) -> int:
 @kernel
 def shuffle_deck(game: Record, options: Record) -> None:
     """Make all the cards the stock, in an order fixed by the seed and the round's place alone."""
-    suited = JOKER * options.decks
-    for deck in range(options.decks):
-        for card in range(JOKER):
-            game.stock[JOKER * deck + card] = card
-    for joker in range(options.jokers):
+    suited = append_to(game.stock, 0, (options.deck.ones & SUITED, options.deck.twos))
+    jokers = copies(get(options.deck), JOKER)
+    for joker in range(jokers):
         game.stock[suited + joker] = JOKER
-    game.stock_size, game.pile_size = suited + options.jokers, 0
+    game.stock_size, game.pile_size = suited + jokers, 0
     game.rng = derive(game.seed, game.rounds_played)
     shuffle(game, game.stock, game.stock_size)
 

@@ -12,13 +12,13 @@ class Gin(Referee):
     best = staticmethod(max)
 
     def deck(self):
-        return range(52)
+        return self.suited_cards()
 
     def number(self):
         return self.rounds_played + 1
 
     def hand_size(self):
-        return 10
+        return self.rules.cards_dealt
 
     def match_is_over(self):
         return max(self.scores) >= self.rules.target or self.rounds_played == self.rules.max_rounds
@@ -57,7 +57,7 @@ class Gin(Referee):
         self.takes += not (self.first_card or self.wall)
         self.draw(self.pile, True)
         self.taken, self.first_card, self.passes = self.hand[-1], False, 0
-        if self.takes == 50:
+        if self.takes == self.rules.max_takes:
             self.end_round(None, [0, 0])
 
     def plays(self):

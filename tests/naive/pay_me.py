@@ -12,7 +12,7 @@ class PayMe(Referee):
 
     def deck(self):
         decks = self.rules.decks or {2: 1, 3: 2, 4: 2}.get(self.players, 3)
-        return ([*range(52)] + [JOKER] * self.rules.jokers_per_deck) * decks
+        return (self.suited_cards() + [JOKER] * self.rules.jokers_per_deck) * decks
 
     def number(self):
         return self.rules.rounds[self.rounds_played]

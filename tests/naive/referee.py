@@ -44,6 +44,9 @@ class Referee:
     def hand(self):
         return self.hands[self.player]
 
+    def suited_cards(self):
+        return [c for c in range(52) if c % 13 < self.rules.ranks and c // 13 < self.rules.suits]
+
     def after(self, seat):
         return (seat + 1) % self.players
 

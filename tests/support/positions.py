@@ -32,6 +32,29 @@ every_game = pytest.mark.parametrize("rules", TABLES[::3], ids=name_of)
 games_that_begin_with_a_draw = pytest.mark.parametrize("rules", TABLES[:6:3], ids=name_of)
 
 
+def short_pack(kind, rng):
+    """Random rules for two short rounds. Half have at most a card more than the deal needs."""
+    spare = rng.choice([1, 12])
+    while True:
+        options = {"ranks": rng.randint(3, 13), "suits": rng.randint(1, 4)}
+        if kind is GinRules:
+            options |= {"max_rounds": 2, "cards_dealt": rng.randint(3, 10)}
+            options |= {"max_takes": rng.choice([1, 2, 3, 50]), "knock_limit": rng.randint(0, 10)}
+            needed = 2 * options["cards_dealt"] + 4
+            size = options["ranks"] * options["suits"]
+        else:
+            flags = "ace_high", "open_last_turn", "must_discard", "free_sets", "wild_twos"
+            options |= {name: rng.random() < 0.5 for name in flags}
+            options |= {"players": rng.choice([2, 2, 3, 5]), "rounds": (rng.randint(1, 4), 1)}
+            options |= {"decks": rng.randint(1, 3), "jokers_per_deck": rng.randint(0, 2)}
+            options |= {"reshuffles": rng.randint(0, 2), "max_turns": 5}
+            needed = options["players"] * (options["rounds"][0] + 3) + 1
+            size = options["ranks"] * options["suits"] + options["jokers_per_deck"]
+            size *= options["decks"]
+        if needed <= size <= needed + spare:
+            return kind(**options)
+
+
 def pickled(value):
     return pickle.loads(pickle.dumps(value))
 

@@ -42,24 +42,21 @@ NUM_ACTIONS = len(ACTIONS.names)
 KNOCK = ACTIONS.by_name["knock AS"]  # add a card's id for its action
 PASS = ACTIONS.by_name["pass"]
 
-PLAYERS, HAND_SIZE, DEAREST = 2, 10, max(PIPS)
-FULL_STOCK = 52 - PLAYERS * HAND_SIZE - 1
+PLAYERS, MOST_DEALT, DEAREST = 2, 10, max(PIPS)
 WALL = 2  # the cards of the stock that are never drawn
-LAST_TAKE = 50  # this `draw discard` ends the round
 OFFER = OVER + 1  # the phase in which a player takes the face-up card or passes
 
-OPTIONS = state.options_dtype(
-    [
-        *((name, "i8") for name in ("knock_limit", "gin_bonus", "undercut_bonus", "oklahoma")),
-        ("meld_rules", MELD_RULES),
-    ]
-)
+# The fields of `GinRules` that the kernels read by the same names.
+OWN_OPTIONS = ("knock_limit", "gin_bonus", "undercut_bonus", "oklahoma", "max_takes", "cards_dealt")
+OPTIONS = state.options_dtype([*((name, "i8") for name in OWN_OPTIONS), ("meld_rules", MELD_RULES)])
 STATE = state.state_dtype(
     [
+        ("pack", "i8"),  # the mask of the cards in play
+        ("max_takes", "i1"),
         ("knock_limit", "i1"),
         ("taken", "i1"),  # from the pile, this turn
         ("passes", "i1"),  # on the first card, until somebody draws
-        ("takes", "i1"),  # the `draw discard`s that count toward LAST_TAKE
+        ("takes", "i1"),  # the `draw discard`s that count toward `max_takes`
         ("returned", "i1"),  # the last turn discarded the card that it took from the pile
     ],
     [],
@@ -71,11 +68,18 @@ _LAYOUTS = np.dtype([("layouts", LAYOUT, PLAYERS)])
 
 
 @kernel
+def take_up_rules(game: Record, options: Record) -> None:
+    """The options that are read where only the game is at hand, as in deciding what is legal."""
+    copy_record(game.meld_rules, options.meld_rules)
+    game.pack, game.max_takes = options.deck.ones, options.max_takes
+
+
+@kernel
 def start_round(game: Record, options: Record) -> None:
     """Deal from the stock as it lies."""
     game.round = game.rounds_played + 1
-    copy_record(game.meld_rules, options.meld_rules)
-    state.deal(game, HAND_SIZE)
+    take_up_rules(game, options)
+    state.deal(game, options.cards_dealt)
     game.phase, game.knock_limit, game.taken = OFFER, options.knock_limit, NO_CARD
     game.passes = game.takes = game.returned = 0
     if options.oklahoma:
@@ -86,13 +90,16 @@ def start_round(game: Record, options: Record) -> None:
 
 @kernel
 def at_the_wall(game: Record) -> bool:
-    """Whether this turn began at the wall. One that drew the stock down to it did not."""
+    """Whether this turn began at the wall. One that drew the stock down to it did not.
+
+    The first card is never at the wall: every pack leaves a larger stock after the deal.
+    """
     return game.stock_size == WALL and (game.phase == OFFER or game.taken != NO_CARD)
 
 
 @kernel
 def knocks(game: Record, hand: int) -> int:
-    """The mask of the discards with which eleven cards can knock."""
+    """The mask of the discards with which a hand can knock after its draw."""
     in_no_meld = hand & ~(in_runs(hand) | in_sets(hand))
     if pips(in_no_meld) - DEAREST > game.knock_limit:
         return 0
@@ -184,7 +191,7 @@ def pass_the_card(game: Record, options: Record) -> None:
 def take_the_card(game: Record, options: Record) -> None:
     game.takes += game.phase == DRAW  # neither the first card nor one at the wall counts
     game.taken, game.passes = state.take_top(game), 0
-    if game.takes == LAST_TAKE:
+    if game.takes == game.max_takes:
         end_round(game, options, NOBODY)
 
 

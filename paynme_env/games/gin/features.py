@@ -10,9 +10,9 @@ from paynme_env._core.intrinsics import each, highest, popcount, scratch
 from paynme_env._core.solver.meld_rules import in_runs, in_sets, pips, run_makers, set_makers
 from paynme_env._core.solver.search import EXACT
 from paynme_env._core.state import NO_CARD
-from paynme_env.games.gin.engine import DEAREST, HAND_SIZE, LAST_TAKE, OFFER, at_the_wall
+from paynme_env.games.gin.engine import DEAREST, MOST_DEALT, OFFER, at_the_wall
 
-# What a hand of ten can hope for from its next draw. The features and `expert` both ask.
+# What a hand can hope for from its next draw. The features and `expert` both ask.
 PROSPECTS = np.dtype(
     [
         ("loose", "i8"),  # the cards that the hand's best layout leaves out
@@ -59,7 +59,7 @@ def _worth_at_most(value: int) -> int:
 def live_cards(game: Record, watches: bool) -> int:
     """The cards that the player may yet draw from the stock, as far as it knows."""
     held = game.seats[1 - game.player].known.ones if watches else 0
-    return SUITED & ~(game.seats[game.player].hand.ones | state.pile_mask(game) | held)
+    return game.pack & ~(game.seats[game.player].hand.ones | state.pile_mask(game) | held)
 
 
 @kernel
@@ -124,7 +124,7 @@ def _write_table(game: Record, survey: Record, table: Record) -> None:
     )
     table.can_gin, table.knock_deadwood = survey.best_after == 0, min(survey.best_after, 15) / 5
     table.may_pass, table.at_the_wall = game.phase == OFFER, at_the_wall(game)
-    table.takes, table.returned = game.takes / LAST_TAKE, game.returned
+    table.takes, table.returned = game.takes / game.max_takes, game.returned
     table.rival_lowest_discard = 2
     for card in each(game.seats[1].discarded & SUITED):
         table.rival_lowest_discard = min(table.rival_lowest_discard, pips(1 << card) / 5)
@@ -134,7 +134,7 @@ def _write_table(game: Record, survey: Record, table: Record) -> None:
 def write_own(game: Record, survey: Record, lookahead: bool, out: Record) -> None:
     """Gin's look ahead is cheap, so it is always made."""
     hand, known = survey.hand.ones & SUITED, game.seats[1].known.ones & SUITED
-    live, for_rival = SUITED & ~(hand | known | state.pile_mask(game)), run_makers(known)
+    live, for_rival = game.pack & ~(hand | known | state.pile_mask(game)), run_makers(known)
     table, found, best = out.table, scratch(PROSPECTS), float(EXACT)
     _write_table(game, survey, table)
     for card in each(hand):
@@ -159,4 +159,4 @@ def write_own(game: Record, survey: Record, lookahead: bool, out: Record) -> Non
         seen.ahead_regret = seen.held * min(3, (seen.ahead_regret - best) / 3)
 
 
-FEATURES = OwnFeatures(TABLE_FEATURES, CARD_FEATURES, HAND_SIZE + 1, 25, survey_hand, write_own)
+FEATURES = OwnFeatures(TABLE_FEATURES, CARD_FEATURES, MOST_DEALT + 1, 25, survey_hand, write_own)

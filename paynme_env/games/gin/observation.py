@@ -3,26 +3,18 @@
 from paynme_env._core import hidden, state, view
 from paynme_env._core.bits import has, write_mask
 from paynme_env._core.compiler.jit import Array, Record, kernel
-from paynme_env._core.intrinsics import copy_record, overlay
+from paynme_env._core.intrinsics import overlay, popcount
 from paynme_env._core.state import DRAW, NO_CARD, OVER, PLAY
 from paynme_env._core.view import Field
-from paynme_env.games.gin.engine import (
-    DEAREST,
-    FULL_STOCK,
-    HAND_SIZE,
-    LAST_TAKE,
-    PLAYERS,
-    WALL,
-    at_the_wall,
-)
+from paynme_env.games.gin.engine import DEAREST, PLAYERS, WALL, at_the_wall, take_up_rules
 
 HEAD_FIELDS = view.head_fields(
-    52,
+    "cards",
     1,
     Field("taken", NO_CARD, 51),
     Field("knock_limit", 0, DEAREST),
     Field("passes", 0, PLAYERS),
-    Field("takes", 0, LAST_TAKE),
+    Field("takes", 0, "max_takes"),
     Field("returned", 0, 1),
 )
 SEAT_FIELDS = view.seat_fields()
@@ -53,24 +45,31 @@ def read(game: Record, options: Record, row: Array) -> bool:
         view.read_seat(game.seats[index], overlay(row, _HEAD_SIZE + index * _SEAT_SIZE, SEAT))
     if not view.read_head(game, options, head):
         return False
-    copy_record(game.meld_rules, options.meld_rules)
+    take_up_rules(game, options)
     game.taken, game.knock_limit, game.passes = head.taken, head.knock_limit, head.passes
     game.takes, game.returned = head.takes, head.returned
     pile = view.read_depths(head.pile, game.pile, game.pile_size)
-    if pile < 0 or pile & game.seats[0].hand.ones or not WALL <= game.stock_size <= FULL_STOCK:
+    if pile < 0 or pile & game.seats[0].hand.ones:
+        return False
+    if not WALL <= game.stock_size <= _full_stock(options):
         return False
     if game.phase == OVER:
-        return max(game.seats[0].size, game.seats[1].size) <= HAND_SIZE + 1
+        return max(game.seats[0].size, game.seats[1].size) <= options.cards_dealt + 1
     in_time = game.rounds_played < options.max_rounds and game.round == game.rounds_played + 1
-    return in_time and _fits_the_turn(game)
+    return in_time and _fits_the_turn(game, options)
 
 
 @kernel
-def _fits_the_turn(game: Record) -> bool:
+def _full_stock(options: Record) -> int:
+    return popcount(options.deck.ones) - PLAYERS * options.cards_dealt - 1
+
+
+@kernel
+def _fits_the_turn(game: Record, options: Record) -> bool:
     own, other = game.seats[game.player], game.seats[1 - game.player]
-    if own.size != HAND_SIZE + (game.phase == PLAY) or other.size != HAND_SIZE:
+    if own.size != options.cards_dealt + (game.phase == PLAY) or other.size != options.cards_dealt:
         return False
-    if game.takes == LAST_TAKE:
+    if game.takes == game.max_takes:
         return False
     if game.phase == PLAY:
         return game.passes == 0 and (game.taken == NO_CARD or has(own.hand.ones, game.taken))
@@ -78,7 +77,7 @@ def _fits_the_turn(game: Record) -> bool:
         return False
     if game.phase == DRAW:
         return game.stock_size > WALL and game.passes != 1
-    first_card = game.stock_size == FULL_STOCK and game.passes < PLAYERS
+    first_card = game.stock_size == _full_stock(options) and game.passes < PLAYERS
     return first_card or (game.stock_size == WALL and game.passes == 0)
 
 

@@ -1,6 +1,7 @@
 """Gin's options."""
 
 import dataclasses
+import math
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,15 +11,13 @@ from paynme_env._core.solver.layout import LAYOUT
 from paynme_env._core.solver.types import Layout, load_layout, store_rules
 from paynme_env._rulebook import RoundResult
 from paynme_env.games.gin import engine, observation
-from paynme_env.games.gin.engine import DEAREST, HAND_SIZE, PLAYERS
+from paynme_env.games.gin.engine import DEAREST, MOST_DEALT, PLAYERS, WALL
 from paynme_env.games.gin.features import FEATURES
 from paynme_env.games.gin.words import GinWords
-from paynme_env.rules import INT16_MAX, OneDeckRules, Rules, engine_of
+from paynme_env.rules import INT16_MAX, OneDeckRules, Rules, engine_of, house_rule
 
-_MOST_BONUS = 100
-_MOST_SCORE = HAND_SIZE * DEAREST + _MOST_BONUS  # no round scores more
-# Each turn draws, and the first card is not counted.
-_MOST_TURNS = engine.FULL_STOCK - engine.WALL + engine.LAST_TAKE + 1
+_MOST_BONUS, _MOST_TAKES = 100, 50
+_MOST_SCORE = MOST_DEALT * DEAREST + _MOST_BONUS  # no round scores more
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,7 +33,7 @@ class GinRound(RoundResult):
 
 @dataclasses.dataclass(frozen=True)
 class GinRules(OneDeckRules):
-    """Gin.
+    """Gin. The options from `max_takes` on are house rules.
 
     Args:
         players: always 2.
@@ -46,6 +45,12 @@ class GinRules(OneDeckRules):
         undercut_bonus: 0 to 100.
         oklahoma: if True, the first face-up card's value is the round's knock limit. An ace
             makes it 0.
+        max_takes: 1 to 50: the `draw discard` that ends the round. One of the first card, or at
+            the wall, is not counted.
+        cards_dealt: 3 to 10, to each player.
+        ranks: 3 to 13. The deck has only so many ranks, from the ace up.
+        suits: 1 to 4. The deck has only the first so many of S, H, D and C. It needs at least
+            2 × `cards_dealt` + 4 cards.
     """
 
     target: int = 100
@@ -54,12 +59,15 @@ class GinRules(OneDeckRules):
     gin_bonus: int = 25
     undercut_bonus: int = 25
     oklahoma: bool = False
+    max_takes: int = house_rule(_MOST_TAKES)
+    cards_dealt: int = house_rule(MOST_DEALT)
+    ranks: int = house_rule(13)
+    suits: int = house_rule(4)
 
     game: ClassVar = "gin"
     title: ClassVar = "Gin"
     sign: ClassVar = 1
     phases: ClassVar = (*Rules.phases, "take or pass")
-    max_turns = _MOST_TURNS // PLAYERS  # it follows from the rules, and is no option
     _actions: ClassVar = engine.ACTIONS
     _features: ClassVar = FEATURES
     _words_kind: ClassVar = GinWords
@@ -75,12 +83,31 @@ class GinRules(OneDeckRules):
         self._check("gin_bonus", 0, _MOST_BONUS)
         self._check("undercut_bonus", 0, _MOST_BONUS)
         self._check_flags("oklahoma")
+        self._check("max_takes", 1, _MOST_TAKES)
+        self._check("cards_dealt", 3, MOST_DEALT)
+        self._check_pack()
+        if (spare := self._stock_draws()) < 1:
+            raise ValueError(
+                f"the pack of ranks={self.ranks} and suits={self.suits} has {len(self.deck)} "
+                f"cards, and cards_dealt={self.cards_dealt} needs {len(self.deck) + 1 - spare}"
+            )
+
+    @property
+    def max_turns(self) -> int:  # type: ignore[override]
+        """No player has more in a round. It follows from the rules, and is no option."""
+        turns = self._stock_draws() + self.max_takes + 1  # the first card is not counted
+        return math.ceil(turns / PLAYERS)
 
     def hand_size(self, round: int = 1) -> int:
-        return HAND_SIZE
+        return self.cards_dealt
+
+    def _stock_draws(self) -> int:
+        """The cards between the deal and the wall."""
+        return len(self.deck) - PLAYERS * self.cards_dealt - 1 - WALL
 
     def _own_options(self) -> dict[str, Any]:
-        return dataclasses.asdict(self) | {"meld_rules": store_rules(self.meld_rules())}
+        own = {name: getattr(self, name) for name in ("target", "max_rounds", *engine.OWN_OPTIONS)}
+        return own | {"meld_rules": store_rules(self.meld_rules())}
 
     def _own_limits(self) -> dict[str, int]:
         return {
@@ -88,6 +115,7 @@ class GinRules(OneDeckRules):
             "rounds": self.max_rounds,
             "lowest_total": 0,
             "highest_total": self.target - 1 + _MOST_SCORE,
+            "max_takes": self.max_takes,
         }
 
     def _round_result(self, states: NDArray[Any], **shared: Any) -> GinRound:

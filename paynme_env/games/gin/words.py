@@ -9,7 +9,14 @@ from paynme_env._core.solver.types import Layout, Meld
 from paynme_env._core.state import DRAW_DISCARD, NO_CARD
 from paynme_env._core.view import Decoded
 from paynme_env._rulebook import Snapshot, Words, counted, top_first
-from paynme_env.games.gin.engine import HAND_SIZE, KNOCK, LAST_TAKE, OFFER, PASS, WALL
+from paynme_env.games.gin.engine import KNOCK, OFFER, PASS, WALL
+
+_IN_WORDS = dict(enumerate(("three", "four", "five", "six", "seven", "eight", "nine", "ten"), 3))
+
+
+def _ordinal(number: int) -> str:
+    ending = {1: "st", 2: "nd", 3: "rd"}.get(0 if 10 < number < 14 else number % 10, "th")
+    return f"{number}{ending}"
 
 
 class GinWords(Words):
@@ -21,13 +28,15 @@ class GinWords(Words):
             else rules.knock_limit
         )
         return [
-            f"Each round deals {HAND_SIZE} cards each. The match ends after a round that leaves "
+            f"Each round deals {rules.cards_dealt} cards each. "
+            "The match ends after a round that leaves "
             f"anyone with {rules.target} or more, or after {counted(rules.max_rounds, 'round')}.",
             "The first card: the first player may take it (`draw discard`) or `pass`, and after a "
             "pass the dealer may. If both pass, the first player must `draw stock`.",
             "A turn: take the top card of the stock (`draw stock`) or of the pile "
             "(`draw discard`). Then discard any card (`discard 7H`), or discard it and knock "
-            f"(`knock 7H`) if the other ten have deadwood of at most {limit}. Deadwood is the "
+            f"(`knock 7H`) if the other {_IN_WORDS[rules.cards_dealt]} "
+            f"have deadwood of at most {limit}. Deadwood is the "
             "worth of the cards in no meld: 1 for an ace, 10 for J, Q and K, and their number for "
             "the others. Melds stay in the hand until the round ends.",
             "Scoring: a knock with no deadwood is gin, and scores the other's deadwood plus "
@@ -38,7 +47,8 @@ class GinWords(Words):
             f"Limits: with {WALL} cards left in the stock (the wall), a player may take the "
             "face-up card only to knock, or may `pass`, which ends the round. The round also "
             "ends when two turns in a row each discard the card that they took from the pile, and "
-            f"on the {LAST_TAKE}th `draw discard`. A round without a knock scores nothing.",
+            f"on the {_ordinal(rules.max_takes)} `draw discard`. "
+            "A round without a knock scores nothing.",
         ]
 
     def goes_out(self, action: int, before: Snapshot) -> bool:
@@ -49,9 +59,8 @@ class GinWords(Words):
         if seen.passes:
             lines.append(f"Passes on the first card: {seen.passes}.")
         if seen.takes:
-            lines.append(
-                f"Cards taken from the pile: {seen.takes}. The {LAST_TAKE}th ends the round."
-            )
+            last = _ordinal(self.rules.max_takes)
+            lines.append(f"Cards taken from the pile: {seen.takes}. The {last} ends the round.")
         if seen.returned:
             lines.append("The last turn discarded the card that it took from the pile.")
         if seen.taken != NO_CARD:

@@ -76,6 +76,9 @@ class PayMeRules(Rules):
             `players` × (the largest deal + 1).
         must_discard: if True, a bare `pay me` is never legal, not in a last turn either.
         open_last_turn: if True, a last turn may `draw discard`, if the pile has a card.
+        ranks: 3 to 13. Each deck has only so many ranks, from the ace up. A wild card may still
+            stand for a card that the pack lacks.
+        suits: 1 to 4. Each deck has only the first so many of S, H, D and C, and its jokers.
     """
 
     rounds: tuple[int, ...] = ROUNDS
@@ -94,6 +97,8 @@ class PayMeRules(Rules):
     decks: int | None = house_rule(None)
     must_discard: bool = house_rule(False)
     open_last_turn: bool = house_rule(False)
+    ranks: int = house_rule(13)
+    suits: int = house_rule(4)
 
     game: ClassVar = "pay-me"
     title: ClassVar = "Pay Me"
@@ -106,6 +111,7 @@ class PayMeRules(Rules):
 
     def __post_init__(self) -> None:
         self._check_table(engine.MAX_PLAYERS)
+        self._check_pack()
         self._check("jokers_per_deck", 0, 4)
         self._check("reshuffles", 0, INT16_MAX)
         self._check_flags("wild_as_natural", "ace_high", "lay_offs", "wild_twos", "wild_limit")
@@ -129,8 +135,11 @@ class PayMeRules(Rules):
             raise ValueError(f"too many rounds: a total could pass {INT16_MAX}")
         needed = self.players * (self.hand_size(max(rounds)) + 1) + 1
         if len(self.deck) < needed:
+            pack = f"decks={self.decks}"
+            if len(self._suited_cards()) < cards.JOKER:
+                pack = f"the pack of ranks={self.ranks} and suits={self.suits}"
             raise ValueError(
-                f"decks={self.decks} has {len(self.deck)} cards, and {self.players} players need "
+                f"{pack} has {len(self.deck)} cards, and {self.players} players need "
                 f"{needed} in round {max(rounds)}"
             )
 
@@ -147,7 +156,7 @@ class PayMeRules(Rules):
     @property
     def deck(self) -> tuple[int, ...]:
         decks = self.decks or (1 if self.players == 2 else 2 if self.players <= 4 else 3)
-        return (*range(cards.JOKER), *[cards.JOKER] * self.jokers_per_deck) * decks
+        return (*self._suited_cards(), *[cards.JOKER] * self.jokers_per_deck) * decks
 
     @property
     def distinct_rounds(self) -> tuple[int, ...]:

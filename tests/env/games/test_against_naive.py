@@ -10,6 +10,7 @@ from naive.rummy import Rummy
 from paynme_agents import make_agent
 from paynme_env import Game, GinRules, PayMeRules, RummyRules
 from support.hands import house_rules
+from support.positions import short_pack
 
 REFEREES = {PayMeRules: PayMe, RummyRules: Rummy, GinRules: Gin}
 
@@ -101,6 +102,15 @@ def test_so_does_one_under_any_house_rules(case, seeds):
         table |= {"reshuffles": rng.randint(0, 1), "max_turns": 12}
         rules = PayMeRules(players, rounds, **house_rules(rng), **flags, **table)
         follow(Game(rules, seed), player(rng.choice(["sound", "sound", "wild", "patient"]), rng))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", [PayMeRules, GinRules])
+def test_so_does_one_with_a_short_pack(kind, seeds):
+    for seed in range(40 * len(seeds)):
+        rng = random.Random(seed)
+        style = rng.choice(["sound", "wild", "patient"])
+        follow(Game(short_pack(kind, rng), seed), player(style, rng))
 
 
 @pytest.mark.slow

@@ -14,7 +14,7 @@ from paynme_env import GinRules
 from paynme_env._core.compiler.jit import Record, kernel
 from paynme_env._core.solver.meld_rules import pips
 from paynme_env._core.state import DRAW, NO_CARD, PLAY
-from paynme_env.games.gin.engine import DEAREST, HAND_SIZE, OFFER, WALL
+from paynme_env.games.gin.engine import DEAREST, OFFER, WALL
 from paynme_env.games.gin.features import loose_cards
 
 _FOLDER = Path(__file__).parent
@@ -40,22 +40,21 @@ def look_at_gin(game: Record, options: Record, scene: Record) -> None:
 
 
 def _fill_position(position: Position, places: Places, rules: Any, row: NDArray[np.int16]) -> None:
-    most = max(HAND_SIZE * DEAREST + rules.gin_bonus, DEAREST + rules.undercut_bonus)
+    dealt = rules.cards_dealt
+    most = max(dealt * DEAREST + rules.gin_bonus, DEAREST + rules.undercut_bonus)
     number = places.round_by_totals(position.round, rules, gain=most)
     held, took = len(places.hand), places.took
-    if held - HAND_SIZE not in (0, 1):
-        raise ValueError(
-            f"you hold {HAND_SIZE} cards, or {HAND_SIZE + 1} after the draw, not {held}"
-        )
+    if held - dealt not in (0, 1):
+        raise ValueError(f"you hold {dealt} cards, or {dealt + 1} after the draw, not {held}")
     if rules.oklahoma:
         raise ValueError("under oklahoma, give this round's limit as knock_limit instead")
-    drawn = held > HAND_SIZE
+    drawn = held > dealt
     if took and not drawn:
         raise ValueError("took comes after the draw, which leaves you one card more")
     if not took:
         places.need_face_up()
     seen = set_fields(rules, row, round=number, rounds_played=number - 1)
-    set_fields(rules, row, hand_size=[held, HAND_SIZE], knock_limit=rules.knock_limit)
+    set_fields(rules, row, hand_size=[held, dealt], knock_limit=rules.knock_limit)
     seen.pile[places.pile] = range(len(places.pile), 0, -1)
     seen.known[0, took] = 1
     places.count_stock(rules, seen, least=WALL)

@@ -167,7 +167,7 @@ def _count_cards(game: Record, options: Record, watches: bool, outlook: Record) 
     outlook.unseen = total = 0
     outlook.chance[JOKER] = 0
     for card in range(NUM_CARDS):
-        left = options.jokers if card == JOKER else options.decks
+        left = copies(get(options.deck), card)
         left -= copies(get(game.in_pile), card) + copies(get(game.seats[game.player].hand), card)
         for seat in range(game.players if watches else 0):
             left -= copies(get(game.seats[seat].known), card) if seat != game.player else 0
