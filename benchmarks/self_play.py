@@ -1,10 +1,12 @@
 """Trains from scratch by self-play, and trains best responses, into results/self_play.json.
 
-    python benchmarks/self_play.py FOLDER [WORD ...]
+    python benchmarks/self_play.py FOLDER [WORD ...] [--config FILE]
 
 It measures the entries whose names hold all the words. Give it two idle cores. What FOLDER holds
 already is resumed. The exit status is 1 unless each whole 95% interval is on the right side of its
 target; for self-play that is Student's interval across the seeds, each on deals of its own.
+
+FILE has the trainer's settings for the responses, such as `device` and `minutes`.
 """
 
 import argparse
@@ -17,9 +19,8 @@ import numpy as np
 from common import SEED, save
 from paynme_agents import arena, estimates
 from paynme_env import GAMES
-from paynme_training import Settings, exploit, resume, train
-
-EXPLOIT_MINUTES = 20
+from paynme_training import Run, Settings, exploit, resume, train
+from paynme_training.settings import read_settings
 
 
 class SelfPlay(NamedTuple):
@@ -58,17 +59,17 @@ class Response(NamedTuple):
     least: float = 0
     most: float = 1
 
-    def measure(self, folder):
-        found = exploit(
-            self.agent, GAMES[self.game](), EXPLOIT_MINUTES, deals=self.deals, out=folder
-        )
-        low, high = found.to_dict()["win_rate_ci"]
-        return found.to_dict(), self.least < low and high < self.most
+    def measure(self, folder, **settings):
+        found = exploit(self.agent, GAMES[self.game](), deals=self.deals, out=folder, **settings)
+        figures = found.to_dict() | {"settings": Run(folder).settings.to_dict()}
+        low, high = figures["win_rate_ci"]
+        return figures, self.least < low and high < self.most
 
 
 ENTRIES = {
     "scratch rummy": SelfPlay("rummy", "match", 2, "champion-v0", 500, 0.50, seeds=5),
     "scratch gin": SelfPlay("gin", "match", 2, "expert-v0", 1500, 0.52),
+    "exploit gin greedy": Response("gin", "greedy", 2000, least=0.80),
     "exploit rummy champion-v0": Response("rummy", "champion-v0", 1000, least=0.62),
     "exploit rummy champion-v1": Response("rummy", "champion-v1", 2000, most=0.54),
     "exploit gin champion-v1": Response("gin", "champion-v1", 4000, most=0.54),
@@ -80,12 +81,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("words", nargs="*", help="default: every entry")
+    parser.add_argument("--config", metavar="FILE", help="the responses' settings, in TOML")
     arguments, missed = parser.parse_args(), False
+    settings = read_settings(arguments.config) if arguments.config else {}
     names = [name for name in ENTRIES if all(word in name for word in arguments.words)]
     if not names:
         parser.error(f"no entry has those words; there are: {'; '.join(ENTRIES)}")
     for name in names:
-        figures, met = ENTRIES[name].measure(arguments.folder / name.replace(" ", "-"))
+        entry, folder = ENTRIES[name], arguments.folder / name.replace(" ", "-")
+        figures, met = entry.measure(folder, **settings if isinstance(entry, Response) else {})
         save("self_play", name, figures)
         low, high = figures["win_rate_ci"]
         print(f"{'met' if met else 'MISSED'}: {name} wins {low:.1%} to {high:.1%}", flush=True)

@@ -37,23 +37,31 @@ def configure(parser: argparse.ArgumentParser) -> None:
     where = parser.add_mutually_exclusive_group(required=True)
     where.add_argument("--out", metavar="FOLDER", help="a new run folder")
     where.add_argument("--resume", metavar="FOLDER", help="go on from this run's last checkpoint")
-    parser.add_argument("--config", metavar="FILE", help="settings in TOML; flags override them")
     parser.add_argument("--seeds", type=int, metavar="N", help="train N runs, from --seed up")
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="processes for --seeds")
     parser.add_argument("--ray", metavar="ADDRESS", help="a Ray cluster for --seeds")
     _flags.add_rules(parser)
     _flags.add_json(parser)
+    add_settings(parser)
+
+
+def add_settings(parser: argparse.ArgumentParser, **defaults: str | None) -> None:
+    """`defaults` describes those that differ in this command. None leaves a flag out."""
     group = parser.add_argument_group("settings")
+    group.add_argument("--config", metavar="FILE", help="settings in TOML; flags override them")
     for field in setting_fields():
+        if field.name in defaults and defaults[field.name] is None:
+            continue
         default = " ".join(field.default) if isinstance(field.default, tuple) else field.default
+        default = defaults.get(field.name, default)
         text = field.metadata["help"] + ("" if default in (None, "") else f" (default: {default})")
         flag = "--" + field.name.replace("_", "-")
         group.add_argument(flag, help=text, **_HOW[field.metadata["kind"]])
 
 
-def _given(arguments: argparse.Namespace) -> dict[str, Any]:
+def given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     given = read_settings(arguments.config) if arguments.config is not None else {}
-    flags = {field.name: getattr(arguments, field.name) for field in setting_fields()}
+    flags = {field.name: getattr(arguments, field.name, None) for field in setting_fields()}
     if flags["steps"] is not None or flags["minutes"] is not None:
         given = {name: value for name, value in given.items() if name not in ("steps", "minutes")}
     given |= {name: value for name, value in flags.items() if value is not None}
@@ -66,7 +74,7 @@ def _given(arguments: argparse.Namespace) -> dict[str, Any]:
     return given
 
 
-def _new_settings(given: dict[str, Any], arguments: argparse.Namespace) -> Settings:
+def new_settings(given: dict[str, Any], arguments: argparse.Namespace) -> Settings:
     settings = Settings.from_dict(given)
     flags = [name for name in given if getattr(arguments, name, None) is not None]
     paynme_training.check_heeded(settings, flags)
@@ -76,19 +84,19 @@ def _new_settings(given: dict[str, Any], arguments: argparse.Namespace) -> Setti
 def _train(arguments: argparse.Namespace) -> Any:
     if arguments.seeds is None:
         follow_if_not_first()
-    given, workers = _given(arguments), {"jobs": arguments.jobs, "ray": arguments.ray}
+    given, workers = given_settings(arguments), {"jobs": arguments.jobs, "ray": arguments.ray}
     if arguments.resume is not None and arguments.seeds is not None:
         raise ValueError("a resumed run keeps its --seeds")
     if arguments.resume is not None and holds_seeds(arguments.resume):
         return paynme_training.resume_seeds(arguments.resume, **workers, **given)
     if arguments.seeds is not None:
-        settings = _new_settings(given, arguments)
+        settings = new_settings(given, arguments)
         return paynme_training.train_seeds(settings, arguments.out, arguments.seeds, **workers)
     if arguments.jobs != 1 or arguments.ray is not None:
         raise ValueError("--jobs and --ray share out the runs of --seeds; for one, see --workers")
     if arguments.resume is not None:
         return paynme_training.resume(arguments.resume, **given)
-    return paynme_training.train(_new_settings(given, arguments), arguments.out)
+    return paynme_training.train(new_settings(given, arguments), arguments.out)
 
 
 def _against(opponent: str, figures: Any) -> str:

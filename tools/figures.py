@@ -347,12 +347,15 @@ def exploits():
             f"`{own['agent']}`",
             _amount(own["steps"]),
             f"{own['deals']:,}",
+            f"`{own['start']['agent']}`, {_rate(own['start'])}" if own["start"] else "scratch",
             _rate(own),
         ]
         for name, own in _load("self_play").items()
         if name.startswith("exploit")
     ]
-    return _table(["Game", "Against", "Steps", "Deals", "The response wins"], rows)
+    return _table(
+        ["Game", "Against", "Steps", "Deals", "Its start wins", "The response wins"], rows
+    )
 
 
 def own_network():

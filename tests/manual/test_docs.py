@@ -54,7 +54,7 @@ def shrunk(words):
     for index, flag in enumerate(words[:-1]):
         if flag in SHRUNK and float(words[index + 1]) > SHRUNK[flag]:
             words[index + 1] = str(SHRUNK[flag])
-    if words[0] == "train" and "--resume" not in words:
+    if words[0] in ("train", "exploit") and not {"--resume", "--exact"} & set(words):
         words += SMALL_TRAINING
     if words[0] == "table":
         words += ["--no-browser", "--port", "0"]

@@ -25,6 +25,7 @@ from paynme_agents.registry import (
     resolve,
 )
 from paynme_agents.trained import TrainedAgent
+from paynme_env import Rules
 from paynme_env._registry import game_name, typed_rules
 from paynme_env._util.imports import require
 from paynme_env._util.signals import stoppable
@@ -97,14 +98,18 @@ def check_unchanged(
     names = [*settings.eval_against, *(settings.opponent if progress < 1 else ())]
     names += [settings.clone] if settings.clone and progress < settings.clone_share else []
     names += [settings.init] if settings.init and not folder.exists() else []
+    check_same_weights(folder, names, agents, settings.rules)
+
+
+def check_same_weights(
+    folder: Path, names: list[str], agents: dict[str, Identity], rules: Rules
+) -> None:
     for name in names:
         then = agents.get(name)
         if then is not None and then.weights_sha256 is not None:
             stored = as_stored(name, then)
             factory = resolve(stored)
-            if not has_weights(
-                factory, identify(stored, settings.rules, factory), then.weights_sha256
-            ):
+            if not has_weights(factory, identify(stored, rules, factory), then.weights_sha256):
                 raise ValueError(
                     f"{name} has other weights than when {folder} began: "
                     "put those back, or start a run in a new folder"
