@@ -46,6 +46,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     cards("--took", help="Rummy and Gin: the card that you have just taken from the pile")
     parser.add_argument("--melded", action="store_true", help="Rummy: this turn has had its meld")
     parser.add_argument(
+        "--takes", type=int, metavar="N", help="Gin: draws from the pile so far, toward max_takes"
+    )
+    parser.add_argument(
         "--totals",
         nargs="+",
         action="extend",
@@ -82,6 +85,7 @@ def _position(arguments: argparse.Namespace) -> Position:
         name: " ".join(_each(getattr(arguments, name)))
         for name in ("face_up", "gone", "mine", "took")
     }
+    plain = ("round", "turns", "declarer", "sizes", "melded", "takes")
     return Position(
         hand=" ".join(arguments.hand),
         taken=_each(arguments.taken),
@@ -89,7 +93,7 @@ def _position(arguments: argparse.Namespace) -> Position:
         table=[meld for meld in melds if meld.strip(", ;")],
         totals=_totals(arguments.totals),
         **joined,
-        **{n: getattr(arguments, n) for n in ("round", "turns", "declarer", "sizes", "melded")},
+        **{name: getattr(arguments, name) for name in plain},
     )
 
 

@@ -87,8 +87,8 @@ def _possible_hand(typed: str, rules: Rules) -> list[int]:
         if count > (copies := rules.deck.count(card)):
             larger = next((r for r in at_every_size(rules) if r.deck.count(card) >= count), None)
             raise ValueError(
-                f"the hand holds {count} of {cards.NAMES[card]}, but {rules.title} for "
-                f"{rules.players} players has {copies or 'none'}"
+                f"the hand holds {count} of {cards.NAMES[card]}, but "
+                f"{words_of(rules).at_this_table()} has {copies or 'none'}"
                 + (f": --players {larger.players} has enough decks" if larger else "")
             )
     return hand
@@ -109,8 +109,9 @@ def _report(hand: list[int], rules: Rules, arguments: argparse.Namespace, **wher
         rest = [{"card": cards.NAMES[card], **_as_dict(layout)} for card, layout in discards]
         print(json.dumps(where | head | _as_dict(best) | {"discards": rest}))
         return
-    heading = f"{rules.title}, round {number}. Wild (*): {words_of(rules).wild_cards(number)}"
-    lines = [heading if wild else rules.title, f"Best: {grouped(groups_of(best, wild), wild)}"]
+    named = words_of(rules).wild_cards(number)
+    heading = f"{rules.title}, round {number}. Wild (*): {named}" if named else rules.title
+    lines = [heading, f"Best: {grouped(groups_of(best, wild), wild)}"]
     lines.append(f"Deadwood: {best.cost}")
     rows = [("Discard", "Deadwood", "Leaves")]
     for card, layout in discards:

@@ -159,12 +159,13 @@ class Words(abc.ABC):
     def explain(self) -> str:
         rules, best = self.rules, "highest" if self.rules.sign > 0 else "lowest"
         jokers = rules.deck.count(cards.JOKER)
-        deck = f"{counted(rules.deck.count(0), 'deck')} of 52 cards"
+        suited = rules._suited_cards()
+        deck = f"{counted(rules.deck.count(0), 'deck')} of {len(suited)} cards"
         deck += f" and {counted(jokers, 'joker')}" if jokers else ""
         paragraphs = [
             f"{self._name()}, for {rules.players} players, with {deck}. "
             f"The {best} total at the end wins, and a tie shares the win.",
-            "Cards: a rank (A, 2 to 10, J, Q, K) and a suit (S, H, D, C), as in 10H"
+            f"Cards: {self._explain_cards()}"
             f"{'; JK is a joker' if jokers else ''}. "
             "The stock lies face down and the pile face up, starting with one card. "
             "The player after the dealer starts, and the deal moves on each round.",
@@ -180,6 +181,19 @@ class Words(abc.ABC):
             if all(getattr(self.rules, option) == value for option, value in options.items()):
                 return f"{name.replace('-', ' ').title()}, a form of {self.rules.title}"
         return self.rules.title
+
+    def _explain_cards(self) -> str:
+        rules = self.rules
+        if not rules._short_pack():
+            return "a rank (A, 2 to 10, J, Q, K) and a suit (S, H, D, C), as in 10H"
+        ranks, suits = ", ".join(cards.RANKS[: rules.ranks]), ", ".join(cards.SUITS[: rules.suits])
+        example = cards.NAMES[rules._suited_cards()[-1]]
+        return f"the pack is short, so only a rank ({ranks}) and a suit ({suits}), as in {example}"
+
+    def at_this_table(self) -> str:
+        """The game, with what decides its cards."""
+        short = self.rules._short_pack()
+        return f"{self.rules.title} for {self.rules.players} players{short and f' with {short}'}"
 
     def explain_sets(self) -> str:
         return "a set is 3 or 4 cards of one rank in different suits."

@@ -217,6 +217,11 @@ class Rules(abc.ABC):
         self._check("ranks", 3, 13)
         self._check("suits", 1, 4)
 
+    def _short_pack(self) -> str:
+        """Its options, for a message. It is empty if the pack is full."""
+        is_short = len(self._suited_cards()) < cards.JOKER
+        return f"ranks={self.ranks} and suits={self.suits}" if is_short else ""
+
     def _suited_cards(self) -> tuple[int, ...]:
         """Of one deck."""
         return tuple(13 * suit + rank for suit in range(self.suits) for rank in range(self.ranks))

@@ -130,4 +130,7 @@ def arranged(rules: Rules, round: int, hand: cards.CardsLike) -> dict[str, Any]:
 def lesson(rules: Rules, round: int) -> dict[str, Any]:
     """The rules in force, for a newcomer, with a hand to show the words on."""
     *paragraphs, _how_moves_are_typed = rules.explain().splitlines()
-    return {"paragraphs": paragraphs, "example": arranged(rules, round, _EXAMPLE_HAND)}
+    hand, pack = cards.parse(_EXAMPLE_HAND), sorted(set(rules.deck))
+    if not set(hand) <= set(pack):  # every short pack begins with a run
+        hand = sorted({*pack[:3], *pack[-2:]})
+    return {"paragraphs": paragraphs, "example": arranged(rules, round, hand)}

@@ -23,7 +23,7 @@ from paynme_env._core.view import Decoded
 from paynme_env._rulebook import counted
 from paynme_env._util.checks import shown, whole_number
 from paynme_env.cards import CardsLike
-from paynme_env.rules import checked_rules
+from paynme_env.rules import checked_rules, words_of
 
 # From a real table to an observation.
 
@@ -41,8 +41,9 @@ class Position:
 
     A position cannot say that the stock was reshuffled or turned over. A game's observation can.
 
-    In Gin, a position with no `gone`, `taken`, `thrown` or `turns` is the offer of the first card.
-    For an Oklahoma round, give its limit in the rules, as in `--rule knock_limit=6`.
+    In Gin, a position with no `gone`, `taken`, `thrown`, `takes` or `turns` is the offer of the
+    first card. For an Oklahoma round, give its limit in the rules, as in
+    `--rule knock_limit=6`.
     """
 
     hand: CardsLike
@@ -69,6 +70,8 @@ class Position:
     """Rummy and Gin: the card in your hand that you have just taken from the pile."""
     melded: bool = False
     """Rummy: you have made this turn's meld."""
+    takes: int | None = None
+    """Gin: the `draw discard`s that have counted toward `max_takes`. By default none have."""
     totals: Sequence[int] | None = None
     """The match's totals so far: yours, and then the opponents'. By default all are 0."""
 
@@ -157,7 +160,7 @@ class Places:
             if count > (copies := rules.deck.count(card)):
                 where = [f"{held.count(card)} {at}" for at, held in places.items() if card in held]
                 raise ValueError(
-                    f"{rules.title} for {rules.players} players has {copies or 'none'} of "
+                    f"{words_of(rules).at_this_table()} has {copies or 'none'} of "
                     f"{cards.NAMES[card]}, but there is {' and '.join(where)}"
                 )
 

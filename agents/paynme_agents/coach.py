@@ -199,7 +199,9 @@ class Reasons:
         yield f"Takes {self._face_up()}."
         after = self._after(DRAW_DISCARD)
         then, legal = after.snapshot(), after.legal_actions()
-        if self._can_go_out(after):
+        if after.round_done:
+            yield "Ends the round at once, and nobody scores."
+        elif self._can_go_out(after):
             yield "Lets you go out."
         elif discards := [self._words.actions.cards[a] for a in legal if self._is_discard(a)]:
             least = min(self._layout(_less(then.hands[0], d), then.table).cost for d in discards)
@@ -272,7 +274,8 @@ class Reasons:
     def _for_the_next_player(self, card: int) -> Iterator[str]:
         name, seen = cards.NAMES[card], self._seen
         taken = [other for other in self._next_holds if other not in self._wild]
-        partners = [other for other in taken if _melding([card, other], self._meld_rules)]
+        pack = set(self._game.rules.deck)
+        partners = [other for other in taken if pack & _melding([card, other], self._meld_rules)]
         refused = np.flatnonzero(seen.discarded[1] | seen.passed[1]).tolist()
         if card in self._laid_off_on(self._now.table):
             yield f"The next player could lay {name} off."

@@ -118,7 +118,7 @@ class _Canvas:
         x = _MARGIN + 20 + self._write(scene.heading, _MARGIN + 4, y, 20, WHITE)
         if scene.goal:
             x += 16 + self._write(scene.goal, x, y + 1, 15, _FAINT)
-        if scene.wild:
+        if scene.wild_words:
             x += 16 + self._write(f"Wild: {scene.wild_words}", x, y + 1, 15, GOLD)
         right = _WIDE - _MARGIN - 4
         self._write(_clipped(scene.status, 16, right - x), right, y + 1, 16, WHITE, _RIGHT)

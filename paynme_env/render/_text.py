@@ -75,7 +75,7 @@ def scoring(scene: Scene) -> str:
 
 
 def table(scene: Scene) -> str:
-    wild = f"Wild (*): {scene.wild_words}" if scene.wild else ""
+    wild = f"Wild (*): {scene.wild_words}" if scene.wild_words else ""
     heading = ". ".join(filter(None, (scene.heading, scene.goal, wild)))
     if scene.scored:
         return f"{heading}\n{scoring(scene)}"

@@ -159,7 +159,9 @@ class Board {
           "aria-label": spoken(name),
           "aria-disabled": String(spent),
         };
-        return h("button", { type: "button", ...about, onclick }, card(name, [], true));
+        const face = h("button", { type: "button", ...about, onclick }, card(name, [], true));
+        face.style.gridColumn = `${(names.indexOf(name) % RANKS.length) + 1}`; // a row to a suit
+        return face;
       });
     fill(this.picker, buttons);
   }
@@ -199,6 +201,7 @@ class Board {
       this.opponents.map((name) => text(`${name}'s total`)),
       text("Round", "automatic"),
       text("Your finished turns"),
+      this.has("takes") && text("Takes from the pile"),
       this.has("sizes") && this.opponents.map((name) => text(`${name}'s cards`, "automatic")),
       this.has("declarer") &&
         select(
@@ -228,6 +231,7 @@ class Board {
       round: this.number("Round"),
       turns: this.number("Your finished turns") ?? 0,
       sizes: this.opponents.flatMap((name) => this.number(`${name}'s cards`) ?? []),
+      takes: this.number("Takes from the pile"),
       declarer: this.number("declarer"),
       melded: Boolean(this.typed.melded),
     };

@@ -8,7 +8,9 @@ OPTIONS = [(kind, field.name) for kind in GAMES.values() for field in dataclasse
 OPTIONS.remove((GAMES["gin"], "players"))  # it has one value
 
 
-def other_values(value):
+def other_values(option, value):
+    if option == "suits":
+        return [3]
     if value is None:
         return [2, 3]
     if isinstance(value, tuple) and len(value) == 13:
@@ -23,7 +25,8 @@ def other_values(value):
 @pytest.mark.parametrize(("kind", "option"), OPTIONS)
 def test_every_option_changes_the_explanation(kind, option):
     default = getattr(kind(), option)
-    texts = [kind(**{option: value}).explain() for value in (default, *other_values(default))]
+    values = default, *other_values(option, default)
+    texts = [kind(**{option: value}).explain() for value in values]
     assert len(set(texts)) == len(texts)
 
 

@@ -42,7 +42,8 @@ NUM_ACTIONS = len(ACTIONS.names)
 KNOCK = ACTIONS.by_name["knock AS"]  # add a card's id for its action
 PASS = ACTIONS.by_name["pass"]
 
-PLAYERS, MOST_DEALT, DEAREST = 2, 10, max(PIPS)
+PLAYERS, DEAREST = 2, max(PIPS)
+MOST_DEALT, MOST_TAKES = 10, 50  # these are the defaults too
 WALL = 2  # the cards of the stock that are never drawn
 OFFER = OVER + 1  # the phase in which a player takes the face-up card or passes
 

@@ -11,12 +11,12 @@ from paynme_env._core.solver.layout import LAYOUT
 from paynme_env._core.solver.types import Layout, load_layout, store_rules
 from paynme_env._rulebook import RoundResult
 from paynme_env.games.gin import engine, observation
-from paynme_env.games.gin.engine import DEAREST, MOST_DEALT, PLAYERS, WALL
+from paynme_env.games.gin.engine import DEAREST, MOST_DEALT, MOST_TAKES, PLAYERS, WALL
 from paynme_env.games.gin.features import FEATURES
 from paynme_env.games.gin.words import GinWords
 from paynme_env.rules import INT16_MAX, OneDeckRules, Rules, engine_of, house_rule
 
-_MOST_BONUS, _MOST_TAKES = 100, 50
+_MOST_BONUS = 100
 _MOST_SCORE = MOST_DEALT * DEAREST + _MOST_BONUS  # no round scores more
 
 
@@ -59,7 +59,7 @@ class GinRules(OneDeckRules):
     gin_bonus: int = 25
     undercut_bonus: int = 25
     oklahoma: bool = False
-    max_takes: int = house_rule(_MOST_TAKES)
+    max_takes: int = house_rule(MOST_TAKES)
     cards_dealt: int = house_rule(MOST_DEALT)
     ranks: int = house_rule(13)
     suits: int = house_rule(4)
@@ -83,27 +83,24 @@ class GinRules(OneDeckRules):
         self._check("gin_bonus", 0, _MOST_BONUS)
         self._check("undercut_bonus", 0, _MOST_BONUS)
         self._check_flags("oklahoma")
-        self._check("max_takes", 1, _MOST_TAKES)
+        self._check("max_takes", 1, MOST_TAKES)
         self._check("cards_dealt", 3, MOST_DEALT)
         self._check_pack()
-        if (spare := self._stock_draws()) < 1:
+        if len(self.deck) < (needed := PLAYERS * self.cards_dealt + WALL + 2):
             raise ValueError(
-                f"the pack of ranks={self.ranks} and suits={self.suits} has {len(self.deck)} "
-                f"cards, and cards_dealt={self.cards_dealt} needs {len(self.deck) + 1 - spare}"
+                f"a pack of {self._short_pack()} has {len(self.deck)} cards, and "
+                f"cards_dealt={self.cards_dealt} needs {needed}"
             )
 
     @property
     def max_turns(self) -> int:  # type: ignore[override]
         """No player has more in a round. It follows from the rules, and is no option."""
-        turns = self._stock_draws() + self.max_takes + 1  # the first card is not counted
-        return math.ceil(turns / PLAYERS)
+        stock_draws = len(self.deck) - PLAYERS * self.cards_dealt - 1 - WALL
+        takes = self.max_takes + 1  # the first card is not counted
+        return math.ceil((stock_draws + takes) / PLAYERS)
 
     def hand_size(self, round: int = 1) -> int:
         return self.cards_dealt
-
-    def _stock_draws(self) -> int:
-        """The cards between the deal and the wall."""
-        return len(self.deck) - PLAYERS * self.cards_dealt - 1 - WALL
 
     def _own_options(self) -> dict[str, Any]:
         own = {name: getattr(self, name) for name in ("target", "max_rounds", *engine.OWN_OPTIONS)}

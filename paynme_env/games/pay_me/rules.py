@@ -135,9 +135,7 @@ class PayMeRules(Rules):
             raise ValueError(f"too many rounds: a total could pass {INT16_MAX}")
         needed = self.players * (self.hand_size(max(rounds)) + 1) + 1
         if len(self.deck) < needed:
-            pack = f"decks={self.decks}"
-            if len(self._suited_cards()) < cards.JOKER:
-                pack = f"the pack of ranks={self.ranks} and suits={self.suits}"
+            pack = f"a pack of {short}" if (short := self._short_pack()) else f"decks={self.decks}"
             raise ValueError(
                 f"{pack} has {len(self.deck)} cards, and {self.players} players need "
                 f"{needed} in round {max(rounds)}"

@@ -16,6 +16,10 @@ from paynme_env.games.pay_me.engine import PAY_ME, PAY_ME_DISCARDING
 _RANK_WORDS = (*cards.RANKS[:10], "jack", "queen", "king")
 
 
+def _listed(things: Sequence[str], last: str = "and") -> str:
+    return f" {last} ".join(filter(None, [", ".join(things[:-1]), *things[-1:]]))
+
+
 class PayMeWords(Words):
     def explain_sets(self) -> str:
         if self.rules.free_sets:
@@ -28,17 +32,16 @@ class PayMeWords(Words):
             if self.rules.ace_high
             else super().explain_melds()
         )
+        lacking = ", even one that the pack lacks" if self.rules._short_pack() else ""
+        wild = f"{ace} A wild card stands for any card{lacking}"
         if not self.rules.wild_limit:
-            return f"{ace} A wild card stands for any card, and a meld may have any number of them."
+            return f"{wild}, and a meld may have any number of them."
         own_place = (
             "A wild card in its own place does not count as one."
             if self.rules.wild_as_natural
             else "A wild card counts as one even in its own place."
         )
-        return (
-            f"{ace} A wild card stands for any card, "
-            f"but at most half of a meld may be wild cards. {own_place}"
-        )
+        return f"{wild}, but at most half of a meld may be wild cards. {own_place}"
 
     def explain_play(self) -> list[str]:
         rules = self.rules
@@ -76,10 +79,10 @@ class PayMeWords(Words):
 
     def _explain_costs(self) -> str:
         rules, spans = self.rules, []
-        for cost, same in itertools.groupby(range(13), rules.costs.__getitem__):
+        for cost, same in itertools.groupby(range(rules.ranks), rules.costs.__getitem__):
             first, *others = (cards.RANKS[rank] for rank in same)
             spans.append(f"{cost} ({first} to {others[-1]})" if others else f"{cost} ({first})")
-        by_rank = " or ".join(filter(None, [", ".join(spans[:-1]), spans[-1]]))
+        by_rank = _listed(spans, "or")
         if rules.costs == PIPS:
             by_rank = "its number (1 for an ace, 10 for J, Q and K)"
         has_own_cost = cards.JOKER in rules.deck and rules.joker_cost != rules.wild_cost
@@ -94,14 +97,17 @@ class PayMeWords(Words):
         if not later:
             return (
                 f"The match is round {first} alone, which deals {self.rules.hand_size(first)} "
-                f"cards each. Wild: {self.wild_cards(first)}."
+                f"cards each. Wild: {self.wild_cards(first) or 'none'}."
             )
         in_sequence = rounds == tuple(range(first, first + len(rounds)))
         listed = f"{first} to {rounds[-1]}" if in_sequence else ", ".join(map(str, rounds))
+        wild = _listed([*self._always_wild(), "the rank that matches the cards dealt"])
+        which = "(jacks for 11 cards, queens for 12, kings for 13)"
+        if self.rules.ranks < len(cards.RANKS):
+            which = f"{which}, if the pack has it"
         return (
             f"The match is rounds {listed}. A round deals each player two cards more than its "
-            f"number. Wild: {self._always_wild()}the rank that matches the cards dealt "
-            "(jacks for 11 cards, queens for 12, kings for 13)."
+            f"number. Wild: {wild} {which}."
         )
 
     def goes_out(self, action: int, before: Snapshot) -> bool:
@@ -111,7 +117,8 @@ class PayMeWords(Words):
         return bool(seen.declarer != NOBODY)
 
     def describe_table(self, seen: Decoded) -> list[str]:
-        lines = [f"Wild: {self.wild_cards(int(seen.round))}.", f"Pile: {card_list(seen.pile)}"]
+        wild = self.wild_cards(int(seen.round)) or "none"
+        lines = [f"Wild: {wild}.", f"Pile: {card_list(seen.pile)}"]
         if seen.under_top != NO_CARD:
             lines.append(f"Under the face-up card: {cards.NAMES[seen.under_top]}")
         if seen.stock.any():
@@ -126,11 +133,11 @@ class PayMeWords(Words):
         return ["said pay me"] if seen.said_pay_me[seat] else []
 
     def wild_cards(self, round: int) -> str:
-        return f"{self._always_wild()}{_RANK_WORDS[self.rules.meld_rules(round).wild_rank]}s"
+        rank = self.rules.meld_rules(round).wild_rank
+        return _listed(self._always_wild() + [f"{_RANK_WORDS[rank]}s"] * (rank < self.rules.ranks))
 
-    def _always_wild(self) -> str:
-        kinds = ["jokers"] * (cards.JOKER in self.rules.deck) + ["2s"] * self.rules.wild_twos
-        return f"{', '.join(kinds)} and " if kinds else ""
+    def _always_wild(self) -> list[str]:
+        return ["jokers"] * (cards.JOKER in self.rules.deck) + ["2s"] * self.rules.wild_twos
 
     def why_not_before_draw(self, state: Any, action: int) -> str:
         if action == DRAW_DISCARD and self.rules.open_last_turn:

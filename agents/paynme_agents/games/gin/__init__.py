@@ -14,6 +14,7 @@ from paynme_env import GinRules
 from paynme_env._core.compiler.jit import Record, kernel
 from paynme_env._core.solver.meld_rules import pips
 from paynme_env._core.state import DRAW, NO_CARD, PLAY
+from paynme_env._util.checks import whole_number
 from paynme_env.games.gin.engine import DEAREST, OFFER, WALL
 from paynme_env.games.gin.features import loose_cards
 
@@ -55,10 +56,13 @@ def _fill_position(position: Position, places: Places, rules: Any, row: NDArray[
         places.need_face_up()
     seen = set_fields(rules, row, round=number, rounds_played=number - 1)
     set_fields(rules, row, hand_size=[held, dealt], knock_limit=rules.knock_limit)
+    if position.takes is not None:
+        seen.takes[...] = whole_number("takes", position.takes, 0, rules.max_takes - 1)
     seen.pile[places.pile] = range(len(places.pile), 0, -1)
     seen.known[0, took] = 1
     places.count_stock(rules, seen, least=WALL)
-    first_card = len(places.pile) == 1 and not (position.turns or any(places.taken + places.thrown))
+    has_begun = position.turns or position.takes or any(places.taken + places.thrown)
+    first_card = len(places.pile) == 1 and not has_begun
     before = OFFER if first_card or seen.stock_size == WALL else DRAW
     set_fields(rules, row, phase=PLAY if drawn else before, taken=took[0] if took else NO_CARD)
 
@@ -73,7 +77,7 @@ register(
         inference=inference_from(gin_traits, _FOLDER / "inference.json"),
         temper=Temper(1200, noise=20.0, doubt=1.0, trust=0.7, haste=0.0, victory=30.0),
         look=look_at_gin,
-        position_fields=("took",),
+        position_fields=("took", "takes"),
         fill_position=_fill_position,
         protocols=(Protocol("gin-1", GinRules(), ("greedy", "expert-v0", "champion-v1"), 2000),),
         training={"learning_rate": 5e-3, "gae_lambda": 0.85, "entropy": 0.01, "reward_scale": 0.04},

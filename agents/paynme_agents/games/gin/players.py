@@ -28,9 +28,9 @@ from paynme_env._core.intrinsics import each, popcount, scratch
 from paynme_env._core.solver import costs
 from paynme_env._core.solver.meld_rules import meldable, pips
 from paynme_env._core.solver.search import ANSWER, EXACT
-from paynme_env._core.state import DISCARD, DRAW_DISCARD, DRAW_STOCK, NO_CARD, PLAY
+from paynme_env._core.state import DISCARD, DRAW, DRAW_DISCARD, DRAW_STOCK, NO_CARD, PLAY
 from paynme_env.cards import JOKER
-from paynme_env.games.gin.engine import KNOCK, OFFER, PASS, at_the_wall, knocks
+from paynme_env.games.gin.engine import KNOCK, MOST_TAKES, OFFER, PASS, at_the_wall, knocks
 from paynme_env.games.gin.features import PROSPECTS, live_cards, look_ahead, loose_cards
 
 # `greedy`
@@ -70,7 +70,7 @@ def greedy_gin(game: Record, options: Record, settings: Array) -> int:
 
 WATCH, WAIT, WEIGHTS = range(3)  # places in `settings`
 TERMS = (
-    # The ten cards that it keeps:
+    # The cards that it keeps:
     "deadwood",
     "loose",  # how many cards are in no meld
     "next_deadwood",  # this and the next three are after one more draw
@@ -181,7 +181,15 @@ def _gain_by_knocking(game: Record, kept: int, settings: Array, plan: Record) ->
 
 
 @kernel
+def _is_the_last_take(game: Record) -> bool:
+    """As it was released, `expert-v0` does not look out for the 50th."""
+    return game.phase == DRAW and game.takes + 1 == game.max_takes < MOST_TAKES
+
+
+@kernel
 def _gain_by_taking(game: Record, settings: Array, plan: Record) -> float:
+    if _is_the_last_take(game):
+        return -OBVIOUS
     hand, top = game.seats[game.player].hand.ones, 1 << state.top_card(game)
     knocking = knocks(game, hand | top)
     if knocking:

@@ -1,50 +1,68 @@
 """Gin move for move beside OpenSpiel's `gin_rummy`: the legal moves, the endings and the scores."""
 
+import dataclasses
+import functools
 import random
 from collections import Counter
 
 import pyspiel
 import pytest
 
-from gin_shadow import FIRST_MELD, KNOCK, PASS, Shadow, swapped, their_game
+from gin_shadow import FIRST_MELD, KNOCK, PASS, Shadow, their_game, their_ids
 from naive.solver import RUMMY, deadwood, without
 from paynme_env import Game, GinRules, cards
-from support.positions import greedy_move, legal, seen
+from support.positions import greedy_move, legal, seen, short_pack
 
-UTILS = pyspiel.gin_rummy.GinRummyUtils(13, 4, 10)
+STYLES = "sound", "patient", "patient", "slow", "taking", "returning"
+ENDINGS = "knock, lay-offs, gin, undercut, wall, knock at the wall, 50 takes, returned twice"
+
+
+@functools.cache
+def their_solver(rules):
+    return pyspiel.gin_rummy.GinRummyUtils(rules.ranks, rules.suits, rules.cards_dealt)
 
 
 def misses_a_knock(game):
-    """Whether their solver is wrong about the player's eleven cards."""
-    now = game.snapshot()
-    hand = [*now.hands[now.player], *now.pile][:11]
+    """Whether their solver is wrong about the player's cards after the draw."""
+    now, ids = game.snapshot(), their_ids(game.rules)
+    hand = [*now.hands[now.player], *now.pile][: game.rules.cards_dealt + 1]
     least = min(deadwood(without(hand, [card]), RUMMY) for card in hand)
-    return UTILS.min_deadwood([swapped(card) for card in hand]) > least
+    return their_solver(game.rules).min_deadwood([ids[card] for card in hand]) > least
 
 
-def lay(state, layout):
+def has_no_action_for_a_meld(result, rules):
+    """In a deck of few ranks, their set without the first suit names a card that is not there."""
+    solver, ids = their_solver(rules), their_ids(rules)
+    sets = [m.cards for layout in result.layouts for m in layout.melds if m.kind == "set"]
+    theirs = [sorted(ids[card] for card in meld) for meld in sets]
+    actions = map(solver.meld_to_int, theirs)
+    return any(max(solver.int_to_meld[action]) >= len(rules.deck) for action in actions)
+
+
+def lay(state, layout, rules):
     """Their melds have at most five cards, so a longer run goes down in pieces."""
+    ids = their_ids(rules)
     for meld in layout.melds:
-        rest = [swapped(card) for card in meld.cards]
+        rest = [ids[card] for card in meld.cards]
         while rest:
             size = len(rest) if len(rest) <= 5 else 3
-            state.apply_action(FIRST_MELD + UTILS.meld_to_int(sorted(rest[:size])))
+            state.apply_action(FIRST_MELD + their_solver(rules).meld_to_int(sorted(rest[:size])))
             rest = rest[size:]
     state.apply_action(PASS)
 
 
-def show_down(state, result):
+def show_down(state, result, rules):
     """Lay our layouts in their game, which checks each step and scores them itself."""
     knocker, other = result.layouts[result.went_out], result.layouts[1 - result.went_out]
-    lay(state, knocker)
-    waiting = {swapped(card) for card in other.laid_off}
+    lay(state, knocker, rules)
+    waiting = {their_ids(rules)[card] for card in other.laid_off}
     while fitting := waiting & set(state.legal_actions()):
         waiting -= {min(fitting)}
         state.apply_action(min(fitting))
     assert not waiting
     if knocker.cost:  # after gin they go straight to the melds
         state.apply_action(PASS)
-    lay(state, other)
+    lay(state, other, rules)
 
 
 def play_beside(game, choose):
@@ -60,7 +78,9 @@ def play_beside(game, choose):
         shadow.follow(name)
     result = game.last_round
     if result.went_out is not None:
-        show_down(state, result)
+        if has_no_action_for_a_meld(result, game.rules):
+            return "not scored"
+        show_down(state, result, game.rules)
     assert state.is_terminal()
     assert [game.rewards("margin")[seat] for seat in shadow.seats] == state.returns()
     return ending(result, name, shadow.at_the_wall)
@@ -108,10 +128,21 @@ def player(style, rng):
 def test_a_round_goes_as_in_open_spiel(options, seeds):
     rules, endings = GinRules(max_rounds=1, **options), Counter()
     for seed in range(120 * len(seeds)):
-        style = ("sound", "patient", "patient", "slow", "taking", "returning")[seed % 6]
-        endings[play_beside(Game(rules, seed), player(style, random.Random(seed)))] += 1
-    expected = "knock, lay-offs, gin, undercut, wall, knock at the wall, 50 takes, returned twice"
-    assert set(endings) == set(expected.split(", "))
+        endings[play_beside(Game(rules, seed), player(STYLES[seed % 6], random.Random(seed)))] += 1
+    assert set(endings) == set(ENDINGS.split(", "))
+
+
+@pytest.mark.slow
+def test_so_does_one_with_a_short_pack(seeds):
+    endings = Counter()
+    for table in range(40 * len(seeds)):
+        rng = random.Random(table)
+        short = short_pack(GinRules, rng)
+        rules = dataclasses.replace(short, max_rounds=1, max_takes=50, oklahoma=table % 5 == 0)
+        for seed, style in enumerate(STYLES):
+            endings[play_beside(Game(rules, seed), player(style, rng))] += 1
+    assert endings.pop("not scored", 0) < endings.total() / 5
+    assert set(endings) == set(ENDINGS.split(", "))
 
 
 def test_where_open_spiel_misses_a_knock_we_allow_it():

@@ -44,6 +44,25 @@ def test_the_first_card_is_offered_to_each_and_then_the_stock_is_forced():
     assert "both passed" in refused(game, "draw discard")
 
 
+def test_the_smallest_pack_is_at_the_wall_after_one_draw():
+    rules = GinRules(ranks=5, suits=2, cards_dealt=3, knock_limit=0, max_rounds=1)
+    game = Game.from_deal(rules, ["AS 3S 5H", "AH 2H 5S"], "4S", stock="3H")
+    play(game, "pass", "pass", "draw stock", "discard 3H")
+    assert (seen(game, 1).stock_size, legal(game)) == (2, ["draw discard", "pass"])
+    play(game, "draw discard")
+    assert legal(game) == ["knock 5S"]
+    play(game, "knock 5S")
+    assert game.scores == (0, 25 + 9)
+
+
+def test_max_takes_does_not_count_the_first_card():
+    game = dealt(max_takes=1, max_rounds=1)
+    play(game, "draw discard", "discard KD")
+    assert not game.done
+    play(game, "draw discard")
+    assert (game.done, game.scores) == (True, (0, 0))
+
+
 def test_a_knock_needs_the_other_ten_within_the_limit():
     game = dealt()
     play(game, "draw discard")
