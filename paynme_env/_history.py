@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from paynme_env import cards
-from paynme_env._core.bits import CARDS, SUITED, Cards, copies, get, ids_of, put, unpack
+from paynme_env._core.bits import CARDS, changed, get, ids_of, put, unpack
 from paynme_env._core.compiler.jit import Array, Record, entry, inline, kernel
 from paynme_env._core.engine import WAIT
 from paynme_env._core.intrinsics import copy_record, lowest, popcount
@@ -19,7 +19,6 @@ from paynme_env._core.state import DRAW_STOCK, NOBODY, OVER, top_card
 from paynme_env._core.view import seen_from
 from paynme_env._rulebook import RoundResult, seat_name
 from paynme_env._util.checks import for_kernel, whole_number
-from paynme_env.cards import JOKER
 from paynme_env.rules import Rules
 
 
@@ -129,13 +128,6 @@ def _note_deal(game: Record, seat: int, note: Record) -> None:
 
 
 @kernel
-def _moved(before: Cards, after: Cards) -> int:
-    """The mask of the cards that came or went. A step moves at most one copy of each."""
-    suited = (before[0] ^ after[0] | before[1] ^ after[1]) & SUITED
-    return suited | int(copies(before, JOKER) != copies(after, JOKER)) << JOKER
-
-
-@kernel
 def _log(logs: Array, game: Record, mover: int, action: int, card: int) -> None:
     """Add an event to the log of each of a match's seats."""
     for seat in range(game.players):
@@ -217,7 +209,7 @@ def note_steps(
         if game.round_done:
             ending, hand = game.rounds_played % endings.shape[1], get(game.last_hands[mover.seat])
             copy_record(endings[row, ending], game)
-        moved = _moved(get(mover.hand), hand)
+        moved = changed(get(mover.hand), hand)
         _log(logs[row], game, mover.seat, action, lowest(moved) if popcount(moved) == 1 else UNSEEN)
         if game.round_done and game.phase != OVER:
             _log_deal(logs[row], game, deal)

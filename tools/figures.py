@@ -459,3 +459,22 @@ def level():
         if name.endswith("level")
     ]
     return _table(["Game", "Deals", "The widest gap between two, in standard errors"], rows)
+
+
+def exact_exploitability():
+    rows = [
+        [
+            f"`{own['preset']}`",
+            f"`{own['agent']}`" + ", mixed" * own["mixed"],
+            f"{own['exploitability']:.3f}",
+            f"{own['information_states']:,}",
+            f"{own['seconds']:.0f} s",
+            f"{own['peak_bytes'] / 1e9:.1f} GB",
+        ]
+        for own in sorted(
+            (own for name, own in _load("exploitability").items() if name.startswith("exact ")),
+            key=lambda own: (own["preset"], -own["exploitability"]),
+        )
+    ]
+    head = ["Game", "Agent", "Exploitability", "Information states", "Processor time", "Memory"]
+    return _table(head, rows)

@@ -129,6 +129,21 @@ def copies(cards: Cards, card: int) -> int:
 
 
 @kernel
+def without(cards: Cards, some: Cards) -> Cards:
+    """Less some of them."""
+    while some != (0, 0):
+        cards, some = minus(cards, distinct(some)), minus(some, distinct(some))
+    return cards
+
+
+@kernel
+def changed(before: Cards, after: Cards) -> int:
+    """The mask of the cards that came or went."""
+    suited = (before[0] ^ after[0] | before[1] ^ after[1]) & SUITED
+    return suited | int(copies(before, JOKER) != copies(after, JOKER)) << JOKER
+
+
+@kernel
 def count(cards: Cards, among: int) -> int:
     """How many copies there are of the cards in a mask, such as EVERY_CARD."""
     ones, twos = cards

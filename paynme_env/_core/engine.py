@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paynme_env._core import hidden, state
-from paynme_env._core.bits import has, without_lowest
+from paynme_env._core.bits import Cards, has, without_lowest
 from paynme_env._core.compiler.jit import Array, Record, entry, inline, kernel, named
 from paynme_env._core.generator import RNG, below, derive
 from paynme_env._core.hidden import UNSEEN
@@ -159,6 +159,8 @@ class Engine:
     list_unseen: Callable[[Record, Record, Record], bool]
     check_legal: Callable[[Record], None] | None = None
     """A faster `update_legal` for checking a mask: it may leave out what `legal` does not hold."""
+    swap_hand: Callable[[Record, Cards], None] = state.swap_hand
+    """A game's own, if a seat has other secrets that follow from its hand."""
 
     @functools.cached_property
     def begin(self) -> Callable[[Record, Record, int], None]:

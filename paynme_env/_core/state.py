@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from paynme_env._core.bits import CARDS, SUITED, add, append_to, copies, get, put, remove
+from paynme_env._core.bits import CARDS, SUITED, Cards, add, append_to, copies, get, put, remove
 from paynme_env._core.compiler.jit import Record, kernel
 from paynme_env._core.generator import below, derive, shuffle
 from paynme_env._core.solver.meld_rules import MELD_RULES
@@ -182,6 +182,12 @@ def receive(game: Record, card: int, seen: bool) -> None:
         add(seat.known, card)
     seat.size += 1
     game.phase = PLAY
+
+
+@kernel
+def swap_hand(seat: Record, hand: Cards) -> None:
+    """Give a seat a hand that it might have had, with all the same moves made."""
+    put(seat.hand, hand)
 
 
 @kernel

@@ -18,6 +18,14 @@ from paynme_env.rules import INT16_MAX, OneDeckRules, Rules, engine_of, house_ru
 
 _MOST_BONUS = 100
 _MOST_SCORE = MOST_DEALT * DEAREST + _MOST_BONUS  # no round scores more
+_SMALL = {
+    "max_rounds": 1,
+    "ranks": 4,
+    "suits": 3,
+    "cards_dealt": 4,
+    "max_takes": 3,
+    "knock_limit": 2,
+}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -67,6 +75,7 @@ class GinRules(OneDeckRules):
     game: ClassVar = "gin"
     title: ClassVar = "Gin"
     sign: ClassVar = 1
+    presets: ClassVar = {"gin-small": _SMALL}
     phases: ClassVar = (*Rules.phases, "take or pass")
     _actions: ClassVar = engine.ACTIONS
     _features: ClassVar = FEATURES

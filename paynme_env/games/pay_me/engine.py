@@ -13,10 +13,10 @@ and `_core/state.py` has the moves that all games share.
 import numpy as np
 
 from paynme_env._core import state
-from paynme_env._core.bits import CARDS, add, copies, distinct, get, put, remove
+from paynme_env._core.bits import CARDS, Cards, add, changed, copies, distinct, get, put, remove
 from paynme_env._core.compiler.jit import Array, Record, entry, kernel
 from paynme_env._core.generator import shuffle
-from paynme_env._core.intrinsics import copy_record, scratch
+from paynme_env._core.intrinsics import copy_record, each, scratch
 from paynme_env._core.solver import costs
 from paynme_env._core.solver.candidates import CANDIDATES
 from paynme_env._core.solver.layout import LAYOUT, arrange
@@ -221,6 +221,19 @@ def draw_stock(game: Record) -> None:
     if copies(get(may_be_in_stock), card):
         remove(may_be_in_stock, card)
     state.receive(game, card, False)
+
+
+@kernel
+def swap_hand(seat: Record, hand: Cards) -> None:
+    """With another hand since a reshuffle, a seat has drawn other cards of the new stock."""
+    if get(seat.may_be_in_stock) != (0, 0):
+        for card in each(changed(get(seat.hand), hand)):
+            more = copies(hand, card) - copies(get(seat.hand), card)
+            for _ in range(more):
+                remove(seat.may_be_in_stock, card)
+            for _ in range(-more):
+                add(seat.may_be_in_stock, card)
+    state.swap_hand(seat, hand)
 
 
 @kernel

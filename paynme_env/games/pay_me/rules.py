@@ -35,6 +35,14 @@ _THREE_THIRTEEN: dict[str, Any] = {
     "lay_offs": False,
     "reshuffles": 1,
 }
+_SMALL: dict[str, Any] = {
+    "rounds": (1,),
+    "ranks": 5,
+    "suits": 2,
+    "jokers_per_deck": 0,
+    "wild_twos": False,  # with four wild cards in ten, nearly every round would end 0 to 0
+    "max_turns": 2,
+}
 _OF_MELDS = ("costs", "wild_cost", "joker_cost", "wild_twos", "wild_limit", "free_sets")
 
 
@@ -103,11 +111,13 @@ class PayMeRules(Rules):
     game: ClassVar = "pay-me"
     title: ClassVar = "Pay Me"
     sign: ClassVar = -1
-    presets: ClassVar = {"three-thirteen": _THREE_THIRTEEN}
+    presets: ClassVar = {"three-thirteen": _THREE_THIRTEEN, "pay-me-small": _SMALL}
     _actions: ClassVar = engine.ACTIONS
     _features: ClassVar = FEATURES
     _words_kind: ClassVar = PayMeWords
-    _engine: ClassVar = engine_of("pay_me", engine, observation, engine.check_legal)
+    _engine: ClassVar = engine_of(
+        "pay_me", engine, observation, engine.check_legal, engine.swap_hand
+    )
 
     def __post_init__(self) -> None:
         self._check_table(engine.MAX_PLAYERS)
