@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from paynme_env._core.bits import CARDS, SUITED, Cards, add, append_to, copies, get, put, remove
+from paynme_env._core.bits import ACES, CARDS, SUIT, Cards, add, copies, distinct, get, put, remove
 from paynme_env._core.compiler.jit import Record, kernel
 from paynme_env._core.generator import below, derive, shuffle
+from paynme_env._core.intrinsics import popcount
 from paynme_env._core.solver.meld_rules import MELD_RULES
 from paynme_env.cards import JOKER
 
@@ -136,8 +137,14 @@ def restart_seed(game: Record) -> int:
 @kernel
 def shuffle_deck(game: Record, options: Record) -> None:
     """Make all the cards the stock, in an order fixed by the seed and the round's place alone."""
-    suited = append_to(game.stock, 0, (options.deck.ones & SUITED, options.deck.twos))
-    jokers = copies(get(options.deck), JOKER)
+    deck, suited = get(options.deck), 0
+    ranks, suits = popcount(distinct(deck) & SUIT), popcount(distinct(deck) & ACES)
+    for _ in range(copies(deck, 0)):
+        for suit in range(suits):
+            for rank in range(13):  # a whole suit is faster to write, and the next covers the rest
+                game.stock[np.uint64(suited + rank)] = 13 * suit + rank
+            suited += ranks
+    jokers = copies(deck, JOKER)
     for joker in range(jokers):
         game.stock[suited + joker] = JOKER
     game.stock_size, game.pile_size = suited + jokers, 0

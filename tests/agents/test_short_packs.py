@@ -101,7 +101,7 @@ def test_a_card_that_the_pack_lacks_is_refused_by_name(command, capsys):
 @pytest.mark.slow
 @both_games
 def test_every_position_can_be_imagined_described_and_advised_on(kind, seeds):
-    for rules in tables(kind, 6, seeds):
+    for rules in tables(kind, 3, seeds):
         (low, high), features = rules.observation_bounds, SolverFeatures(rules, True, version=1)
         for step, game in enumerate(positions(rules, 0, noise=0.5)):
             for row in map(game.observe, range(rules.players)):

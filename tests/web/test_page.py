@@ -209,6 +209,25 @@ def test_the_analysis_board_takes_picked_cards_and_totals(page, address):
     assert "ranked by your chance" in page.inner_text(".hint")
 
 
+def test_the_analysis_board_has_a_row_for_each_suit_of_a_short_pack(page, address):
+    page.goto(f"{address}#/board")
+    page.check('[data-key="Game gin"]')
+    page.click("details.options summary")
+    for label, value in {"Cards dealt": "3", "Ranks": "6", "Suits": "2", "Max takes": "2"}.items():
+        page.get_by_label(label).fill(value)
+    page.wait_for_selector('.picker [data-key="6H"]:nth-child(12):last-child')
+    aces = [page.locator(f'.picker [data-key="{ace}"]').bounding_box() for ace in ("AS", "AH")]
+    assert aces[0]["x"] == aces[1]["x"]
+    for name in ("AS", "2S", "6H"):
+        page.click(f'.picker [data-key="{name}"]')
+    press(page, "Top of the pile")
+    page.click('.picker [data-key="3S"]')
+    page.get_by_label("Takes from the pile").fill("1")
+    press(page, "Get the hint")
+    page.wait_for_selector(".hint summary")
+    assert "Ends the round at once" in page.text_content(".hint")
+
+
 def test_an_unfinished_match_is_shown_or_downloaded_only_after_a_marked_confirmation(
     page, address, folder
 ):

@@ -102,7 +102,7 @@ class GinRules(OneDeckRules):
             )
 
     @property
-    def max_turns(self) -> int:  # type: ignore[override]
+    def max_turns(self) -> int:  # type: ignore[misc, override]
         """No player has more in a round. It follows from the rules, and is no option."""
         stock_draws = len(self.deck) - PLAYERS * self.cards_dealt - 1 - WALL
         takes = self.max_takes + 1  # the first card is not counted

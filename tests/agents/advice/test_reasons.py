@@ -96,7 +96,7 @@ class Facts:
             if not self.round.is_wild(other)
             and any(
                 naive.melds_in((*self.named, other, third), self.round)
-                for third in range(53 if self.round.number else 52)
+                for third in set(self.referee.deck())
             )
         ]
 
@@ -208,6 +208,11 @@ def next_collects(facts, held, name):
     return (ids(held), ids(name)) == (facts.partners(), facts.named) and not can_use
 
 
+@claim(r"Ends the round at once, and nobody scores")
+def last_take(facts):
+    return facts.game_after.round_done and not any(facts.after().last_round["scores"])
+
+
 @claim(r"The next player did not want (.*)")
 def next_refused(facts, alike):
     refused = facts.referee.discarded[facts.next] + facts.referee.passed[facts.next]
@@ -255,6 +260,8 @@ def tables(rng):
     yield RummyRules(players=6, max_rounds=1, max_turns=4), 1
     yield GinRules(max_rounds=2, oklahoma=True), 0
     yield GinRules(max_rounds=1), 1
+    yield GinRules(max_rounds=4, ranks=6, suits=2, cards_dealt=3, knock_limit=0, max_takes=1), 0.5
+    yield PayMeRules(rounds=(1, 2, 3), ranks=4, suits=3, jokers_per_deck=1), 0
 
 
 def sentences_of_a_match(rules, idleness, rng):

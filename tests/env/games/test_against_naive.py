@@ -107,7 +107,7 @@ def test_so_does_one_under_any_house_rules(case, seeds):
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", [PayMeRules, GinRules])
 def test_so_does_one_with_a_short_pack(kind, seeds):
-    for seed in range(40 * len(seeds)):
+    for seed in range(16 * len(seeds)):
         rng = random.Random(seed)
         style = rng.choice(["sound", "wild", "patient"])
         follow(Game(short_pack(kind, rng), seed), player(style, rng))

@@ -189,7 +189,7 @@ def _is_the_last_take(game: Record) -> bool:
 @kernel
 def _gain_by_taking(game: Record, settings: Array, plan: Record) -> float:
     if _is_the_last_take(game):
-        return -OBVIOUS
+        return -1.0  # close enough for `search` to find out when ending the round is better
     hand, top = game.seats[game.player].hand.ones, 1 << state.top_card(game)
     knocking = knocks(game, hand | top)
     if knocking:
