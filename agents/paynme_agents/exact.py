@@ -29,6 +29,7 @@ from paynme_agents.trained import TrainedAgent
 from paynme_env import Rules
 from paynme_env._core.engine import REWARDS, reward_kind
 from paynme_env._util.checks import flag, for_kernel, in_range, integer_array, shown, whole_number
+from paynme_env._util.stored import checksum
 from paynme_env._util.threads import each_in_threads
 from paynme_env.rules import checked_rules, compiled
 
@@ -49,6 +50,11 @@ class Response:
 
     def __init__(self, rules: Rules, moves: NDArray[np.int64]) -> None:
         self.rules, self._moves = rules, moves
+
+    @functools.cached_property
+    def weights_sha256(self) -> str:
+        """Of its moves, so that a stored result tells one response from another."""
+        return checksum({"moves": self._moves})
 
     def __call__(self, rules: Rules, seed: int | None = 0) -> "Response":
         if rules != self.rules:
