@@ -101,8 +101,8 @@ class GinRules(OneDeckRules):
                 f"cards_dealt={self.cards_dealt} needs {needed}"
             )
 
-    @property
-    def max_turns(self) -> int:  # type: ignore[misc, override]
+    @property  # type: ignore[misc]
+    def max_turns(self) -> int:  # type: ignore[override]
         """No player has more in a round. It follows from the rules, and is no option."""
         stock_draws = len(self.deck) - PLAYERS * self.cards_dealt - 1 - WALL
         takes = self.max_takes + 1  # the first card is not counted
