@@ -127,6 +127,10 @@ def _show(result: Any, arguments: argparse.Namespace) -> None:
     for each in getattr(result, "runs", [result]):
         names = each.settings.eval_against if each.evaluations else ()
         last = "".join(f"; {_against(name, each.evaluations_against(name)[-1])}" for name in names)
+        for exact in each.exact_evaluations[-1:]:
+            last += (
+                f"; exploitability {exact.mixed:.3f} mixed, {exact.best_move:.3f} at its best move"
+            )
         print(f"{each.folder}: {each.steps:,} steps in {each.seconds:.0f} s{last}")
     if isinstance(result, paynme_training.SeedsResult):
         opponent = result.runs[0].settings.eval_against[0]

@@ -217,6 +217,19 @@ def check_game(rules: Rules, reward: str = "margin") -> None:
         raise _too_large(f"it has {hands:,} different hands, and the limit is {MOST_HANDS:,}")
 
 
+def check_any_policy(rules: Rules) -> None:
+    """Refuse a game that is too large for a policy that may make any legal move."""
+    check_game(rules)
+    _check_size(Tree(rules, reward_kind("margin")), _Policy("random", rules, mixed=False))
+
+
+def _check_size(tree: Tree, policy: _Policy) -> None:
+    """By a sample of the positions."""
+    trial, rng = Walk(tree, policy, _Tally(MOST_POSITIONS)), np.random.default_rng(0)
+    for root in tree.roots:
+        trial.sample(tree.root(*root), rng)
+
+
 def exploitability(
     agent: AgentSpec,
     rules: Rules,
@@ -251,9 +264,7 @@ def exploitability(
     threads = min(os.cpu_count() or 1, MOST_THREADS) if threads is None else threads
     threads = whole_number("threads", threads, 1, MOST_THREADS)
     policy, tree = _Policy(agent, rules, flag("mixed", mixed)), Tree(rules, reward_kind(reward))
-    trial, rng = Walk(tree, policy, _Tally(MOST_POSITIONS)), np.random.default_rng(0)
-    for root in tree.roots:
-        trial.sample(tree.root(*root), rng)
+    _check_size(tree, policy)
     tally = _Tally(_ESTIMATE_MARGIN * MOST_POSITIONS)
 
     def solve(root: tuple[int, int], stop: threading.Event) -> tuple[float, int, NDArray[np.int64]]:

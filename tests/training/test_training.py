@@ -224,3 +224,12 @@ def test_a_pipe_gets_a_plain_line_now_and_then(capsys):
     shown = capsys.readouterr().err
     assert "\r" not in shown and shown.isascii()
     assert [line.split("|")[0].split()[-1] for line in shown.splitlines()] == ["0%", "15%", "30%"]
+
+
+@pytest.mark.slow
+def test_a_floor_keeps_the_bonus_to_the_end(tmp_path):
+    def weights(name, **settings):
+        return train(tiny(**settings), tmp_path / name, False)._checkpoint.weights["card_bias"]
+
+    assert (weights("falls") != weights("kept", bonus_floor=1)).any()
+    assert (weights("none", entropy=0) == weights("none kept", entropy=0, bonus_floor=1)).all()

@@ -9,7 +9,7 @@ from paynme_env._util.imports import require
 from paynme_env._util.workers import WorkerError
 from paynme_env.features import SolverFeatures
 from paynme_training.exploits import Exploit, exploit
-from paynme_training.runs import Evaluation, Run
+from paynme_training.runs import Evaluation, ExactEvaluation, Run
 from paynme_training.seeds import SeedsResult, resume_seeds, train_seeds
 from paynme_training.settings import Settings
 from paynme_training.start import check_heeded, resume, train
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Evaluation",
+    "ExactEvaluation",
     "Exploit",
     "OutputError",
     "Run",

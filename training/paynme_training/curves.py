@@ -51,12 +51,17 @@ def plot_runs(
 ) -> Any:
     """Each run's evaluations with their 95% intervals, one colour for each group.
 
+    Runs with `eval_exact` add a panel for their exploitability.
+
     Returns the matplotlib figure, and writes it as a PNG if given a path.
     """
-    figure = require("matplotlib.figure", "train").Figure(figsize=(9, 3.4), layout="constrained")
+    has_exact = any(run.exact_evaluations for runs in groups.values() for run in runs)
+    size = 4.5 * (len(_PANELS) + has_exact), 3.4
+    figure = require("matplotlib.figure", "train").Figure(figsize=size, layout="constrained")
+    panels = figure.subplots(1, len(_PANELS) + has_exact)
     opponents = (run.settings.eval_against[0] for runs in groups.values() for run in runs)
     against = " or ".join(dict.fromkeys(opponents))
-    for axes, (name, label, scale) in zip(figure.subplots(1, 2), _PANELS, strict=True):
+    for axes, (name, label, scale) in zip(panels, _PANELS, strict=False):
         for index, (group, runs) in enumerate(groups.items()):
             for place, run in enumerate(runs):
                 millions = [evaluation.steps / 1e6 for evaluation in run.evaluations]
@@ -72,7 +77,22 @@ def plot_runs(
         axes.grid(alpha=0.3)
     if len(groups) > 1:
         axes.legend()
+    if has_exact:
+        _plot_exploitability(panels[-1], groups)
     if path is not None:
         with replacing(path) as file:
             figure.savefig(file, format="png", dpi=110)
     return figure
+
+
+def _plot_exploitability(axes: Any, groups: Mapping[str, Sequence[Run]]) -> None:
+    for name, style in ("mixed", ".-"), ("best_move", ".--"):
+        for index, runs in enumerate(groups.values()):
+            for run in runs:
+                millions = [own.steps / 1e6 for own in run.exact_evaluations]
+                points = [getattr(own, name) for own in run.exact_evaluations]
+                axes.plot(millions, points, style, color=f"C{index}")
+        axes.plot([], [], style, color="grey", label=name.replace("_", " "))
+    axes.set(xlabel="million moves", ylabel="exploitability (points)", ylim=(0, None))
+    axes.grid(alpha=0.3)
+    axes.legend()

@@ -154,7 +154,8 @@ class PPO:
             "train/policy_gain": gain,
             "train/entropy": entropy,
         }
-        return _VALUE_WEIGHT * value_loss - gain - remaining * bonus, figures
+        left = remaining + self.settings.bonus_floor * (1 - remaining)
+        return _VALUE_WEIGHT * value_loss - gain - left * bonus, figures
 
     def _imitation(self, batch: Batch) -> tuple[torch.Tensor, Batch]:
         """The critic learns too, or PPO's first updates would be noise."""

@@ -117,6 +117,15 @@ class Evaluation:
     opponent: str = "greedy"
 
 
+@dataclasses.dataclass(frozen=True)
+class ExactEvaluation:
+    """The policy's exact exploitability, in points: played mixed, and at its best move."""
+
+    steps: int
+    mixed: float
+    best_move: float
+
+
 @dataclasses.dataclass
 class _Checkpoint:
     """All that a run needs to go on."""
@@ -130,6 +139,7 @@ class _Checkpoint:
     environment_seconds: float = 0.0
     pooled_at: int = 0
     evaluations: list[Evaluation] = dataclasses.field(default_factory=list)
+    exact: list[ExactEvaluation] = dataclasses.field(default_factory=list)
     features: str | None = None  # what the weights were fitted to, if that is known
 
 
@@ -146,6 +156,7 @@ class _StoredCheckpoint(msgspec.Struct, kw_only=True):
     pooled_at: int
     pool: int  # how many sets of weights it has
     evaluations: list[Evaluation]
+    exact: list[ExactEvaluation] = []
     features: str | None = None  # what the weights were fitted to; None is the first release's
 
 
@@ -201,6 +212,11 @@ class Run:
         return tuple(own for own in self._checkpoint.evaluations if own.opponent == opponent)
 
     @property
+    def exact_evaluations(self) -> tuple[ExactEvaluation, ...]:
+        """One for each evaluation, with the `eval_exact` setting."""
+        return tuple(self._checkpoint.exact)
+
+    @property
     def snapshots(self) -> tuple[Path, ...]:
         """The weights kept at each evaluation, oldest first. Each file's name is an agent's."""
         return tuple(sorted((self.folder / SNAPSHOTS).glob("[0-9]*.safetensors")))
@@ -226,6 +242,7 @@ class Run:
             "evaluations": [
                 dataclasses.asdict(evaluation) for evaluation in self._checkpoint.evaluations
             ],
+            "exact_evaluations": [dataclasses.asdict(own) for own in self._checkpoint.exact],
         }
 
     @classmethod
@@ -280,6 +297,7 @@ class Run:
             pooled_at=saved.pooled_at,
             pool=len(saved.pool),
             evaluations=saved.evaluations,
+            exact=saved.exact,
             features=saved.features or self._features,
         )
         write_tensors(self.folder / _CHECKPOINT, _CHECKPOINT_FORMAT, stored, arrays)
@@ -312,6 +330,7 @@ class Run:
                 environment_seconds=stored.environment_seconds,
                 pooled_at=stored.pooled_at,
                 evaluations=stored.evaluations,
+                exact=stored.exact,
                 features=stored.features,
             )
             for weights in (saved.weights, *pool, *([saved.best] if saved.evaluations else [])):

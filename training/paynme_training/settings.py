@@ -113,6 +113,8 @@ class Settings:
         doubt: the bonus for the mean log-probability of the legal moves, which falls to zero too.
             Unlike `entropy`, it still pulls on a move that is almost never played. 0 (Rummy 0.008,
             Gin 0.012).
+        bonus_floor: the share of `entropy` and `doubt` that is left at the end. With 1 they do not
+            fall at all.
         clip_range: PPO's clipping.
         reward_scale: multiplies every reward but "win". Pay Me 0.05, Rummy 0.02, Gin 0.04. For
             "match" it is 4.
@@ -120,6 +122,9 @@ class Settings:
         eval_against: the agents that each evaluation meets. The first is used for the learning
             curve and for `best.safetensors`.
         eval_deals: the deals of an evaluation, which are the same each time. 400.
+        eval_exact: whether each evaluation also finds the exact exploitability, mixed and at the
+            best move. It needs a game that is small enough, such as "gin-small". Its time does not
+            count toward `minutes`.
         snapshots: whether to keep the weights of every evaluation.
         checkpoint_seconds: the most time between checkpoints. Each evaluation makes one too.
         device: torch's device. With "cuda", a rollout stays on the GPU.
@@ -166,11 +171,13 @@ class Settings:
     gae_lambda: float = _setting(None, float, "of the advantage estimate")
     entropy: float = _setting(None, float, "the weight of the entropy bonus; it falls to zero")
     doubt: float = _setting(None, float, "the weight that keeps every move in play; it falls too")
+    bonus_floor: float = _setting(0.0, float, "the share of those two that is left at the end")
     clip_range: float = _setting(0.2, float, "PPO's clipping", 1e-4, 1)
     reward_scale: float = _setting(None, float, "multiplies every reward but win", 1e-6, 1e3)
     evaluations: int = _setting(None, int, "arena evaluations in the run", 1, 10_000)
     eval_against: tuple[str, ...] = _setting(("greedy",), tuple, "the agents that each one meets")
     eval_deals: int = _setting(None, int, "duplicate deals against each of those", 2, 100_000)
+    eval_exact: bool = _setting(False, bool, "also find the exact exploitability, in a small game")
     snapshots: bool = _setting(False, bool, "keep the weights of every evaluation")
     checkpoint_seconds: float = _setting(30.0, float, "the most time between checkpoints", 0, 1e6)
     device: str = _setting("cpu", str, "the torch device, such as cuda")

@@ -15,6 +15,7 @@ import loky
 from paynme_agents import make_agent
 from paynme_agents._core.network import BuiltIn
 from paynme_agents._core.torch_state import usual_torch
+from paynme_agents.exact import check_any_policy
 from paynme_agents.gym_envs._single import FeatureSpace, Observer
 from paynme_agents.registry import (
     as_stored,
@@ -64,6 +65,10 @@ def check_can_train(settings: Settings) -> None:
     first, *others = (settings._architecture.build(rules) for rules in tables)
     if any((own.input_size, own.shapes()) != (first.input_size, first.shapes()) for own in others):
         raise ValueError(f"the network {settings.policy} does not fit all the rules in `also`")
+    if settings.eval_exact:
+        if first.history:
+            raise ValueError(f"eval_exact cannot judge {settings.policy}, which reads the history")
+        check_any_policy(settings.rules)
 
 
 def _check_shown(settings: Settings, callback: Any) -> None:

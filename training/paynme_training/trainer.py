@@ -13,12 +13,22 @@ from torch.utils.tensorboard import SummaryWriter
 
 from paynme_agents import AgentSpec, Factory, arena
 from paynme_agents._core.torch_state import seeded, threads_and_precision, usual_torch
+from paynme_agents.exact import exploitability
 from paynme_env._core.compiler.jit import compile_seconds
 from paynme_env._util.files import Failures
 from paynme_env._util.signals import stop_deferred, stoppable
 from paynme_training.curves import Bar, plot_runs
 from paynme_training.ppo import PPO
-from paynme_training.runs import CURVE, SNAPSHOTS, STATE_FILES, TENSORBOARD, Arrays, Evaluation, Run
+from paynme_training.runs import (
+    CURVE,
+    SNAPSHOTS,
+    STATE_FILES,
+    TENSORBOARD,
+    Arrays,
+    Evaluation,
+    ExactEvaluation,
+    Run,
+)
 from paynme_training.settings import SELF
 from paynme_training.tables import Tables
 from paynme_training.team import Helper, Team
@@ -60,6 +70,16 @@ class Evaluator:
         if run._best_evaluation() is run.evaluations[-1]:
             saved.best = weights
         return figures
+
+    def evaluate_exactly(self, weights: Arrays) -> dict[str, float]:
+        """Likewise, for the exact exploitability."""
+        run, policy = self._run, self._run._policy(weights, self._run.steps)
+        mixed, best_move = (
+            exploitability(policy, run.settings.rules, is_mixed).exploitability
+            for is_mixed in (True, False)
+        )
+        run._checkpoint.exact.append(ExactEvaluation(run.steps, mixed, best_move))
+        return {"exploitability/mixed": mixed, "exploitability/best_move": best_move}
 
 
 class Worker:
@@ -187,6 +207,10 @@ class Leader(Worker):
         evaluating = int(run.progress * settings.evaluations) > before
         if evaluating:
             self._figures |= self._evaluator.evaluate(self.ppo.weights())
+        if evaluating and settings.eval_exact:
+            paused = _clock()
+            self._figures |= self._evaluator.evaluate_exactly(self.ppo.weights())
+            self._began += _clock() - paused  # it may take longer than all the training
         if evaluating or saved.seconds - self._saved_at >= settings.checkpoint_seconds:
             self._checkpoint()
         if evaluating:
@@ -211,7 +235,8 @@ class Leader(Worker):
         wins = "".join(
             f", {last.win_rate:.0%} against {last.opponent}" for last in evaluations[-1:]
         )
-        self._bar.set_postfix_str(f"{saved.steps:,} steps{wins}", refresh=False)
+        exact = "".join(f", exploitability {last.mixed:.3f} mixed" for last in saved.exact[-1:])
+        self._bar.set_postfix_str(f"{saved.steps:,} steps{wins}{exact}", refresh=False)
         self._bar.update(max(0.0, self.run.progress - self._bar.n - 1e-9))
 
     def _checkpoint(self) -> None:
