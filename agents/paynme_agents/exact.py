@@ -119,7 +119,7 @@ class _Policy:
         if concurrency_of(factory) is not None:
             raise self._refusal("is a slow agent, such as a language model, with hidden chance")
         self._agent: Any = made_by(factory, rules, 0)
-        kind = type(self._agent)
+        kind: type = type(self._agent)
         if wants_context(self._agent):
             raise self._refusal("has memory: its `act` takes a `context`")
         if is_stateful(self._agent):
@@ -129,7 +129,7 @@ class _Policy:
         if mixed and kind is not RandomAgent and not hasattr(self._agent, "evaluate"):
             raise ValueError(f"{self._name} has no `evaluate`, so it cannot be played mixed")
         is_ours = kind in (RandomAgent, GreedyAgent, ExpertAgent) or (
-            kind is TrainedAgent and not self._agent.policy.architecture.is_code
+            type(self._agent) is TrainedAgent and not self._agent.policy.architecture.is_code
         )
         self._twin = None if is_ours else made_by(factory, rules, 1)
         self._lock, self._batches = threading.Lock(), 0

@@ -14,7 +14,7 @@ from paynme_env._core.compiler.jit import Array, Record, entry, inline, kernel, 
 from paynme_env._core.generator import RNG, below, derive
 from paynme_env._core.hidden import UNSEEN
 from paynme_env._core.intrinsics import LANES, gather, lowest, popcount, prefetch, scratch, spread
-from paynme_env._core.state import OVER, legal_bits
+from paynme_env._core.state import OVER, legal_bits, swap_hand
 from paynme_env._core.view import Field, ObservationLayout
 from paynme_env._util.checks import shown
 
@@ -159,7 +159,7 @@ class Engine:
     list_unseen: Callable[[Record, Record, Record], bool]
     check_legal: Callable[[Record], None] | None = None
     """A faster `update_legal` for checking a mask: it may leave out what `legal` does not hold."""
-    swap_hand: Callable[[Record, Cards], None] = state.swap_hand
+    swap_hand: Callable[[Record, Cards], None] = swap_hand
     """A game's own, if a seat has other secrets that follow from its hand."""
 
     @functools.cached_property

@@ -70,14 +70,15 @@ def test_the_figure_is_that_of_a_recursion_over_real_games():
 @pytest.mark.parametrize(
     ("rules", "face_up", "hand"),
     [
-        (pay_me(4, 2, jokers=1), "3H", "AS 4S 4H"),  # a last turn may draw from a new stock
-        (JOKERS, "JK", "AS 5S JK"),
-        (pay_me(3, 1, decks=3, max_turns=2, reshuffles=1, open_last_turn=True), "2S", "AS AS AS"),
+        (pay_me(4, 2, jokers=1, wild_twos=False), "JK", "AH 2H 3H"),
+        (JOKERS, "JK", "5S JK JK"),
+        (pay_me(3, 1, decks=3, max_turns=2, reshuffles=1, open_last_turn=True), "AS", "AS 2S 2S"),
         (GIN, "3S", "AS 2H 5H"),
     ],
     ids=["one joker", "four jokers", "reshuffles", "gin"],
 )
 def test_a_hand_wins_what_the_recursion_finds(rules, face_up, hand):
+    """In Pay Me, the worth of each of these hands turns on draws from a reshuffled stock."""
     whole, (face_up,), hand = tree.Tree(rules, MARGIN), cards.parse(face_up), cards.parse(hand)
     for seat in (0, 1):
         root = whole.root(face_up, seat)
