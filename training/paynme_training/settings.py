@@ -1,5 +1,6 @@
 """Everything that decides a training run, in one dataclass."""
 
+import collections
 import dataclasses
 import difflib
 import os
@@ -95,7 +96,8 @@ class Settings:
         pool_size: how many earlier versions `self` keeps.
         pool_every: the steps between those versions.
         also: further rules to play, each as changes such as "players=4 ace_high=true".
-        also_share: the share of the matches that those rules get together.
+        also_share: the share of the matches that those rules get together. Each gets an equal
+            part, so repeat one to give it more.
         num_envs: the matches played at once. 1,024.
         rollout_steps: the moves in each match between updates. 32. A rollout holds at most 2²⁰
             moves in all.
@@ -135,7 +137,8 @@ class Settings:
             the run may use, but only as many as get 128 matches each and 100,000 steps each. A run
             on a GPU, with a callback, or with code from `__main__` has one. Under `torchrun`, its
             processes are the workers.
-        threads: torch's threads, in each worker.
+        threads: in each worker. On the processor they are torch's. With a GPU they share the
+            matches, so give each 1,000 or more of `num_envs`. There they change a seed's deals.
 
     Raises:
         ValueError: if a setting has the wrong type or is out of range. The message names it.
@@ -183,7 +186,7 @@ class Settings:
     device: str = _setting("cpu", str, "the torch device, such as cuda")
     precision: str = _setting("highest", str, "of torch's matrix products: medium, high or highest")
     workers: int | None = _setting(None, int, "processes; by default one for each core", 1, 1024)
-    threads: int = _setting(1, int, "torch's threads on the CPU", 1, 256)
+    threads: int = _setting(1, int, "torch's, or with a GPU those that play the matches", 1, 256)
 
     def __post_init__(self) -> None:
         checked_rules(self.rules)
@@ -230,17 +233,17 @@ class Settings:
     def _matches_by_rules(self) -> list[tuple[Rules, int]]:
         """How `num_envs` is shared out. The run's own rules come first."""
         each = max(1, int(self.num_envs * self.also_share) // max(1, len(self.also)))
-        others = []
+        others = collections.Counter[Rules]()
         for changes in self.also:
             options = option_values("also", changes.split())
             options = options if "game" in options else self.rules.to_dict() | options
             if isinstance(rules := rules_from_dict(options), type(self.rules)):
-                others.append((rules, each))
+                others[rules] += each
             else:
                 raise ValueError("also cannot change the game")
-        if each * len(others) >= self.num_envs:
+        if others.total() >= self.num_envs:
             raise ValueError("also leaves the run's own rules no match: lower also_share")
-        return [(self.rules, self.num_envs - each * len(others)), *others]
+        return [(self.rules, self.num_envs - others.total()), *others.items()]
 
     def to_dict(self) -> dict[str, Any]:
         """Ready for JSON. `from_dict` is the way back."""

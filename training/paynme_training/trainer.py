@@ -94,7 +94,8 @@ class Worker:
         if SELF in settings.opponent and settings.pool_share and not self._pool:
             self._add_to_pool(saved.weights)
         self._rng = np.random.default_rng([settings.seed, saved.steps, team.rank])
-        self.tables = Tables(settings, team.rank, team.size)
+        threads = 1 if settings.device == "cpu" else settings.threads  # torch has no use for them
+        self.tables = Tables(settings, team.rank, team.size, threads)
         self.tables.set_opponent(*self._opponents())
         self.ppo = PPO(settings, self.tables, team, saved.weights)
         self.ppo.optimiser.load(saved.optimiser)
