@@ -26,7 +26,7 @@ from paynme_env.rules import Rules, checked_rules
 __all__ = ["NEWEST", "Parts", "SolverFeatures"]
 
 
-NEWEST = 1  # any change to what a feature means needs a new version
+NEWEST = 2  # any change to what a feature means needs a new version
 
 
 class Parts(NamedTuple):
@@ -43,7 +43,12 @@ def _floats(names: tuple[str, ...]) -> np.dtype:
 
 @functools.cache
 def _loop(engine: Engine, own: OwnFeatures, row: np.dtype, version: int) -> Callable[..., int]:
-    write_match, points = shared.write_match if version else shared.write_no_match, own.round_points
+    write_match = shared.write_match if version > 0 else shared.write_nothing
+    write_more = shared.write_more if version > 1 else shared.write_nothing
+    write_own_more, points = (
+        own.write_more if version > 1 else shared.write_nothing,
+        own.round_points,
+    )
     read, survey_hand, write_own, size = engine.read, own.survey_hand, own.write, row.itemsize // 4
 
     @entry
@@ -52,6 +57,7 @@ def _loop(engine: Engine, own: OwnFeatures, row: np.dtype, version: int) -> Call
         games: Array, options: Array, bounds: Array, lookahead: bool, rows: Array, out: Array
     ) -> int:
         game, survey = games[0], scratch(SURVEY)
+        survey.round_points = points
         for i in range(len(rows)):
             if not (is_within(rows[i], bounds) and read(game, options[0], rows[i])):
                 return i
@@ -60,11 +66,13 @@ def _loop(engine: Engine, own: OwnFeatures, row: np.dtype, version: int) -> Call
                 out[i, column] = 0
             features = overlay(out[i], 0, row)
             shared.write_table(game, options[0], survey, features.table)
-            write_match(game, options[0], points, features.table)
+            write_match(game, options[0], survey, features.table)
             for slot, card in enumerate(each(distinct(get(survey.hand)))):
                 features.slots[card] = slot
                 shared.write_card(game, survey, card, features.cards[slot])
             write_own(game, survey, lookahead, features)
+            write_more(game, options[0], survey, features)
+            write_own_more(game, options[0], survey, features)
         return ALL_GOOD
 
     return featurise
@@ -76,7 +84,8 @@ class SolverFeatures:
     `lookahead` adds a look one draw ahead in a game where that is dear: in Pay Me it takes several
     times as long as the rest. Without it those features are 0.
 
-    `version` 1 adds the state of the match: the totals, and the rounds left.
+    `version` 1 adds the state of the match: the totals, and the rounds left. Version 2 adds
+    the house rules, the standing among all the seats, and more of what the others' moves show.
     """
 
     def __init__(self, rules: Rules, lookahead: bool = False, *, version: int = 0) -> None:
@@ -87,6 +96,9 @@ class SolverFeatures:
         self.table_names: tuple[str, ...] = shared.TABLE_FEATURES + own.table_names
         self.table_names += shared.MATCH_FEATURES if self.version else ()
         self.card_names: tuple[str, ...] = shared.CARD_FEATURES + own.card_names
+        if self.version > 1:
+            self.table_names += shared.MORE_TABLE_FEATURES + own.more_table_names
+            self.card_names += shared.MORE_CARD_FEATURES + own.more_card_names
         self._row = np.dtype(
             [
                 ("table", _floats(self.table_names)),

@@ -14,6 +14,7 @@ from paynme_env._core.bits import (
     CARDS,
     EVERY_CARD,
     SUIT,
+    SUITED,
     Cards,
     copies,
     count,
@@ -26,6 +27,7 @@ from paynme_env._core.bits import (
     one_lower,
     plus,
     put,
+    ranks_with,
     read_mask,
     without_lowest,
     write_counts,
@@ -33,7 +35,16 @@ from paynme_env._core.bits import (
 from paynme_env._core.compiler.jit import Array, Record, inline, kernel
 from paynme_env._core.intrinsics import each, highest, lowest, popcount, scratch
 from paynme_env._core.solver import costs
-from paynme_env._core.solver.meld_rules import card_cost
+from paynme_env._core.solver.meld_rules import (
+    card_cost,
+    in_runs,
+    in_sets,
+    melds_with,
+    neighbours,
+    partners,
+    same_rank,
+    value,
+)
 from paynme_env._core.solver.search import ANSWER, EXACT
 from paynme_env._core.state import NO_CARD, NO_TARGET, is_before_draw, top_card
 from paynme_env.cards import JOKER, NUM_CARDS
@@ -93,6 +104,39 @@ CARD_FEATURES = (
     "rival_refused_mates",
     "rival_refused_neighbours",
 )
+# From version 2 on. The *feeder* is the seat whose discard the observer may take. A card is *cold*
+# for a seat if it goes with one that the seat refused, and *hot* if it goes with one that it took.
+MORE_TABLE_FEATURES = (
+    "players",
+    "seats_to_dealer",
+    "seats_ahead",
+    "lead_over_rival",
+    "lead_over_mean",
+    "chance_of_winning",
+    "most_known",
+    "mean_known",
+    "rival_known_cost",
+    "rival_known_melded",
+    "rival_lowest_thrown",
+    "mean_lowest_thrown",
+    "cost_of_a_draw",
+)
+MORE_CARD_FEATURES = (
+    "rank",
+    "is_known",
+    "just_taken",
+    "little_after",
+    "little_regret",
+    "cold_outs",
+    "hot_outs",
+    "own_refused_mates",
+    "own_refused_neighbours",
+    "rival_set_pairs",
+    "rival_likely_pairs",
+    "rival_sure_pairs",
+    "above_lowest_thrown",
+    "others_took_partners",
+)
 
 _NONE = 64  # the `lowest` of an empty mask. Its chance is always 0.
 _COUNTS = np.dtype([("unseen", "i2", 64), ("some", "i2", 64)])
@@ -101,6 +145,7 @@ SURVEY = np.dtype(
         ("hand", CARDS),
         ("new", "i8"),  # the card just taken or on offer, or NO_CARD
         ("rival", "i8"),
+        ("round_points", "i8"),
         ("top_rank", "i8"),  # the highest in the pack
         ("loose", "i8"),  # the cards that some best layout leaves loose
         ("best_after", "i8"),
@@ -108,6 +153,7 @@ SURVEY = np.dtype(
         ("drawable", "i8"),  # the cards whose chance is above 0
         ("chance", "f4", _NONE + 1),  # of each card being the observer's next from the stock
         ("theirs", "f4", _NONE + 1),  # the expected copies in the rival's hand
+        ("noted", "f4", (NUM_CARDS, 2)),  # what a game's `write` leaves for its `write_more`
     ]
 )
 
@@ -122,6 +168,9 @@ class OwnFeatures:
     round_points: int  # about what one round changes a lead by
     survey_hand: Callable[[Record, Record, Record], None]
     write: Callable[[Record, Record, bool, Record], None]
+    more_table_names: tuple[str, ...]  # these three are from version 2 on
+    more_card_names: tuple[str, ...]
+    write_more: Callable[[Record, Record, Record, Record], None]
     heeds_lookahead: bool = False  # whether `write` reads its flag
 
 
@@ -216,7 +265,8 @@ def _distance(points: int, round_points: int) -> tuple[float, float]:
 
 
 @kernel
-def write_match(game: Record, options: Record, round_points: int, out: Record) -> None:
+def write_match(game: Record, options: Record, survey: Record, out: Record) -> None:
+    round_points = survey.round_points
     lead, left = _lead(game, options), max(1, options.max_rounds - game.rounds_played)
     rounds = lead / round_points
     out.lead_in_rounds, out.lead_if_close = max(-3, min(3, rounds / 3)), math.tanh(rounds)
@@ -230,18 +280,18 @@ def write_match(game: Record, options: Record, round_points: int, out: Record) -
 
 
 @kernel
-def write_no_match(game: Record, options: Record, round_points: int, out: Record) -> None:
-    """Version 0 has none of those."""
+def write_nothing(game: Record, options: Record, survey: Record, out: Record) -> None:
+    """For the features that a version lacks."""
 
 
 @inline
-def _outs(card: int, partners: int) -> int:
-    """The cards that would make a meld of three with this card and one of its partners: 0 to 4."""
+def _outs(card: int, others: int) -> int:
+    """The cards that would make a meld of three with this card and one of its others: 0 to 4."""
     own, rank = 1 << card, of_rank(card % 13)
-    next_to = partners & near(own, 1)
+    next_to = others & near(own, 1)
     at_the_ends = near(own | next_to, 1) if next_to else 0
-    in_a_gap = near(partners, 1) & near(own, 1)
-    return (at_the_ends | in_a_gap | (rank if partners & rank else 0)) & ~(own | partners)
+    in_a_gap = near(others, 1) & near(own, 1)
+    return (at_the_ends | in_a_gap | (rank if others & rank else 0)) & ~(own | others)
 
 
 @inline
@@ -268,26 +318,128 @@ def write_card(game: Record, survey: Record, card: int, out: Record) -> None:
     if card == JOKER:
         return
     own, rival = 1 << card, game.seats[survey.rival]
-    mates, neighbours, gapped = of_rank(card % 13) & ~own, near(own, 1), near(own, 2)
+    mates, next_to, gapped = of_rank(card % 13) & ~own, near(own, 1), near(own, 2)
     others = distinct(get(survey.hand)) & ~own & ~meld_rules.wild_cards
     loose = others & survey.loose
     out.edge = max(0, 2 - min(card % 13, survey.top_rank - card % 13)) / 2
     out.mates, out.loose_mates = popcount(others & mates), popcount(loose & mates)
-    out.neighbours, out.gapped = popcount(others & neighbours), popcount(others & gapped)
-    out.loose_neighbours, out.loose_gapped = popcount(loose & neighbours), popcount(loose & gapped)
+    out.neighbours, out.gapped = popcount(others & next_to), popcount(others & gapped)
+    out.loose_neighbours, out.loose_gapped = popcount(loose & next_to), popcount(loose & gapped)
     chance, theirs = survey.chance, survey.theirs
     out.live_mates = min(3, 12 * total_of_few(chance, mates, 3))
-    out.live_neighbours = min(3, 12 * total_of_few(chance, neighbours | gapped, 4))
+    out.live_neighbours = min(3, 12 * total_of_few(chance, next_to | gapped, 4))
     out.outs = min(3, 12 * total_of_few(chance, _outs(card, others), 4))
     out.loose_outs = min(3, 12 * total_of_few(chance, _outs(card, loose), 4))
     out.rival_mates = total_of_few(theirs, mates, 3)
-    out.rival_neighbours = total_of_few(theirs, neighbours, 2) + total_of_few(theirs, gapped, 2) / 2
+    out.rival_neighbours = total_of_few(theirs, next_to, 2) + total_of_few(theirs, gapped, 2) / 2
     out.rival_pairs = _pairs(theirs, card)
     took = distinct(get(rival.known)) & ~meld_rules.wild_cards
     refused = (rival.discarded | rival.passed) & ~took
     out.rival_took_mates = popcount(took & mates)
-    out.rival_took_neighbours = popcount(took & neighbours) + popcount(took & gapped) / 2
+    out.rival_took_neighbours = popcount(took & next_to) + popcount(took & gapped) / 2
     out.rival_refused_mates = popcount(refused & (mates | own)) / 2
-    out.rival_refused_neighbours = (
-        popcount(refused & neighbours) / 2 + popcount(refused & gapped) / 4
-    )
+    out.rival_refused_neighbours = popcount(refused & next_to) / 2 + popcount(refused & gapped) / 4
+
+
+@inline
+def _lowest_thrown(game: Record, seat: int) -> int:
+    """A rank, or 13. The lower a seat's discards have come, the nearer it is to going out."""
+    thrown = game.seats[seat].discarded & SUITED & ~game.meld_rules.wild_cards
+    return min(13, lowest(ranks_with(thrown, 1)))
+
+
+@inline
+def _taken_by(game: Record, seat: int) -> int:
+    return distinct(get(game.seats[seat].known)) & SUITED & ~game.meld_rules.wild_cards
+
+
+@inline
+def _cold_for(game: Record, seat: int) -> int:
+    own = game.seats[seat]
+    refused = (own.discarded | own.passed) & SUITED & ~_taken_by(game, seat)
+    return same_rank(refused) | near(refused, 1)
+
+
+@kernel
+def _write_others(game: Record, options: Record, survey: Record, out: Record) -> None:
+    left, odds = max(1, options.max_rounds - game.rounds_played), 1.0
+    spread, share = survey.round_points * math.sqrt(min(left, 11)) / 2, 1 / (game.players - 1)
+    for seat in range(1, game.players):
+        lead = options.sign * (game.seats[0].total - game.seats[seat].total) / spread
+        lead, known = max(-9, min(9, lead)), count(get(game.seats[seat].known), EVERY_CARD) / 3
+        odds += math.exp(-lead)
+        out.seats_ahead += share * (lead < 0)
+        out.lead_over_mean += share * lead / 3
+        out.lead_over_rival += (seat == survey.rival) * lead / 3
+        out.most_known, out.mean_known = max(out.most_known, known), out.mean_known + share * known
+        out.mean_lowest_thrown += share * _lowest_thrown(game, seat) / 6
+    out.chance_of_winning = 3 / odds
+
+
+@kernel
+def write_more(game: Record, options: Record, survey: Record, out: Record) -> None:
+    table, meld_rules, theirs = out.table, game.meld_rules, survey.theirs
+    took, lowest_thrown = _taken_by(game, survey.rival), _lowest_thrown(game, survey.rival)
+    _write_others(game, options, survey, table)
+    table.players, table.seats_to_dealer = (game.players - 2) / 3, game.dealer / 3
+    table.rival_known_cost = min(3, value(took, meld_rules) / max(1, popcount(took)) / 5)
+    table.rival_known_melded = popcount(in_runs(took) | in_sets(took)) / 3
+    table.rival_lowest_thrown = lowest_thrown / 6
+    for card in each(survey.drawable):
+        table.cost_of_a_draw += survey.chance[card] * min(15, card_cost(card, meld_rules)) / 5
+
+    hand, cold, others_took = distinct(get(survey.hand)), _cold_for(game, game.players - 1), 0
+    for seat in range(1, game.players):
+        others_took |= _taken_by(game, seat)
+    hot, own_refused = partners(others_took), game.seats[0].discarded | game.seats[0].passed
+    likely = (survey.drawable & SUITED & ~_cold_for(game, survey.rival)) | took
+    for card in each(hand):
+        seen, own, after = (
+            out.cards[np.int64(out.slots[card])],
+            1 << card,
+            survey.answer.after[card],
+        )
+        seen.is_known = copies(get(game.seats[0].known), card) > 0
+        seen.just_taken = seen.is_new * (1 - table.to_draw)
+        seen.little_after = min(after, 15) / 5
+        seen.little_regret = min(after - survey.best_after, 6) / 2
+        if card == JOKER:
+            continue
+        mates, outs = same_rank(own), _outs(card, hand & ~own & ~meld_rules.wild_cards)
+        seen.rank, seen.above_lowest_thrown = card % 13 / 6, card % 13 > lowest_thrown
+        seen.cold_outs = min(3, 12 * total_of_few(survey.chance, outs & cold, 4))
+        seen.hot_outs = min(3, 12 * total_of_few(survey.chance, outs & hot, 4))
+        seen.own_refused_mates = popcount(own_refused & mates)
+        seen.own_refused_neighbours = popcount(own_refused & neighbours(own)) / 2
+        for mate in each(mates):
+            seen.rival_set_pairs += theirs[mate] * total_of_few(theirs, mates & ~(1 << mate), 2) / 2
+        seen.rival_likely_pairs = melds_with(own, likely, likely) / 4
+        seen.rival_sure_pairs = melds_with(own, took, likely) / 2
+        seen.others_took_partners = popcount(others_took & ~took & partners(own)) / 2
+
+
+# For the games with one deck, in which the pile's order tells when each card was thrown.
+
+PILE_TABLE_FEATURES = ("rival_last_thrown", "rival_thrown_before", "rival_thrown_earlier")
+PILE_CARD_FEATURES = ("recent_mates", "recent_neighbours", "early_mates", "early_neighbours")
+
+
+@kernel
+def write_pile(game: Record, survey: Record, out: Record) -> None:
+    """From the rival's discards that are still there. The last two are *recent*."""
+    thrown, early, recent, table = game.seats[survey.rival].discarded, 0, 0, out.table
+    table.rival_last_thrown = table.rival_thrown_before = table.rival_thrown_earlier = 2.5
+    for place in range(game.pile_size):
+        if has(thrown, game.pile[place]):
+            table.rival_thrown_earlier = table.rival_thrown_before
+            table.rival_thrown_before = table.rival_last_thrown
+            table.rival_last_thrown = game.pile[place] % 13 / 6
+            early |= 1 << game.pile[place]
+    for place in range(game.pile_size - 1, -1, -1):
+        recent |= early & 1 << game.pile[place] if popcount(recent) < 2 else 0
+    early ^= recent
+    for card in each(survey.hand.ones & SUITED):
+        seen, mates = out.cards[np.int64(out.slots[card])], of_rank(card % 13)
+        seen.recent_mates, seen.early_mates = popcount(recent & mates), popcount(early & mates)
+        seen.recent_neighbours = popcount(recent & neighbours(1 << card))
+        seen.early_neighbours = popcount(early & neighbours(1 << card))

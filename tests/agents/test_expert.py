@@ -7,12 +7,12 @@ import pytest
 
 from paynme_agents import make_agent
 from paynme_agents._core.profile import read_fitted, write_fitted
-from paynme_agents._core.tactics import completing, melds_with
 from paynme_agents.games.pay_me.players import OUTLOOK, judge_hand, survey
 from paynme_agents.holding import HoldingAgent
 from paynme_env import Game, PayMeRules, RummyRules, cards, melds
 from paynme_env._core.bits import get, mask_of
 from paynme_env._core.compiler.jit import entry
+from paynme_env._core.solver.meld_rules import completing, melds_with
 from paynme_env.games.rummy.engine import MELD_CARDS
 from paynme_env.rules import compiled
 from support.positions import idle, play

@@ -85,7 +85,8 @@ class Settings:
         lookahead: Pay Me's look-ahead features, which are stronger, and take a third of the time.
             On in Pay Me.
         feature_version: of the solver features that "cards" reads. Version 0 knows no more of the
-            totals than the lead.
+            totals than the lead. Version 2 is the champions': it shows the house rules too, and
+            is slower.
         init: a trained agent to start from. The run takes its weights, `policy`, `width` and
             `lookahead`. Weights for older features start out ignoring the newer ones.
         clone: an agent to imitate first, on positions that partly come from the learner's play.
@@ -153,7 +154,7 @@ class Settings:
     policy: str = _setting("cards", str, "cards, mlp (plain), or package.module:Class")
     width: int = _setting(None, int, "of the network", 1, MAX_WIDTH)
     lookahead: bool = _setting(None, bool, "Pay Me's look-ahead features: stronger and slower")
-    feature_version: int = _setting(NEWEST, int, "of the solver features", 0, NEWEST)
+    feature_version: int = _setting(1, int, "of the solver features", 0, NEWEST)
     init: str | None = _setting(None, str, "start from this trained agent's network and weights")
     clone: str | None = _setting(None, str, "start by imitating this agent")
     clone_share: float = _setting(0.1, float, "the share of the run spent imitating")

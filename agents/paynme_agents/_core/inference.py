@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 
 from paynme_agents._core.profile import Inference, read_fitted
-from paynme_agents._core.tactics import completing, partners, same_rank
 from paynme_env._core.bits import (
     SUIT,
     SUITED,
@@ -25,7 +24,7 @@ from paynme_env._core.bits import (
 )
 from paynme_env._core.compiler.jit import Record, kernel, named
 from paynme_env._core.intrinsics import lowest, popcount, scratch
-from paynme_env._core.solver.meld_rules import pips
+from paynme_env._core.solver.meld_rules import completing, partners, pips, same_rank
 
 NAMES = (
     "loose",  # cards in no meld

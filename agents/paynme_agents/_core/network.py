@@ -78,13 +78,21 @@ class BuiltIn(Network):
         return weights
 
     def widened(self, weights: Weights) -> dict[str, NDArray[np.float32]]:
-        """Weights for earlier features, playing as they did: newer ones come last, and get 0."""
-        return {
-            name: np.pad(
-                weights[name], [(0, a - b) for a, b in zip(shape, weights[name].shape, strict=True)]
-            )
-            for name, shape in self.shapes().items()
-        }
+        """A narrower network's weights, or those for earlier features, playing as they did.
+
+        New inputs come last in their block, and the old outputs ignore them. New outputs start
+        afresh.
+        """
+        grown = self.initial_weights(0)
+        for name, old in weights.items():
+            rows = grown[name][: len(old)]
+            rows[:] = 0
+            rows[..., self._columns(name, weights)] = old
+        return grown
+
+    def _columns(self, name: str, weights: Weights) -> NDArray[np.intp]:
+        """Where the columns of that weight of a smaller network go."""
+        return np.arange(weights[name].shape[-1])
 
 
 class PlainNetwork(BuiltIn):
@@ -153,6 +161,13 @@ class CardNetwork(BuiltIn):
         named = rules.action_cards @ (1 << np.arange(NUM_CARDS, dtype=np.int64))
         is_new = features.card_names.index("is_new")
         self.plan = Plan(by_alphabet[rules.action_verbs], named, features.num_slots, is_new)
+
+    def _columns(self, name: str, weights: Weights) -> NDArray[np.intp]:
+        if name != "summary_weight":
+            return super()._columns(name, weights)
+        sizes = *weights["card_weight"].shape, weights["table_weight"].shape[1]
+        starts = np.cumsum([0, *self.layers["card"]])
+        return np.concatenate([at + np.arange(n) for at, n in zip(starts, sizes, strict=True)])
 
     def inputs(self, observation: ArrayLike) -> NDArray[np.float32]:
         return self.solver(observation)

@@ -9,6 +9,7 @@ import numpy as np
 
 from paynme_env._core.bits import (
     ACES,
+    SUITED,
     Cards,
     has,
     mask_of,
@@ -209,3 +210,41 @@ def count_naturals(meld: Record, meld_rules: Record) -> int:
     for i in range(meld.size):
         found += has(naturals, meld.cards[i])
     return found
+
+
+# Which cards go with which, as masks. Wild cards play no part.
+
+
+@kernel
+def neighbours(cards: int) -> int:
+    """The cards of the same suit as one of these, one or two ranks away."""
+    return near(cards, 1) | near(cards, 2)
+
+
+@kernel
+def same_rank(cards: int) -> int:
+    """The cards of the same rank as one of these, and of another suit."""
+    return of_ranks(ranks_with(cards & SUITED, 1)) & ~cards | of_ranks(
+        ranks_with(cards & SUITED, 2)
+    )
+
+
+@kernel
+def partners(cards: int) -> int:
+    return same_rank(cards) | neighbours(cards)
+
+
+@kernel
+def completing(cards: int) -> int:
+    """The cards that would make a meld with two of these."""
+    return run_makers(cards & SUITED) | set_makers(cards)
+
+
+@kernel
+def melds_with(card: int, first: int, second: int) -> int:
+    """In how many ways a card melds with one of `first` and one of `second`. All are masks."""
+    rank, next_to, two_off = same_rank(card), near(card, 1), near(card, 2)
+    sets = popcount(rank & first) * popcount(rank & second) - popcount(rank & first & second)
+    outwards = popcount(near(next_to & first, 1) & two_off & second)
+    inwards = popcount(near(two_off & first, 1) & next_to & second)
+    return sets + outwards + inwards + popcount(near(next_to & first, 2) & next_to & second)

@@ -48,12 +48,14 @@ WALL = 2  # the cards of the stock that are never drawn
 OFFER = OVER + 1  # the phase in which a player takes the face-up card or passes
 
 # The fields of `GinRules` that the kernels read by the same names.
-OWN_OPTIONS = ("knock_limit", "gin_bonus", "undercut_bonus", "oklahoma", "max_takes", "cards_dealt")
+OWN_OPTIONS: tuple[str, ...] = ("knock_limit", "gin_bonus", "undercut_bonus", "oklahoma")
+OWN_OPTIONS += ("tie_undercuts", "keep_taken", "take_at_wall", "max_takes", "cards_dealt")
 OPTIONS = state.options_dtype([*((name, "i8") for name in OWN_OPTIONS), ("meld_rules", MELD_RULES)])
 STATE = state.state_dtype(
     [
         ("pack", "i8"),  # the mask of the cards in play
         ("max_takes", "i1"),
+        ("keep_taken", "i1"),
         ("knock_limit", "i1"),
         ("taken", "i1"),  # from the pile, this turn
         ("passes", "i1"),  # on the first card, until somebody draws
@@ -73,6 +75,7 @@ def take_up_rules(game: Record, options: Record) -> None:
     """The options that are read where only the game is at hand, as in deciding what is legal."""
     copy_record(game.meld_rules, options.meld_rules)
     game.pack, game.max_takes = options.deck.ones, options.max_takes
+    game.keep_taken = options.keep_taken
 
 
 @kernel
@@ -99,20 +102,27 @@ def at_the_wall(game: Record) -> bool:
 
 
 @kernel
-def knocks(game: Record, hand: int) -> int:
+def discards_of(game: Record, hand: int, taken: int) -> int:
+    """The cards that may be thrown from a hand after its draw. `taken` is a card, or NO_CARD."""
+    return hand & ~(1 << taken) if game.keep_taken and taken != NO_CARD else hand
+
+
+@kernel
+def knocks(game: Record, hand: int, taken: int) -> int:
     """The mask of the discards with which a hand can knock after its draw."""
     in_no_meld = hand & ~(in_runs(hand) | in_sets(hand))
     if pips(in_no_meld) - DEAREST > game.knock_limit:
         return 0
     answer = scratch(ANSWER)
     costs.after_discards((hand, 0), game.meld_rules, hand, game.knock_limit, EXACT, answer)
-    return costs.discards_within(answer, hand, game.knock_limit)
+    return costs.discards_within(answer, discards_of(game, hand, taken), game.knock_limit)
 
 
 @kernel
 def may_take(game: Record) -> bool:
     if game.stock_size == WALL:
-        return knocks(game, game.seats[game.player].hand.ones | 1 << state.top_card(game)) != 0
+        top = state.top_card(game)
+        return knocks(game, game.seats[game.player].hand.ones | 1 << top, top) != 0
     return game.passes < PLAYERS
 
 
@@ -128,9 +138,9 @@ def allow_draws(game: Record) -> None:
 def allow_plays(game: Record) -> None:
     hand = game.seats[game.player].hand.ones
     state.forbid_all(game)
-    state.allow_cards(game, KNOCK, knocks(game, hand))
+    state.allow_cards(game, KNOCK, knocks(game, hand, game.taken))
     if not at_the_wall(game):
-        state.allow_cards(game, DISCARD, hand)
+        state.allow_cards(game, DISCARD, discards_of(game, hand, game.taken))
 
 
 @kernel
@@ -161,7 +171,7 @@ def score_knock(game: Record, options: Record, knocker: int) -> None:
     difference = layouts[other].cost - layouts[knocker].cost
     if layouts[knocker].cost == 0:
         game.seats[knocker].score = difference + options.gin_bonus
-    elif difference >= 0:
+    elif difference > 0 or (difference == 0 and not options.tie_undercuts):
         game.seats[knocker].score = difference
     else:
         game.seats[other].score = options.undercut_bonus - difference
@@ -203,7 +213,7 @@ def end_turn(game: Record, options: Record, card: int) -> None:
     game.returned, game.taken = card == game.taken, NO_CARD
     game.turns += 1
     state.next_player(game)
-    if stalled:
+    if stalled or (game.stock_size == WALL and not options.take_at_wall):
         end_round(game, options, NOBODY)
     elif game.stock_size == WALL:
         game.phase = OFFER

@@ -7,10 +7,18 @@ from paynme_env._core.bits import SUITED, has, next_subset, of_ranks, ranks_with
 from paynme_env._core.compiler.jit import Record, inline, kernel
 from paynme_env._core.features import OwnFeatures
 from paynme_env._core.intrinsics import each, highest, popcount, scratch
-from paynme_env._core.solver.meld_rules import in_runs, in_sets, pips, run_makers, set_makers
+from paynme_env._core.solver.meld_rules import (
+    completing,
+    in_runs,
+    in_sets,
+    partners,
+    pips,
+    run_makers,
+    set_makers,
+)
 from paynme_env._core.solver.search import EXACT
-from paynme_env._core.state import NO_CARD
-from paynme_env.games.gin.engine import DEAREST, MOST_DEALT, OFFER, at_the_wall
+from paynme_env._core.state import NO_CARD, PLAY
+from paynme_env.games.gin.engine import DEAREST, MOST_DEALT, OFFER, WALL, at_the_wall
 
 # What a hand can hope for from its next draw. The features and `expert` both ask.
 PROSPECTS = np.dtype(
@@ -159,4 +167,64 @@ def write_own(game: Record, survey: Record, lookahead: bool, out: Record) -> Non
         seen.ahead_regret = seen.held * min(3, (seen.ahead_regret - best) / 3)
 
 
-FEATURES = OwnFeatures(TABLE_FEATURES, CARD_FEATURES, MOST_DEALT + 1, 25, survey_hand, write_own)
+MORE_TABLE_FEATURES = (
+    *features.PILE_TABLE_FEATURES,
+    "tie_undercuts",
+    "keep_taken",
+    "no_take_at_wall",
+    "gin_bonus",
+    "undercut_bonus",
+    "last_draw",
+    "draws_last",
+    "rival_low_cards",
+    "rival_known_loose",
+)
+MORE_CARD_FEATURES = (
+    *features.PILE_CARD_FEATURES,
+    "kept_outs",
+    "kept_outs_value",
+    "kept_partners",
+    "kept_dearest",
+    "kept_lay_offs",
+    "likely_lay_offs",
+)
+
+
+@kernel
+def write_more(game: Record, options: Record, survey: Record, out: Record) -> None:
+    hand, rival, table = survey.hand.ones & SUITED, game.seats[1], out.table
+    known, live = rival.known.ones & SUITED, survey.drawable & SUITED
+    features.write_pile(game, survey, out)
+    table.tie_undercuts, table.keep_taken = options.tie_undercuts, options.keep_taken
+    table.no_take_at_wall = not options.take_at_wall
+    table.gin_bonus = min(3, options.gin_bonus / 25) - 1
+    table.undercut_bonus = min(3, options.undercut_bonus / 25) - 1
+    draws = game.stock_size - WALL + (game.phase == PLAY)  # this turn's is counted
+    table.last_draw, table.draws_last = draws <= 2, draws % 2 * table.stock_low
+    table.rival_low_cards = features.total(survey.theirs, _worth_at_most(3)) / 2
+    table.rival_known_loose = min(3, pips(loose_cards(known)) / 10)
+    for_rival, cheap = completing(known), _worth_at_most(4)
+    for card in each(hand):
+        seen, kept = out.cards[np.int64(out.slots[card])], hand ^ 1 << card
+        loose = loose_cards(kept)
+        outs, openings = completing(loose) & live, completing(kept & ~loose) & ~hand
+        seen.kept_outs, seen.kept_outs_value = popcount(outs) / 3, min(3, pips(outs) / 20)
+        seen.kept_partners, seen.kept_dearest = (
+            popcount(partners(loose) & live) / 8,
+            _dearest(loose) / 5,
+        )
+        seen.kept_lay_offs = min(3, pips(loose & for_rival) / 5)
+        seen.likely_lay_offs = popcount(openings & (known | live & cheap)) / 2
+
+
+FEATURES = OwnFeatures(
+    TABLE_FEATURES,
+    CARD_FEATURES,
+    MOST_DEALT + 1,
+    25,
+    survey_hand,
+    write_own,
+    MORE_TABLE_FEATURES,
+    MORE_CARD_FEATURES,
+    write_more,
+)

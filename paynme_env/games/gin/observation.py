@@ -69,7 +69,7 @@ def _fits_the_turn(game: Record, options: Record) -> bool:
     own, other = game.seats[game.player], game.seats[1 - game.player]
     if own.size != options.cards_dealt + (game.phase == PLAY) or other.size != options.cards_dealt:
         return False
-    if game.takes == game.max_takes:
+    if game.takes == game.max_takes or (at_the_wall(game) and not options.take_at_wall):
         return False
     if game.phase == PLAY:
         return game.passes == 0 and (game.taken == NO_CARD or has(own.hand.ones, game.taken))

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ from paynme_env.rules import INT16_MAX, OneDeckRules, Rules, engine_of, house_ru
 
 _MOST_BONUS = 100
 _MOST_SCORE = MOST_DEALT * DEAREST + _MOST_BONUS  # no round scores more
+_CLASSIC: dict[str, Any] = {"tie_undercuts": True, "keep_taken": True, "take_at_wall": False}
 _SMALL = {
     "max_rounds": 1,
     "ranks": 4,
@@ -41,7 +42,7 @@ class GinRound(RoundResult):
 
 @dataclasses.dataclass(frozen=True)
 class GinRules(OneDeckRules):
-    """Gin. The options from `max_takes` on are house rules.
+    """Gin. The options from `tie_undercuts` on are house rules.
 
     Args:
         players: always 2.
@@ -53,6 +54,10 @@ class GinRules(OneDeckRules):
         undercut_bonus: 0 to 100.
         oklahoma: if True, the first face-up card's value is the round's knock limit. An ace
             makes it 0.
+        tie_undercuts: if True, a knock that is not gin is undercut by equal deadwood too.
+        keep_taken: if True, the card just taken from the pile may not be discarded, by a knock
+            either.
+        take_at_wall: if False, the round ends when a turn would begin with two cards in the stock.
         max_takes: 1 to 50: the `draw discard` that ends the round. One of the first card, or at
             the wall, is not counted.
         cards_dealt: 3 to 10, to each player.
@@ -67,6 +72,9 @@ class GinRules(OneDeckRules):
     gin_bonus: int = 25
     undercut_bonus: int = 25
     oklahoma: bool = False
+    tie_undercuts: bool = house_rule(False)
+    keep_taken: bool = house_rule(False)
+    take_at_wall: bool = house_rule(True)
     max_takes: int = house_rule(MOST_TAKES)
     cards_dealt: int = house_rule(MOST_DEALT)
     ranks: int = house_rule(13)
@@ -75,7 +83,7 @@ class GinRules(OneDeckRules):
     game: ClassVar = "gin"
     title: ClassVar = "Gin"
     sign: ClassVar = 1
-    presets: ClassVar = {"gin-small": _SMALL}
+    presets: ClassVar = {"gin-classic": _CLASSIC, "gin-small": _SMALL}
     phases: ClassVar = (*Rules.phases, "take or pass")
     _actions: ClassVar = engine.ACTIONS
     _features: ClassVar = FEATURES
@@ -91,7 +99,7 @@ class GinRules(OneDeckRules):
         self._check("knock_limit", 0, DEAREST)
         self._check("gin_bonus", 0, _MOST_BONUS)
         self._check("undercut_bonus", 0, _MOST_BONUS)
-        self._check_flags("oklahoma")
+        self._check_flags("oklahoma", "tie_undercuts", "keep_taken", "take_at_wall")
         self._check("max_takes", 1, MOST_TAKES)
         self._check("cards_dealt", 3, MOST_DEALT)
         self._check_pack()
@@ -100,6 +108,15 @@ class GinRules(OneDeckRules):
                 f"a pack of {self._short_pack()} has {len(self.deck)} cards, and "
                 f"cards_dealt={self.cards_dealt} needs {needed}"
             )
+
+    @classmethod
+    def classic(cls, **options: Any) -> Self:
+        """Gin as most people play it. Any option overrides its own.
+
+        It sets `tie_undercuts=True`, `keep_taken=True` and `take_at_wall=False`. Its `game` stays
+        "gin".
+        """
+        return cls(**_CLASSIC | options)
 
     @property  # type: ignore[misc]
     def max_turns(self) -> int:  # type: ignore[override]

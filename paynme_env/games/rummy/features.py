@@ -11,7 +11,14 @@ from paynme_env._core.bits import SUITED, has, near, of_rank
 from paynme_env._core.compiler.jit import Record, inline, kernel
 from paynme_env._core.features import OwnFeatures
 from paynme_env._core.intrinsics import each, popcount
-from paynme_env._core.solver.meld_rules import in_runs, in_sets, pips, run_makers, set_makers
+from paynme_env._core.solver.meld_rules import (
+    in_runs,
+    in_sets,
+    partners,
+    pips,
+    run_makers,
+    set_makers,
+)
 from paynme_env._core.state import DRAW, NO_CARD
 from paynme_env.cards import NUM_CARDS
 from paynme_env.games.rummy.engine import fits_a_run, fits_a_set
@@ -145,8 +152,7 @@ def write_own(game: Record, survey: Record, lookahead: bool, out: Record) -> Non
         seen.fits_run, seen.fits_set = has(on_runs, card), has(on_sets, card)
         seen.in_run, seen.in_set = has(runs, card), has(sets, card)
         seen.is_stuck, seen.rival_melds_it = has(stuck, card), has(for_rival, card)
-        partners = (of_rank(card % 13) | near(own, 1) | near(own, 2)) & ~own
-        seen.stuck_partners = popcount(stuck & partners)
+        seen.stuck_partners = popcount(stuck & partners(own))
         for_a_set = of_rank(card % 13) if own & sets else 0
         opens = near(own, 1) if own & (runs | on_runs) else for_a_set
         seen.opens_for_rival = features.total_of_few(survey.theirs, opens, 4)
@@ -162,4 +168,82 @@ def write_own(game: Record, survey: Record, lookahead: bool, out: Record) -> Non
         )
 
 
-FEATURES = OwnFeatures(TABLE_FEATURES, CARD_FEATURES, 11, 80, survey_hand, write_own)
+# Once the pile has been turned over, or soon will be, the *coming* cards are public. They are the
+# observer's next three if everyone draws from the stock, and *shifted* if one seat once does not.
+MORE_TABLE_FEATURES = (
+    *features.PILE_TABLE_FEATURES,
+    "many_melds",
+    "winner_collects",
+    "coming_cards",
+    "lead_with_laid",
+    "short_if_out",
+    "rival_short",
+    "rival_playable",
+    "rival_stuck",
+    "rival_unknown",
+    "rival_stuck_after_draw",
+)
+MORE_CARD_FEATURES = (
+    *features.PILE_CARD_FEATURES,
+    "stuck_with_coming",
+    "stuck_with_shifted",
+    "stuck_with_next",
+    "rival_gain",
+    "kept_partners",
+)
+
+
+@kernel
+def _coming(game: Record, first: int, draws: int) -> int:
+    cards = 0
+    for draw in range(draws):
+        card = _upcoming(game, first + draw * game.players)
+        cards |= 0 if card == NO_CARD or card == state.top_card(game) else 1 << card
+    return cards
+
+
+@kernel
+def write_more(game: Record, options: Record, survey: Record, out: Record) -> None:
+    hand, own, rival = survey.hand.ones & SUITED, game.seats[0], game.seats[survey.rival]
+    known, table, runs, sets = rival.known.ones & SUITED, out.table, game.runs, game.sets
+    features.write_pile(game, survey, out)
+    first = 0 if game.phase == DRAW else game.players - 1
+    coming, shifted = _coming(game, first, 3), _coming(game, first + game.players - 1, 3)
+    following, rivals_next = _coming(game, first, 1), _coming(game, int(game.phase == DRAW), 1)
+    stuck, rival_stuck = _stuck(hand, runs, sets), _stuck(known, runs, sets)
+    banked, rival_banked = own.total + pips(own.laid), rival.total + pips(rival.laid)
+    table.many_melds, table.winner_collects = options.many_melds, options.winner_collects
+    table.coming_cards = popcount(coming) / 2
+    table.lead_with_laid = max(-3, min(3, (banked - rival_banked) / 100))
+    table.short_if_out = max(-1, min(3, (options.target - banked - pips(hand & ~stuck)) / 30))
+    table.rival_short = max(-1, min(3, (options.target - rival_banked) / 40))
+    table.rival_playable, table.rival_stuck = (
+        popcount(known ^ rival_stuck) / 3,
+        popcount(rival_stuck) / 3,
+    )
+    table.rival_unknown = (rival.size - popcount(known)) / 4
+    table.rival_stuck_after_draw = popcount(_stuck(known | rivals_next, runs, sets)) / 3
+    for card in each(hand):
+        seen, bit = out.cards[np.int64(out.slots[card])], 1 << card
+        kept_stuck = _stuck(hand ^ bit, runs, sets)
+        seen.kept_partners = popcount(partners(kept_stuck) & survey.drawable) / 8
+        seen.rival_gain = (
+            popcount(rival_stuck) + 1 - popcount(_stuck(known | bit, runs, sets))
+        ) / 2
+        if coming | shifted:
+            seen.stuck_with_coming = has(_stuck(hand | coming, runs, sets), card)
+            seen.stuck_with_shifted = has(_stuck(hand | shifted, runs, sets), card)
+            seen.stuck_with_next = popcount(_stuck(hand ^ bit | following, runs, sets)) / 3
+
+
+FEATURES = OwnFeatures(
+    TABLE_FEATURES,
+    CARD_FEATURES,
+    11,
+    80,
+    survey_hand,
+    write_own,
+    MORE_TABLE_FEATURES,
+    MORE_CARD_FEATURES,
+    write_more,
+)

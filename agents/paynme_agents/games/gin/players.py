@@ -10,27 +10,32 @@ from pathlib import Path
 import numpy as np
 
 from paynme_agents._core.profile import Script, read_fitted
-from paynme_agents._core.tactics import (
-    MOVES,
-    OBVIOUS,
-    best_discard,
-    completing,
-    melds_with,
-    offer,
-    own_turns,
-    partners,
-    same_rank,
-)
+from paynme_agents._core.tactics import MOVES, OBVIOUS, best_discard, offer, own_turns
 from paynme_env._core import state
 from paynme_env._core.bits import SUITED, has, near
 from paynme_env._core.compiler.jit import Array, Record, kernel
 from paynme_env._core.intrinsics import each, popcount, scratch
 from paynme_env._core.solver import costs
-from paynme_env._core.solver.meld_rules import meldable, pips
+from paynme_env._core.solver.meld_rules import (
+    completing,
+    meldable,
+    melds_with,
+    partners,
+    pips,
+    same_rank,
+)
 from paynme_env._core.solver.search import ANSWER, EXACT
 from paynme_env._core.state import DISCARD, DRAW, DRAW_DISCARD, DRAW_STOCK, NO_CARD, PLAY
 from paynme_env.cards import JOKER
-from paynme_env.games.gin.engine import KNOCK, MOST_TAKES, OFFER, PASS, at_the_wall, knocks
+from paynme_env.games.gin.engine import (
+    KNOCK,
+    MOST_TAKES,
+    OFFER,
+    PASS,
+    at_the_wall,
+    discards_of,
+    knocks,
+)
 from paynme_env.games.gin.features import PROSPECTS, live_cards, look_ahead, loose_cards
 
 # `greedy`
@@ -45,13 +50,13 @@ def leave_it(game: Record) -> int:
 @kernel
 def _takes_in_gin(game: Record, top: int) -> bool:
     hand, answer = game.seats[game.player].hand.ones | 1 << top, scratch(ANSWER)
-    if knocks(game, hand):
+    if knocks(game, hand, top):
         return True
     if not meldable(hand, 0, 0, game.meld_rules) >> top & 1:
         return False
     costs.after_discards((hand, 0), game.meld_rules, hand, EXACT, EXACT, answer)
     helps = answer.deadwood < answer.after[top] + pips(1 << top)
-    return helps and best_discard(answer, hand) != top
+    return helps and best_discard(answer, discards_of(game, hand, top)) != top
 
 
 @kernel
@@ -60,8 +65,9 @@ def greedy_gin(game: Record, options: Record, settings: Array) -> int:
         takes = state.is_legal(game, DRAW_DISCARD) and _takes_in_gin(game, state.top_card(game))
         return DRAW_DISCARD if takes else leave_it(game)
     hand, answer = game.seats[game.player].hand.ones, scratch(ANSWER)
-    costs.after_discards((hand, 0), game.meld_rules, hand, EXACT, 0, answer)
-    card = best_discard(answer, hand)
+    among = discards_of(game, hand, game.taken)
+    costs.after_discards((hand, 0), game.meld_rules, among, EXACT, 0, answer)
+    card = best_discard(answer, among)
     return (KNOCK if state.is_legal(game, KNOCK + card) else DISCARD) + card
 
 
@@ -191,7 +197,7 @@ def _gain_by_taking(game: Record, settings: Array, plan: Record) -> float:
     if _is_the_last_take(game):
         return -1.0  # close enough for `search` to find out when ending the round is better
     hand, top = game.seats[game.player].hand.ones, 1 << state.top_card(game)
-    knocking = knocks(game, hand | top)
+    knocking = knocks(game, hand | top, state.top_card(game))
     if knocking:
         kept = (hand | top) ^ 1 << _lowest_knock(hand | top, knocking)
         gain = _gain_by_knocking(game, kept, settings, plan)

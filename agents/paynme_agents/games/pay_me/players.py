@@ -14,15 +14,10 @@ from paynme_agents._core.tactics import (
     MOVES,
     OBVIOUS,
     best_discard,
-    completing,
     highest_card,
-    melds_with,
-    neighbours,
     offer,
     own_turns,
-    partners,
     plain_discards,
-    same_rank,
 )
 from paynme_env._core import state
 from paynme_env._core.bits import (
@@ -50,10 +45,15 @@ from paynme_env._core.solver.meld_rules import (
     MELDS,
     NO_SUIT,
     card_cost,
+    completing,
     is_wild,
     longest_set,
     meldable,
+    melds_with,
     naturals_in,
+    neighbours,
+    partners,
+    same_rank,
     value,
 )
 from paynme_env._core.solver.search import ANSWER, EXACT, NUM_WEIGHTS

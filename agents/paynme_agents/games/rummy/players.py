@@ -11,11 +11,9 @@ from paynme_agents._core.tactics import (
     MOVES,
     NO_CHOICE,
     card_of,
-    completing,
     highest_card,
     offer,
     own_turns,
-    partners,
     ranked,
 )
 from paynme_env._core import state
@@ -23,7 +21,7 @@ from paynme_env._core.bits import SUITED, has, mask_of, near, of_ranks, ranks_wi
 from paynme_env._core.compiler.jit import Array, Record, kernel
 from paynme_env._core.intrinsics import each, lowest, popcount, scratch
 from paynme_env._core.solver import costs
-from paynme_env._core.solver.meld_rules import PIPS, in_runs, in_sets, pips
+from paynme_env._core.solver.meld_rules import PIPS, completing, in_runs, in_sets, partners, pips
 from paynme_env._core.state import DISCARD, DRAW, DRAW_DISCARD, DRAW_STOCK
 from paynme_env.cards import JOKER
 from paynme_env.games.rummy.engine import (
