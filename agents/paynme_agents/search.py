@@ -15,7 +15,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from paynme_agents._core.profile import Guide, Policy, profile_of
 from paynme_agents._core.scripted import CompiledAgent, check_masks
-from paynme_agents._core.seats import Matches, Player, Table
 from paynme_agents._core.simulator import (
     CHAIN,
     QUICK,
@@ -27,7 +26,7 @@ from paynme_agents._core.simulator import (
 )
 from paynme_agents._core.tactics import MOVES
 from paynme_agents.base import checked_mask
-from paynme_agents.trained import TrainedAgent, champion
+from paynme_agents.trained import TrainedAgent, TrustedPlayer, champion
 from paynme_env._core.compiler.jit import Array, Record, kernel, named
 from paynme_env._core.engine import margin, share_of_win
 from paynme_env._core.generator import derive
@@ -219,16 +218,6 @@ _DOUBT = 0.1  # the weight of a hand with which the agent would have played othe
 States = NDArray[Any]
 
 
-class _Trusted(Player):
-    """A trained agent, asked without the checks that a stranger's rows and answers need."""
-
-    agent: TrainedAgent
-
-    def act(self, table: Table, matches: Matches) -> NDArray[np.int64]:
-        step = table.step
-        return self.agent._choose(step.observation[matches], step.action_mask[matches])[0]
-
-
 @dataclass(frozen=True, eq=False)
 class GuidedSearch:
     """`agent` must have been paid for the chance of winning the match."""
@@ -303,7 +292,7 @@ class GuidedSearch:
             bury_in_each(games, chosen == DRAW_DISCARD)
         if (critic := self.agent.policy.critic) is None:
             raise ValueError("a search needs weights that state the unit of their values")
-        table = PlayOutTable(rules, games, _Trusted(self.agent), self.guide.turns)
+        table = PlayOutTable(rules, games, TrustedPlayer(self.agent), self.guide.turns)
         step, ended, worth = table.play(chosen), table.ended, np.empty(len(games))
         _, values = self.agent._choose(step.observation[~ended], step.action_mask[~ended])
         worth[~ended] = values / critic.scale

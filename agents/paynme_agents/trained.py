@@ -19,6 +19,7 @@ from paynme_agents._core.legal import Legal
 from paynme_agents._core.network import Architecture
 from paynme_agents._core.profile import profile_of
 from paynme_agents._core.scripted import EMPTY_MASK, check_masks, refusal
+from paynme_agents._core.seats import Matches, Player, Table
 from paynme_agents.base import Context, checked_mask
 from paynme_env import Rules, rules_from_dict
 from paynme_env._util.checks import integer_array
@@ -273,6 +274,16 @@ class _Reader(TrainedAgent):
             raise ValueError("this network reads the history, so it needs a `context`")
         events = context.recent(self.history)
         return self._choose(*self._checked(observation, action_mask), events)[0]
+
+
+class TrustedPlayer(Player):
+    """A trained agent, asked without the checks that a stranger's rows and answers need."""
+
+    agent: TrainedAgent
+
+    def act(self, table: Table, matches: Matches) -> NDArray[np.int64]:
+        step = table.step
+        return self.agent._choose(step.observation[matches], step.action_mask[matches])[0]
 
 
 @functools.cache
