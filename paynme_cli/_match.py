@@ -236,7 +236,7 @@ class Match:
             show(line)
 
     def _help(self) -> None:
-        show(_filled(_HELP.format(forms=words_of(self._rules).actions.examples)))
+        show(_filled(_HELP.format(forms=words_of(self._rules).example_moves)))
 
     def _explain(self) -> None:
         self._show_pages(_filled(self._rules.explain()))

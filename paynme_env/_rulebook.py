@@ -55,9 +55,7 @@ class Actions:
             for form, named in zip(self.forms, self.cards, strict=True)
         )
         self.verbs = tuple(dict.fromkeys(form.verb for form in forms))
-        self.examples = ", ".join(
-            form.written.format(cards.text(_EXAMPLE[: len(form.cards[0])])) for form in forms
-        )
+        self._each_form = forms
         self.verb_index = np.array([self.verbs.index(form.verb) for form in self.forms])
         self.card_table = np.zeros((len(self.names), cards.NUM_CARDS), np.bool_)
         for action, named in enumerate(self.cards):
@@ -65,6 +63,12 @@ class Actions:
         self.by_name = {name: action for action, name in enumerate(self.names)}
         self._words = {word for verb in self.verbs for word in verb.split()}
         self._ids = {(self.forms[i].verb, named): i for i, named in enumerate(self.cards)}
+
+    def examples(self, named: Sequence[int]) -> str:
+        """One action of each form, with the first of these cards."""
+        return ", ".join(
+            form.written.format(cards.text(named[: len(form.cards[0])])) for form in self._each_form
+        )
 
     def split(self, text: str) -> tuple[str, tuple[int, ...]]:
         """The words of verbs in a text, and its cards. Any other word is a `ValueError`."""
@@ -153,6 +157,8 @@ class Words(abc.ABC):
 
     def __init__(self, rules: Any, actions: Actions) -> None:
         self.rules, self.actions = rules, actions
+        named = _EXAMPLE if _EXAMPLE[0] in rules.deck else rules._suited_cards()[-3:]
+        self.example_card, self.example_moves = cards.NAMES[named[0]], actions.examples(named)
 
     # The rules:
 
@@ -172,14 +178,14 @@ class Words(abc.ABC):
             f"Melds: {self.explain_sets()} "
             f"A run is 3 or more cards in sequence in one suit. {self.explain_melds()}",
             *self.explain_play(),
-            f"Moves are written: {self.actions.examples}.",
+            f"Moves are written: {self.example_moves}.",
         ]
         return "\n".join(paragraphs)
 
     def _name(self) -> str:
         for name, options in self.rules.presets.items():
             if all(getattr(self.rules, option) == value for option, value in options.items()):
-                return f"{name.replace('-', ' ').title()}, a form of {self.rules.title}"
+                return f"{self.rules._preset_title(name)}, a form of {self.rules.title}"
         return self.rules.title
 
     def _explain_cards(self) -> str:

@@ -64,6 +64,8 @@ class Rules(abc.ABC):
     _engine: ClassVar[Engine]
     _features: ClassVar[OwnFeatures]
     _words_kind: ClassVar[type[Words]]
+    _preset_titles: ClassVar[Mapping[str, str]] = {}  # where a name in capitals will not do
+    _most_played: ClassVar[str | None] = None  # a preset that people are offered before the game
 
     players: int = 2
     if TYPE_CHECKING:  # each game declares these in its own place among the options
@@ -112,9 +114,8 @@ class Rules(abc.ABC):
             raise ValueError(f"an action's text must be a string, not {shown(text)}")
         action = self._actions.find(text)
         if action is None:
-            raise ValueError(
-                f"{shown(text)} is no action of {self.title}, which has: {self._actions.examples}"
-            )
+            examples = self._words.example_moves
+            raise ValueError(f"{shown(text)} is no action of {self.title}, which has: {examples}")
         return action
 
     @property
@@ -194,6 +195,10 @@ class Rules(abc.ABC):
     @abc.abstractmethod
     def _round_result(self, states: NDArray[Any], **shared: Any) -> RoundResult:
         """The last finished round. `shared` has the fields of `RoundResult`."""
+
+    @classmethod
+    def _preset_title(cls, name: str) -> str:
+        return cls._preset_titles.get(name, name.replace("-", " ").title())
 
     def _table(self, states: NDArray[Any]) -> tuple[Meld, ...]:
         return ()

@@ -108,9 +108,10 @@ class Offer:
     def __init__(self, agents: Sequence[str], tables: Mapping[str, Rules]) -> None:
         self._named = {name: resolve(name) for name in agents}
         self._tables = {f"file:{title}": (title, rules) for title, rules in tables.items()}
-        for name, (kind, _) in named_games().items():
-            title = kind.title if name in GAMES else name.replace("-", " ").title()
-            self._tables[name] = title, rules_from_dict({"game": name})
+        first = [kind._most_played or name for name, kind in GAMES.items()]
+        for name in dict.fromkeys([*first, *named_games()]):
+            rules = rules_from_dict({"game": name})
+            self._tables[name] = rules.title if name in GAMES else rules._preset_title(name), rules
 
     def games(self) -> list[dict[str, Any]]:
         return [

@@ -216,7 +216,10 @@ class Reasons:
     def _discard(self, card: int, after: Game) -> Iterator[str]:
         kept, table = _less(self._hand, [card]), self._now.table
         if not self._last_turn and self._can_go_out(self._game):
-            yield "Plays on, though you could go out now."
+            if after.round_done:
+                yield "Ends the round without going out, though you could."
+            else:
+                yield "Plays on, though you could go out now."
         elif any(self._turn_goes_on(self._after(action)) for action in self.actions):
             yield "Ends the turn, though you could still lay cards."
         yield self._deadwood(kept, table)
@@ -225,6 +228,8 @@ class Reasons:
         elif self._layout(kept, table).cost > self._layout(self._hand, table).cost:
             yield "Breaks up a meld."
         if after.round_done:
+            if not self._last_turn:
+                yield "Nobody has another turn in this round."
             return
         at_the_wall = DRAW_STOCK not in after.legal_actions()  # then a hidden hand sets the rest
         if self._now.stock and not (self._last_turn or at_the_wall):

@@ -39,6 +39,7 @@ UNSEEN = np.dtype(
         ("stock_from", CARDS),  # the stock is known to hold no card beyond these
         ("melded_seats", "i8"),  # a bit for each seat whose hand has no deadwood,
         ("after_discard", "i8"),  # or, if a game sets this, at most so much after its best discard
+        ("kept", "i8"),  # the mask of the cards that may not be that discard
         ("guessed_seats", "i8"),  # a bit for each seat whose hand a planner weighs by its moves
         ("cards", "i1", MAX_CARDS),
         ("holder", "i1", MAX_CARDS),  # the seat of each card that goes to a hand
@@ -55,6 +56,7 @@ def list_unseen(game: Record, options: Record, shown: Cards, stock: int, unseen:
     """
     unseen.count, unseen.stock = 0, stock
     unseen.melded_seats, unseen.after_discard, unseen.guessed_seats = 0, _WHOLE_HAND, 0
+    unseen.kept = 0
     put(unseen.stock_from, (0, 0))
     for card in range(NUM_CARDS):
         left = copies(get(options.deck), card) - copies(shown, card)
@@ -167,9 +169,9 @@ def _owed(game: Record, unseen: Record, seat: int) -> float:
     hand = get(game.seats[seat].hand)
     if unseen.after_discard == _WHOLE_HAND:
         return float(costs.deadwood(hand, game.meld_rules))
-    answer = scratch(ANSWER)
-    costs.after_discards(hand, game.meld_rules, distinct(hand), EXACT, 0, answer)
-    return float(max(0, costs.least_after(answer, distinct(hand)) - unseen.after_discard))
+    answer, among = scratch(ANSWER), distinct(hand) & ~unseen.kept
+    costs.after_discards(hand, game.meld_rules, among, EXACT, 0, answer)
+    return float(max(0, costs.least_after(answer, among) - unseen.after_discard))
 
 
 _try_to_owe_less = metropolis_step(_owed, always_draws=False)

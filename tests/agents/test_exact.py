@@ -28,6 +28,7 @@ def gin(ranks, suits, **options):
 
 
 JOKERS, GIN = pay_me(5, 1, jokers=4), gin(5, 2, max_takes=1, knock_limit=4)
+CLASSIC = gin(5, 2, max_takes=2, knock_limit=7, **GinRules.presets["gin-classic"])
 TINY = "--rule rounds=1 --rule max_turns=1 --rule ranks=5 --rule suits=1 --rule jokers_per_deck=4"
 
 
@@ -74,8 +75,9 @@ def test_the_figure_is_that_of_a_recursion_over_real_games():
         (JOKERS, "JK", "5S JK JK"),
         (pay_me(3, 1, decks=3, max_turns=2, reshuffles=1, open_last_turn=True), "AS", "AS 2S 2S"),
         (GIN, "3S", "AS 2H 5H"),
+        (CLASSIC, "3S", "AS 2H 5H"),
     ],
-    ids=["one joker", "four jokers", "reshuffles", "gin"],
+    ids=["one joker", "four jokers", "reshuffles", "gin", "classic gin"],
 )
 def test_a_hand_wins_what_the_recursion_finds(rules, face_up, hand):
     """In Pay Me, the worth of each of these hands turns on draws from a reshuffled stock."""
@@ -104,6 +106,7 @@ def margin_and_error(player, agent, rules, deals):
         (Decided, pay_me(3, 3, wild_twos=False, max_turns=2)),
         ("expert", gin(5, 2, max_takes=3, oklahoma=True)),
         ("champion", GIN),
+        ("expert", CLASSIC),
     ],
 )
 def test_the_response_wins_what_was_computed_and_no_other_agent_wins_more(agent, rules):

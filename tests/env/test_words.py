@@ -1,8 +1,9 @@
 import dataclasses
+import re
 
 import pytest
 
-from paynme_env import GAMES, Game, PayMeRules
+from paynme_env import GAMES, Game, PayMeRules, cards, rules_from_dict
 
 OPTIONS = [(kind, field.name) for kind in GAMES.values() for field in dataclasses.fields(kind)]
 OPTIONS.remove((GAMES["gin"], "players"))  # it has one value
@@ -37,6 +38,16 @@ def test_the_explanation_is_short_and_shows_how_each_move_is_written(kind):
     verbs = {rules.action_verbs[rules.action_id(move)] for move in written.split(", ")}
     assert len(verbs) == len(rules.verbs)
     assert len(rules.explain()) < 2500
+
+
+@pytest.mark.parametrize("game", ["pay-me-small", "gin-small"])
+def test_the_examples_name_only_cards_of_the_pack(game):
+    rules = rules_from_dict({"game": game})
+    with pytest.raises(ValueError) as refusal:
+        rules.action_id("fold")
+    for text in (rules.explain(), str(refusal.value)):
+        named = cards.parse(" ".join(re.findall(r"\b(?:\d+|[AJQK])[SHDC]\b", text)))
+        assert named and set(named) <= set(rules.deck)
 
 
 def test_jokers_are_named_only_if_there_are_any_and_a_rank_is_no_card():

@@ -30,13 +30,18 @@ class Gin(Referee):
         self.first_card, self.wall, self.passes = True, False, 0
         self.taken, self.takes, self.returned = None, 0, False
 
-    def knocks(self, hand):
-        return [card for card in hand if deadwood(without(hand, [card]), RUMMY) <= self.limit]
+    def discards(self, hand, taken):
+        return [card for card in hand if not (self.rules.keep_taken and card == taken)]
+
+    def knocks(self, hand, taken):
+        among = self.discards(hand, taken)
+        return [card for card in among if deadwood(without(hand, [card]), RUMMY) <= self.limit]
 
     def draws(self):
         stock, pile = {"draw stock": self.draw_stock}, {"draw discard": self.take}
         if self.wall:
-            return {"pass": self.decline} | (pile if self.knocks(self.hand + self.pile[:1]) else {})
+            could_knock = self.knocks(self.hand + self.pile[:1], self.pile[0])
+            return {"pass": self.decline} | (pile if could_knock else {})
         if self.first_card:
             return stock if self.passes == 2 else {"pass": self.decline} | pile
         return stock | pile
@@ -61,8 +66,9 @@ class Gin(Referee):
             self.end_round(None, [0, 0])
 
     def plays(self):
-        plays = {f"knock {NAMES[c]}": partial(self.knock, c) for c in self.knocks(self.hand)}
-        discards = {f"discard {NAMES[c]}": partial(self.end_turn, c) for c in self.hand}
+        held = self.hand, self.taken
+        plays = {f"knock {NAMES[c]}": partial(self.knock, c) for c in self.knocks(*held)}
+        discards = {f"discard {NAMES[c]}": partial(self.end_turn, c) for c in self.discards(*held)}
         return plays if self.wall else plays | discards
 
     def end_turn(self, card):
@@ -71,7 +77,7 @@ class Gin(Referee):
         self.returned, self.taken, self.turns = card == self.taken, None, self.turns + 1
         self.wall = len(self.stock) == 2
         self.pass_turn()
-        if twice:
+        if twice or (self.wall and not self.rules.take_at_wall):
             self.end_round(None, [0, 0])
 
     def knock(self, card):
@@ -83,7 +89,7 @@ class Gin(Referee):
         theirs, scores = least_left(self.hands[other], table), [0, 0]
         if own == 0:
             scores[knocker] = theirs + self.rules.gin_bonus
-        elif own <= theirs:
+        elif own < theirs or (own == theirs and not self.rules.tie_undercuts):
             scores[knocker] = theirs - own
         else:
             scores[other] = own - theirs + self.rules.undercut_bonus
@@ -104,22 +110,24 @@ class Gin(Referee):
             "returned": self.returned,
         }
 
+    def best_discard(self, hand, taken):
+        return min(
+            self.discards(hand, taken),
+            key=lambda card: (deadwood(without(hand, [card]), RUMMY), -pips(card), card),
+        )
+
     def greedy(self):
         legal = self.legal()
         if self.drawn:
-            name = NAMES[best_discard(self.hand)]
+            name = NAMES[self.best_discard(self.hand, self.taken)]
             return f"knock {name}" if f"knock {name}" in legal else f"discard {name}"
         top = self.pile[0]
         hand = [*self.hand, top]
         helps = deadwood(hand, RUMMY) < deadwood(self.hand, RUMMY) + value([top])
-        wanted = self.knocks(hand) or (helps and best_discard(hand) != top)
+        wanted = self.knocks(hand, top) or (helps and self.best_discard(hand, top) != top)
         wishes = ["draw discard"] * bool(wanted) + ["draw stock", "pass"]
         return next(wish for wish in wishes if wish in legal)
 
 
 def least_left(hand, table):
     return min(map(value, leftovers(hand, table)))
-
-
-def best_discard(hand):
-    return min(hand, key=lambda card: (deadwood(without(hand, [card]), RUMMY), -pips(card), card))

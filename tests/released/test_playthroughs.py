@@ -87,6 +87,10 @@ def test_a_match_goes_as_it_always_has(rules, whims):
     check(name_of(rules), transcript(Game(rules, 7), whims))
 
 
+def test_so_does_one_of_classic_gin():
+    check("gin-classic", transcript(Game(GinRules.classic(), 7), 0.3))
+
+
 @pytest.mark.parametrize("rules", [PayMeRules(), RummyRules(), GinRules()], ids=name_of)
 def test_action_ids_and_the_observations_layout_are_as_they_always_were(rules):
     places = rules.decode(np.arange(rules.observation_size))

@@ -40,6 +40,7 @@ def short_pack(kind, rng):
         if kind is GinRules:
             options |= {"max_rounds": 2, "cards_dealt": rng.randint(3, 10)}
             options |= {"max_takes": rng.choice([1, 2, 3, 50]), "knock_limit": rng.randint(0, 10)}
+            options |= {name: rng.random() < 0.5 for name in GinRules.presets["gin-classic"]}
             needed = 2 * options["cards_dealt"] + 4
             size = options["ranks"] * options["suits"]
         else:

@@ -50,7 +50,7 @@ def open_match(page, address, folder, name, game):
         (PayMeRules(3, rounds=(1, 2)), 1),
         (PayMeRules.three_thirteen(rounds=(1,)), 1),
         (RummyRules(3, target=1), 2),
-        (GinRules(target=1), 2),
+        (GinRules.classic(target=1), 2),
     ],
     ids=["pay-me", "three-thirteen", "rummy", "gin"],
 )
@@ -211,7 +211,7 @@ def test_the_analysis_board_takes_picked_cards_and_totals(page, address):
 
 def test_the_analysis_board_has_a_row_for_each_suit_of_a_short_pack(page, address):
     page.goto(f"{address}#/board")
-    page.check('[data-key="Game gin"]')
+    page.check('[data-key="Game gin-classic"]')
     page.click("details.options summary")
     for label, value in {"Cards dealt": "3", "Ranks": "6", "Suits": "2", "Max takes": "2"}.items():
         page.get_by_label(label).fill(value)

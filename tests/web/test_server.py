@@ -61,6 +61,16 @@ def test_every_game_starts_against_the_agents_that_it_offers(table, tmp_path, ga
         assert saved(tmp_path, name).players == ("you", name)
 
 
+def test_classic_gin_is_offered_before_the_default_rules(tmp_path):
+    table = Table(tmp_path)
+    titles = [game["title"] for game in table("games")["games"]]
+    assert titles[:4] == ["Pay Me", "Rummy", "Classic Gin", "Gin"]
+    choice = {"game": "gin-classic", "options": {"target": "50"}}
+    table("start", match="m", choice=choice, opponents=["random"])
+    assert saved(tmp_path, "m").rules == GinRules.classic(target=50)
+    assert table("state", match="m")["title"] == "Classic Gin"
+
+
 def test_the_options_as_shown_give_the_same_rules_back(tmp_path):
     own = PayMeRules(3, rounds=(4,), wild_cost=None, decks=2)
     table = Table(tmp_path, rules={"ours.toml": own})

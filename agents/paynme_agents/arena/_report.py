@@ -57,7 +57,7 @@ def title(summary: Summary) -> str:
     rules = rules_from_dict(summary["rules"])
     nearest = {rules.title: _changes(rules, {})}
     nearest |= {
-        name.replace("-", " ").title(): _changes(rules, own) for name, own in rules.presets.items()
+        rules._preset_title(name): _changes(rules, own) for name, own in rules.presets.items()
     }
     game, changed = min(nearest.items(), key=lambda named: len(named[1]))
     deals, planned = summary["deals"], summary["planned_deals"]

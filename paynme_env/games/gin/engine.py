@@ -1,7 +1,7 @@
 """The rules of Gin, as kernels. docs/rules.md has them in words.
 
 - The deal, and Oklahoma's limit: `start_round`.
-- What is legal: `allow_draws` and `allow_plays`, with `knocks` and `at_the_wall`.
+- What is legal: `allow_draws` and `allow_plays`, with `discards_of`, `knocks` and `at_the_wall`.
 - What a move does: `play`.
 - When a round ends without a knock: `pass_the_card`, `take_the_card` and `end_turn`.
 - Laying off and scoring: `show_cards` and `score_knock`.

@@ -20,13 +20,15 @@ cards in none of these      none                                  plane 4
 OpenSpiel calls `knock_limit` `knock_card`. It has `gin_bonus`, `undercut_bonus` and `oklahoma`
 under the same names. Its `num_ranks`, `num_suits` and `hand_size` are our `ranks`, `suits` and
 `cards_dealt`. In a short deck it numbers the cards without gaps, and our ids stay as they are. It
-has nothing for `max_takes`. Its player 0 always starts, and its `returns` are our "margin" reward.
+has nothing for `max_takes`, or for the options of classic Gin. Its player 0 always starts, and its
+`returns` are our "margin" reward.
 With four suits and few ranks, it fails on laying a set of three that has no spade. Ours scores it.
 
 RLCard calls `knock_limit` `going_out_deadwood_count`, and has no bonuses and no Oklahoma. Its
 `dealer_for_round` picks the dealer, who is random here. It pays 1 for gin, 0.2 for a knock, and
 otherwise −deadwood / 100. Its first player is dealt 11 cards, and no card is turned up. By
-default it forbids discarding the card just taken from the pile. Both play a single round.
+default it forbids discarding the card just taken from the pile, as `keep_taken` does. Both play a
+single round.
 """
 
 from paynme_env._pettingzoo import TableEnv, metadata

@@ -88,4 +88,5 @@ def list_unseen(game: Record, options: Record, unseen: Record) -> bool:
         return False
     if game.player == 1 and game.phase == PLAY and at_the_wall(game):  # it has shown it can knock
         unseen.melded_seats, unseen.after_discard = 1 << game.player, game.knock_limit
+        unseen.kept = 1 << game.taken if game.keep_taken else 0
     return True

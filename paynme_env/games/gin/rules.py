@@ -88,6 +88,8 @@ class GinRules(OneDeckRules):
     _actions: ClassVar = engine.ACTIONS
     _features: ClassVar = FEATURES
     _words_kind: ClassVar = GinWords
+    _preset_titles: ClassVar = {"gin-classic": "Classic Gin"}
+    _most_played: ClassVar = "gin-classic"
     _engine: ClassVar = engine_of("gin", engine, observation)
 
     def __post_init__(self) -> None:

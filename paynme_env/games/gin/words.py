@@ -21,12 +21,14 @@ def _ordinal(number: int) -> str:
 
 class GinWords(Words):
     def explain_play(self) -> list[str]:
-        rules = self.rules
+        rules, card = self.rules, self.example_card
         limit = (
             "the value of the round's first face-up card, or 0 if that is an ace"
             if rules.oklahoma
             else rules.knock_limit
         )
+        but = " but one just taken from the pile" if rules.keep_taken else ""
+        less = "as little or less" if rules.tie_undercuts else "less"
         return [
             f"Each round deals {rules.cards_dealt} cards each. "
             "The match ends after a round that leaves "
@@ -34,22 +36,35 @@ class GinWords(Words):
             "The first card: the first player may take it (`draw discard`) or `pass`, and after a "
             "pass the dealer may. If both pass, the first player must `draw stock`.",
             "A turn: take the top card of the stock (`draw stock`) or of the pile "
-            "(`draw discard`). Then discard any card (`discard 7H`), or discard it and knock "
-            f"(`knock 7H`) if the other {_IN_WORDS[rules.cards_dealt]} "
+            f"(`draw discard`). Then discard any card{but} (`discard {card}`), or discard it and "
+            f"knock (`knock {card}`) if the other {_IN_WORDS[rules.cards_dealt]} "
             f"have deadwood of at most {limit}. Deadwood is the "
             "worth of the cards in no meld: 1 for an ace, 10 for J, Q and K, and their number for "
             "the others. Melds stay in the hand until the round ends.",
             "Scoring: a knock with no deadwood is gin, and scores the other's deadwood plus "
             f"{rules.gin_bonus}. After any other knock, the other player first adds cards to the "
             "knocker's melds (lay-offs), which is done for them in the cheapest way. The knocker "
-            "scores the difference in deadwood, unless the other has less: then the other scores "
-            f"the difference plus {rules.undercut_bonus} (an undercut).",
-            f"Limits: with {WALL} cards left in the stock (the wall), a player may take the "
-            "face-up card only to knock, or may `pass`, which ends the round. The round also "
-            "ends when two turns in a row each discard the card that they took from the pile, and "
-            f"on the {_ordinal(rules.max_takes)} `draw discard`. "
-            "A round without a knock scores nothing.",
+            f"scores the difference in deadwood, unless the other has {less}: then the other "
+            f"scores the difference plus {rules.undercut_bonus} (an undercut).",
+            self._explain_limits(),
         ]
+
+    def _explain_limits(self) -> str:
+        rules, wall = self.rules, f"{WALL} cards left in the stock (the wall)"
+        at_the_wall = (
+            f"with {wall}, a player may take the face-up card only to knock, or may `pass`, "
+            "which ends the round"
+            if rules.take_at_wall
+            else f"the round ends when a turn would begin with {wall}"
+        )
+        stalling = (
+            "when two turns in a row each discard the card that they took from the pile, and "
+        )
+        return (
+            f"Limits: {at_the_wall}. The round also ends {'' if rules.keep_taken else stalling}"
+            f"on the {_ordinal(rules.max_takes)} `draw discard`. "
+            "A round without a knock scores nothing."
+        )
 
     def goes_out(self, action: int, before: Snapshot) -> bool:
         return KNOCK <= action < PASS
@@ -79,6 +94,10 @@ class GinWords(Words):
     def why_not_after_draw(self, state: Any, action: int) -> str:
         if action == PASS:
             return "after a draw you discard or knock"
+        if self.rules.keep_taken and self.actions.cards[action] == (state["taken"],):
+            return (
+                f"you have just taken {cards.NAMES[state['taken']]}, so you must keep it this turn"
+            )
         if action < KNOCK:
             return "after taking a card at the wall you must knock"
         hand = set(unpack(state["seats"][state["player"]]["hand"])) - {action - KNOCK}

@@ -64,7 +64,8 @@ class PayMeWords(Words):
         return [
             self._explain_rounds(),
             "A turn: take the top card of the stock (`draw stock`) or of the pile "
-            "(`draw discard`). Then discard any card (`discard 7H`), or declare: `pay me 7H` "
+            f"(`draw discard`). Then discard any card (`discard {self.example_card}`), "
+            f"or declare: `pay me {self.example_card}` "
             f"discards that card if all the others are in melds{bare}. "
             "Melds stay in the hand until the round ends.",
             f"After a declaration each other player has one last turn: {draw}, and then "
@@ -151,7 +152,9 @@ class PayMeWords(Words):
         if self.rules.must_discard and state["declarer"] != NOBODY:
             return "a last turn ends with a discard"
         if self.rules.must_discard and action == PAY_ME:
-            return "under these rules you declare with a discard, as in `pay me 7H`"
+            return (
+                f"under these rules you declare with a discard, as in `pay me {self.example_card}`"
+            )
         if action != PAY_ME:
             if state["declarer"] != NOBODY:
                 return "in a last turn you discard, or say `pay me` and keep all your cards"

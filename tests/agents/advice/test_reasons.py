@@ -170,10 +170,15 @@ def leaves(facts, cost, loose):
     return len(costs) == 1 and facts.deadwood(naive.without(facts.kept, loose)) == 0
 
 
-@claim(r"Plays on, though you could go out now")
-def plays_on(facts):
+@claim(r"(Plays on|Ends the round without going out), though you could(?: go out now)?")
+def plays_on(facts, does):
     ways = facts.ways_out(facts.referee)
-    return ways and facts.move not in ways
+    return ways and facts.move not in ways and facts.game_after.round_done == (does != "Plays on")
+
+
+@claim(r"Nobody has another turn in this round")
+def last_discard(facts):
+    return facts.after().rounds_played > facts.referee.rounds_played
 
 
 @claim(r"Ends the turn, though you could still lay cards")
@@ -262,6 +267,7 @@ def tables(rng):
     yield GinRules(max_rounds=1), 1
     yield GinRules(max_rounds=4, ranks=6, suits=2, cards_dealt=3, knock_limit=0, max_takes=1), 0.5
     yield PayMeRules(rounds=(1, 2, 3), ranks=4, suits=3, jokers_per_deck=1), 0
+    yield GinRules.classic(max_rounds=6, ranks=6, suits=2, cards_dealt=3), 0.7
 
 
 def sentences_of_a_match(rules, idleness, rng):
@@ -274,7 +280,7 @@ def sentences_of_a_match(rules, idleness, rng):
         if rng.random() < (0.7 if is_rare else 0.1):
             yield from checked_sentences(referee)
         idle = {"draw stock", "pass", f"discard {NAMES[referee.hand[-1]]}"}.intersection(legal)
-        if rng.random() < idleness:
+        if rng.random() < idleness and idle:
             move = min(idle)
         elif rng.random() < 0.15:
             move = rng.choice(legal)

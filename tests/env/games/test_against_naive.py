@@ -1,5 +1,6 @@
 """Whole matches beside the naive referees: masks, cards, observations, scores and `greedy`."""
 
+import itertools
 import random
 
 import pytest
@@ -81,6 +82,7 @@ def player(style, rng):
         PayMeRules.three_thirteen(3, rounds=(1, 7)),
         GinRules(target=40, max_rounds=3),
         GinRules(max_rounds=2, oklahoma=True, gin_bonus=7, undercut_bonus=11),
+        GinRules.classic(target=40, max_rounds=2),
     ],
     ids=lambda rules: f"{rules.game}-{rules.players}",
 )
@@ -111,6 +113,16 @@ def test_so_does_one_with_a_short_pack(kind, seeds):
         rng = random.Random(seed)
         style = rng.choice(["sound", "wild", "patient"])
         follow(Game(short_pack(kind, rng), seed), player(style, rng))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("flags", list(itertools.product([False, True], repeat=3)), ids=str)
+def test_so_does_gin_under_any_of_the_classic_options(flags, seeds):
+    """With few low cards, ties and the wall are common."""
+    options = dict(zip(("tie_undercuts", "keep_taken", "take_at_wall"), flags, strict=True))
+    rules = GinRules(max_rounds=8, target=999, ranks=4, suits=3, cards_dealt=3, **options)
+    for seed, style in itertools.product(seeds, ["sound", "wild", "patient"]):
+        follow(Game(rules, seed), player(style, random.Random(seed)))
 
 
 @pytest.mark.slow

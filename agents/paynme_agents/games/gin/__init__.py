@@ -61,6 +61,10 @@ def _fill_position(position: Position, places: Places, rules: Any, row: NDArray[
     seen.pile[places.pile] = range(len(places.pile), 0, -1)
     seen.known[0, took] = 1
     places.count_stock(rules, seen, least=WALL)
+    if seen.stock_size == WALL and not rules.take_at_wall and (took or not drawn):
+        raise ValueError(
+            f"these cards leave {WALL} in the stock, and under these rules that ends the round"
+        )
     has_begun = position.turns or position.takes or any(places.taken + places.thrown)
     first_card = len(places.pile) == 1 and not has_begun
     before = OFFER if first_card or seen.stock_size == WALL else DRAW

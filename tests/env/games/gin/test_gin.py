@@ -6,7 +6,7 @@ import pytest
 
 from naive.solver import RUMMY, deadwood
 from paynme_agents.advice import Position, advise
-from paynme_env import Game, GinRules, cards
+from paynme_env import Game, GinRules, cards, rules_from_dict
 from paynme_env._core.bits import mask_of
 from paynme_env._core.compiler.jit import entry
 from paynme_env._core.solver.meld_rules import pips
@@ -116,6 +116,81 @@ def test_a_player_who_took_a_card_at_the_wall_is_imagined_able_to_knock():
         assert legal(imagined) == legal(imagined, "knock") != []
 
 
+def test_classic_gin_is_a_preset_of_gin():
+    rules = GinRules.classic(target=50)
+    assert rules == GinRules(target=50, tie_undercuts=True, keep_taken=True, take_at_wall=False)
+    assert rules == rules_from_dict({"game": "gin-classic", "target": 50})
+    assert rules == rules_from_dict(rules.to_dict()) and rules.game == "gin"
+    assert rules.explain().startswith("Classic Gin, a form of Gin")
+    assert not GinRules.classic(keep_taken=False).keep_taken
+
+
+@pytest.mark.parametrize(
+    ("own", "other", "scores"),
+    [
+        (NEARLY, "9H 10H JH QH 5S 5H 5D AH AD 2C", (0, 25)),
+        ("AS 2S 3S 7H 7D 7C 9C 10C 8C KD", "9H 10H JH QH 5S 5H 5D 2D 3D AD", (25, 0)),
+    ],
+    ids=["a knock", "but not gin"],
+)
+def test_under_tie_undercuts_equal_deadwood_undercuts(own, other, scores):
+    game = dealt(other, own=own, tie_undercuts=True)
+    play(game, "draw discard", "knock KD")
+    assert game.scores == scores
+
+
+def test_under_keep_taken_the_card_from_the_pile_stays_for_that_turn():
+    game = dealt(own="AS 2S 3S 7H 7D 7C 9C 10C JC 4D", face_up="6D", keep_taken=True)
+    play(game, "draw discard")
+    assert legal(game, "knock") == ["knock 4D"] and len(legal(game, "discard")) == 10
+    for move in ("discard 6D", "knock 6D"):
+        assert "just taken 6D" in refused(game, move)
+    play(game, "discard 4D")
+    idle(game)
+    play(game, "draw stock")
+    assert "discard 6D" in legal(game)
+
+
+def before_the_wall(hand, other, **options):
+    """Seat 0 has drawn 6H, the last card that the stock will give."""
+    rules = GinRules(ranks=6, suits=2, cards_dealt=3, max_rounds=1, knock_limit=6, **options)
+    game = Game.from_deal(rules, [hand, other], "6S", stock="5S 5H 6H")
+    play(game, "pass", "pass")
+    idle(game, 2)
+    play(game, "draw stock")
+    return game
+
+
+def test_without_take_at_wall_the_last_discard_ends_the_round():
+    game = before_the_wall("AS 2S 3S", "AH 2H 3H", take_at_wall=False)
+    assert "knock 6H" in legal(game)
+    play(game, "discard 6H")
+    assert (game.done, game.last_round.went_out, game.scores) == (True, None, (0, 0))
+
+
+def test_at_the_wall_the_knock_that_follows_must_be_a_legal_one():
+    for keep_taken, moves in ((False, ["draw discard", "pass"]), (True, ["pass"])):
+        game = before_the_wall("AS 2S 4S", "AH 2H 3H", keep_taken=keep_taken)
+        play(game, "discard 6H")
+        assert legal(game) == moves
+
+
+def test_a_player_who_took_a_card_at_the_wall_is_imagined_able_to_knock_and_keep_it():
+    game = before_the_wall("3S 3H 4S", "AS AH 2H", keep_taken=True)
+    play(game, "discard 4S", "draw discard")
+    for seed in range(20):
+        imagined = Game.from_observation(game.rules, game.observe(0), seed)
+        assert cards.text(imagined.snapshot().hands[1]).count("A") == 2 and legal(imagined)
+
+
+def test_a_hint_refuses_a_turn_at_the_wall_where_there_is_none():
+    rules = GinRules.classic(ranks=6, suits=2, cards_dealt=3)
+    last_draw = Position(hand="AS 2S 3S 6H", face_up="5H", gone="6S 5S")
+    assert advise(rules, last_draw, deals=64)[0].name == "knock 6H"
+    with pytest.raises(ValueError, match="leave 2 in the stock"):
+        Position(hand="AS 2S 3S", face_up="6H", gone="6S 5S 5H").observation(rules)
+
+
 def test_two_turns_that_return_the_card_end_the_round():
     game = dealt(face_up="QH")
     play(game, "draw discard", "discard QH", "draw discard")
@@ -150,6 +225,7 @@ def test_the_match_ends_at_the_target():
         {"gin_bonus": 101},
         {"undercut_bonus": -1},
         {"oklahoma": 1},
+        {"keep_taken": "yes"},
     ],
     ids=str,
 )
