@@ -1,11 +1,21 @@
 import dataclasses
+import random
 
 import numpy as np
 import pytest
 
-from paynme_env import Game, PayMeRules, RummyRules, cards, melds
-from paynme_env.features import SolverFeatures
+from naive.features import COLUMNS
+from paynme_env import Game, GinRules, PayMeRules, RummyRules, cards, melds
+from paynme_env.features import NEWEST, SolverFeatures
+from support.hands import house_rules
+from support.positions import TABLES, greedy_move, name_of, short_pack
 from support.small import every_game, positions
+
+NEVER_SET = {
+    "pay-me": {"just_taken"},
+    "rummy": set(),
+    "gin": {"players", "others_took_partners"},
+}
 
 
 def by_name(game, lookahead=False):
@@ -64,9 +74,10 @@ def test_rummys_features_see_a_hand_that_is_nearly_out():
     assert (of("5D")["out_chance"] / 3) ** 2 == pytest.approx(3 / 41)
 
 
-@every_game
+@pytest.mark.parametrize("rules", TABLES[:7:3], ids=name_of)
 def test_a_corrupted_observation_is_refused_or_gives_numbers(rules):
-    rng, features, refused = np.random.default_rng(0), SolverFeatures(rules, True), 0
+    rng, refused = np.random.default_rng(0), 0
+    features = SolverFeatures(rules, True, version=NEWEST)
     low, high = rules.observation_bounds
     for observation in positions(rules, "random")[0]:
         for place in rng.choice(np.flatnonzero(observation | (rng.random(len(low)) < 0.05)), 2):
@@ -78,3 +89,97 @@ def test_a_corrupted_observation_is_refused_or_gives_numbers(rules):
     assert refused
     with pytest.raises(ValueError, match="shape"):
         features(np.zeros(5))
+
+
+def tables_of(game, rng):
+    """Short matches that use every option between them."""
+    if game == "pay-me":
+        flags = "must_discard", "open_last_turn", "lay_offs", "reshuffles"
+        for players in (2, 2, 3, 4, 8):
+            options = house_rules(rng) | {name: rng.random() < 0.5 for name in flags}
+            options |= {"reshuffles": int(options["reshuffles"]), "max_turns": 6}
+            yield PayMeRules(players, (rng.randint(1, 4), rng.randint(1, 11)), **options)
+        yield PayMeRules(3, (1, 1, 2), jokers_per_deck=4)
+        yield PayMeRules.three_thirteen(rounds=(3,))
+        yield from (short_pack(PayMeRules, rng) for _ in range(3))
+    elif game == "rummy":
+        yield RummyRules(target=90, max_rounds=2, max_turns=30)
+        yield RummyRules(max_rounds=1, max_turns=50)
+        yield RummyRules(3, max_rounds=2, max_turns=15, many_melds=True)
+        yield RummyRules(6, max_rounds=2, max_turns=6, winner_collects=True)
+    else:
+        yield GinRules(max_rounds=2, oklahoma=True, gin_bonus=100, undercut_bonus=0)
+        yield GinRules.classic(max_rounds=3)
+        yield GinRules(max_rounds=4, ranks=6, cards_dealt=7, knock_limit=0)
+        yield from (short_pack(GinRules, rng) for _ in range(4))
+
+
+def some_positions(rules, rng):
+    """The players take many cards from the pile and often play on, so that much is known."""
+    game = Game(rules, rng.randrange(10**6))
+    while not game.done:
+        if rng.random() < 0.15:
+            yield game
+        legal, move = map(rules.action_name, game.legal_actions()), greedy_move(game)
+        whims = [name for name in legal if "discard" in name]
+        game.step(rng.choice(whims) if whims and rng.random() < 0.35 else move)
+
+
+def new_columns(game, features):
+    """For the table and for each card: the columns' values, and the naive ones."""
+    rules, observation = game.rules, game.observe(game.player)
+    seen = rules.decode(observation)
+    table, each, slots = features.split(features(observation[None]))
+    may_take = bool(game.action_mask()[1]) or rules.phases[seen.phase] == "take or pass"
+    by_card = {
+        card: dict(zip(features.card_names, each[0, int(slots[0, card])], strict=True))
+        for card in np.flatnonzero(seen.hand + seen.top * may_take).tolist()
+    }
+    naive = COLUMNS[rules.game](rules, observation, may_take, by_card)
+    yield dict(zip(features.table_names, table[0], strict=True)), naive.table()
+    yield from ((own, naive.card(card)) for card, own in by_card.items())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", COLUMNS)
+def test_what_version_2_adds_is_what_the_naive_definitions_give(name, seeds):
+    in_use = set()
+    for rng in map(random.Random, seeds):
+        for rules in tables_of(name, rng):
+            features = SolverFeatures(rules, True, version=2)
+            for game in some_positions(rules, rng):
+                for ours, naive in new_columns(game, features):
+                    wrong = {k: (ours[k], v) for k, v in naive.items() if abs(ours[k] - v) > 1e-4}
+                    assert not wrong, (rules, game.snapshot())
+                    in_use |= {column for column, value in naive.items() if value}
+    earlier = SolverFeatures(rules, version=1)
+    new = {*features.table_names, *features.card_names} - {
+        *earlier.table_names,
+        *earlier.card_names,
+    }
+    assert new - in_use == NEVER_SET[name]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", COLUMNS)
+def test_version_2_begins_with_version_1_and_stays_small_under_any_rules(name, seeds):
+    for rng in map(random.Random, seeds):
+        for rules in tables_of(name, rng):
+            rows = np.concatenate([positions(rules, agent, 4)[0] for agent in ("greedy", "random")])
+            old, new = (SolverFeatures(rules, True, version=version) for version in (1, 2))
+            was, now = old.split(old(rows)), new.split(new(rows))
+            table, card = len(old.table_names), len(old.card_names)
+            assert new.table_names[:table] == old.table_names
+            assert new.card_names[:card] == old.card_names
+            assert (now.table[:, :table] == was.table).all() and (now.slots == was.slots).all()
+            assert (now.cards[..., :card] == was.cards).all()
+            for added in (now.table[:, table:], now.cards[..., card:]):
+                assert -3 <= added.min() <= added.max() <= 5, rules
+
+
+@pytest.mark.parametrize("rules", TABLES[:7:3], ids=name_of)
+def test_they_are_the_same_whatever_cards_are_hidden_and_whatever_rows_came_before(rules):
+    features, rows = SolverFeatures(rules, True, version=NEWEST), positions(rules, games=2)[0]
+    together = features(rows)
+    for seed, (row, expected) in enumerate(zip(rows, together, strict=True)):
+        assert (features(Game.from_observation(rules, row, seed).observe(0)) == expected).all()

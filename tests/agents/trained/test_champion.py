@@ -8,7 +8,9 @@ import pytest
 
 import paynme_agents
 from paynme_agents import arena, make_agent
-from paynme_env import PayMeRules, RummyRules
+from paynme_env import GinRules, PayMeRules, RummyRules
+from paynme_env.features import NEWEST
+from support.positions import name_of
 from support.small import every_game, positions
 
 WITHOUT_EXTRAS = """
@@ -31,6 +33,21 @@ def test_it_plays_legally_at_every_table_size(rules):
         observations, masks = positions(table, "random", games=4)
         actions = make_agent("champion", table).act(observations, masks)
         assert masks[np.arange(len(masks)), actions].all()
+
+
+@pytest.mark.parametrize("rules", [PayMeRules(3), RummyRules(), GinRules.classic()], ids=name_of)
+def test_widened_to_more_units_and_newer_features_it_plays_as_before(rules):
+    old = make_agent("champion-v1", rules).policy
+    larger = dataclasses.replace(
+        old.architecture, width=old.architecture.width + 24, feature_version=NEWEST
+    )
+    weights = larger.build(rules).widened(old.weights)
+    new = dataclasses.replace(old, architecture=larger, weights=weights, features=None)
+    seen = positions(rules, games=8)
+    assert (new(rules).act(*seen) == old(rules).act(*seen)).all()
+    for now, before in zip(new(rules).evaluate(*seen), old(rules).evaluate(*seen), strict=True):
+        assert now == pytest.approx(before, abs=1e-5)
+    assert weights["card_weight"][-24:].all()  # units that began at 0 could never learn
 
 
 @pytest.mark.slow
