@@ -30,7 +30,7 @@ from paynme_env._core.state import DRAW_DISCARD
 from paynme_env.batch import batch_of
 from paynme_env.rules import compiled
 
-_HORIZON = 100  # a play-out's round ends after so many more turns each, whatever `max_turns` is
+HORIZON = 100  # a play-out's round ends after so many more turns each, whatever `max_turns` is
 QUICK, _CAREFUL = -1, -2  # for the move after the first: the quick policy's, or expert's
 CHAIN = 64  # a search's deals between fresh starts
 _FIRST_SWAPS = 12  # tried at a fresh start, for each hidden card in a hand
@@ -109,7 +109,7 @@ class Simulator:
         @named(self.engine.name)
         def prepare(game: Record, options: Record, infers: bool, world: Record) -> bool:
             copy_record(world.options, options)
-            world.options.max_turns = min(options.max_turns, own_turns(game) + _HORIZON)
+            world.options.max_turns = min(options.max_turns, own_turns(game) + HORIZON)
             if not list_unseen(game, options, world.unseen):
                 return False
             if infers:
@@ -306,7 +306,7 @@ def _model(rules: Rules) -> WinModel:
     """Fitted to rounds of the play-outs' quick players, so every seat is taken to be as good."""
     own, model = compiled(rules), WinModel(rules, _FUTURES)
     options, settings = own.options.copy(), profile_of(rules).experts[0].settings()
-    options["max_turns"] = min(rules.max_turns, _HORIZON)
+    options["max_turns"] = min(rules.max_turns, HORIZON)
     count = _ROUNDS // len(rules.distinct_rounds)
     for number in rules.distinct_rounds:
         place, points = rules.rounds_before(number), np.empty((count, rules.players), np.int16)
