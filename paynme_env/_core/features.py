@@ -120,6 +120,7 @@ MORE_TABLE_FEATURES = (
     "rival_lowest_thrown",
     "mean_lowest_thrown",
     "cost_of_a_draw",
+    "few_turns_left",
 )
 MORE_CARD_FEATURES = (
     "rank",
@@ -150,6 +151,7 @@ SURVEY = np.dtype(
         ("loose", "i8"),  # the cards that some best layout leaves loose
         ("best_after", "i8"),
         ("answer", ANSWER),
+        ("unseen", "i8"),  # the cards that may be in the stock, or unknown in a hand
         ("drawable", "i8"),  # the cards whose chance is above 0
         ("chance", "f4", _NONE + 1),  # of each card being the observer's next from the stock
         ("theirs", "f4", _NONE + 1),  # the expected copies in the rival's hand
@@ -216,7 +218,7 @@ def count_cards(game: Record, options: Record, shown: Cards, rival: int, survey:
         survey.chance[card] = np.float32(counts.unseen[card]) * each
         survey.theirs[card] = survey.chance[card] * unknown + np.float32(counts.some[card])
     survey.chance[_NONE] = survey.theirs[_NONE] = 0
-    survey.drawable = read_mask(counts.unseen, -1)
+    survey.unseen = survey.drawable = read_mask(counts.unseen, -1)
     survey.rival, survey.top_rank = rival, highest(distinct(get(options.deck)) & SUIT)
 
 
@@ -385,6 +387,7 @@ def write_more(game: Record, options: Record, survey: Record, out: Record) -> No
     table.rival_known_cost = min(3, value(took, meld_rules) / max(1, popcount(took)) / 5)
     table.rival_known_melded = popcount(in_runs(took) | in_sets(took)) / 3
     table.rival_lowest_thrown = lowest_thrown / 6
+    table.few_turns_left = max(0, 3 - (options.max_turns - game.turns // game.players) / 2)
     for card in each(survey.drawable):
         table.cost_of_a_draw += survey.chance[card] * min(15, card_cost(card, meld_rules)) / 5
 
@@ -392,7 +395,7 @@ def write_more(game: Record, options: Record, survey: Record, out: Record) -> No
     for seat in range(1, game.players):
         others_took |= _taken_by(game, seat)
     hot, own_refused = partners(others_took), game.seats[0].discarded | game.seats[0].passed
-    likely = (survey.drawable & SUITED & ~_cold_for(game, survey.rival)) | took
+    likely = (survey.unseen & SUITED & ~_cold_for(game, survey.rival)) | took
     for card in each(hand):
         seen, own, after = (
             out.cards[np.int64(out.slots[card])],
@@ -439,7 +442,7 @@ def write_pile(game: Record, survey: Record, out: Record) -> None:
         recent |= early & 1 << game.pile[place] if popcount(recent) < 2 else 0
     early ^= recent
     for card in each(survey.hand.ones & SUITED):
-        seen, mates = out.cards[np.int64(out.slots[card])], of_rank(card % 13)
+        seen, mates = out.cards[np.int64(out.slots[card])], same_rank(1 << card)
         seen.recent_mates, seen.early_mates = popcount(recent & mates), popcount(early & mates)
         seen.recent_neighbours = popcount(recent & neighbours(1 << card))
         seen.early_neighbours = popcount(early & neighbours(1 << card))

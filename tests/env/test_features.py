@@ -109,7 +109,7 @@ def tables_of(game, rng):
         yield RummyRules(6, max_rounds=2, max_turns=6, winner_collects=True)
     else:
         yield GinRules(max_rounds=2, oklahoma=True, gin_bonus=100, undercut_bonus=0)
-        yield GinRules.classic(max_rounds=3)
+        yield GinRules.classic(max_rounds=3, target=25)
         yield GinRules(max_rounds=4, ranks=6, cards_dealt=7, knock_limit=0)
         yield from (short_pack(GinRules, rng) for _ in range(4))
 

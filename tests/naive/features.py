@@ -59,7 +59,7 @@ def within(low, high, number):
 class Columns:
     """Of the player to act. `first` has the earlier versions' columns, by card.
 
-    A column is left out where a tie decides it, or the stock's order if that is public.
+    A column is left out where a tie decides it.
     """
 
     def __init__(self, rules, observation, may_take, first):
@@ -81,7 +81,6 @@ class Columns:
         self.live, self.chance = set(listed(unseen)), unseen / max(1, unseen.sum())
         known = seen.known[self.rival]
         self.theirs = known + self.chance * (seen.hand_size[self.rival] - known.sum())
-        self.next_is_hidden = True
 
     def lowest_thrown(self, seat):
         thrown = set(listed(self.seen.discarded[seat])) - self.wild
@@ -110,6 +109,7 @@ class Columns:
             "rival_lowest_thrown": self.lowest_thrown(self.rival) / 6,
             "mean_lowest_thrown": np.mean([self.lowest_thrown(seat) for seat in self.others]) / 6,
             "cost_of_a_draw": self.chance @ np.minimum(15, self.cost) / 5,
+            "few_turns_left": max(0, 3 - (rules.max_turns - seen.turns // rules.players) / 2),
         }
         return found | self.own_table()
 
@@ -139,10 +139,9 @@ class Columns:
             "rival_set_pairs": sum(self.theirs[list(pair)].prod() for pair in SET_PAIRS[card]),
             "others_took_partners": sum(are_partners(card, c) for c in others_took - took) / 2,
         }
-        if self.next_is_hidden:
-            possible = [pair for pair in PAIRS[card] if pair <= likely]
-            found["rival_likely_pairs"] = len(possible) / 2
-            found["rival_sure_pairs"] = sum(len(pair & took) for pair in possible) / 2
+        possible = [pair for pair in PAIRS[card] if pair <= likely]
+        found["rival_likely_pairs"] = len(possible) / 2
+        found["rival_sure_pairs"] = sum(len(pair & took) for pair in possible) / 2
         return found
 
 
@@ -211,7 +210,7 @@ class OneDeckColumns(Columns):
     def own_card(self, card):
         found = {}
         for when, thrown in (("recent", self.thrown[:2]), ("early", self.thrown[2:])):
-            found[f"{when}_mates"] = sum(other % 13 == card % 13 for other in thrown)
+            found[f"{when}_mates"] = sum(are_mates(card, other) for other in thrown)
             found[f"{when}_neighbours"] = sum(are_near(card, other) for other in thrown)
         return found
 
@@ -229,6 +228,7 @@ class GinColumns(OneDeckColumns):
         rules, seen = self.rules, self.seen
         turns = seen.stock_size - 2 + (seen.phase == 1)  # this one, and those with a card to draw
         known_loose = min(map(value, leftovers(sorted(self.took[1]), frozenset())))
+        short, rival_short = (rules.target - int(total) for total in seen.total)
         return super().own_table() | {
             "tie_undercuts": rules.tie_undercuts,
             "keep_taken": rules.keep_taken,
@@ -239,6 +239,10 @@ class GinColumns(OneDeckColumns):
             "draws_last": turns % 2 * max(0, 1 - seen.stock_size / 8),
             "rival_low_cards": sum(self.theirs[card] for card in SUITED if card % 13 < 3) / 2,
             "rival_known_loose": min(3, known_loose / 10),
+            "points_short": min(3, short / 10),
+            "rival_points_short": min(3, rival_short / 10),
+            "gin_wins": short <= rules.gin_bonus,
+            "undercut_loses": rival_short <= rules.undercut_bonus,
         }
 
     def own_card(self, card):
@@ -268,7 +272,9 @@ class RummyColumns(OneDeckColumns):
         self.shifted = self.draws(own + players - 1, 3)
         self.rivals_next = self.draws(int(seen.phase == 0), 1)
         for card in set(self.order[own : own + 1]) - {None}:
-            self.chance, self.next_is_hidden = cards.counts([card]), False
+            self.chance = cards.counts([card])
+        could_hold = self.took[1] | self.live
+        self.sure = could_hold if len(could_hold) == seen.hand_size[1] else self.took[1]
 
     def draws(self, first, count):
         """The face-up card may yet be taken, so it is not counted on."""
@@ -286,9 +292,10 @@ class RummyColumns(OneDeckColumns):
         return min(ways, key=len)
 
     def own_table(self):
-        rules, seen, known = self.rules, self.seen, self.took[1]
+        rules, seen, known = self.rules, self.seen, self.sure
         own, rival = (int(seen.total[seat]) + value(listed(seen.laid[seat])) for seat in (0, 1))
         playable = value(self.hand - self.stuck(self.hand))
+        still_stuck = self.hand & self.stuck(self.hand | self.coming)
         return super().own_table() | {
             "many_melds": rules.many_melds,
             "winner_collects": rules.winner_collects,
@@ -300,20 +307,21 @@ class RummyColumns(OneDeckColumns):
             "rival_stuck": len(self.stuck(known)) / 3,
             "rival_unknown": (seen.hand_size[1] - len(known)) / 4,
             "rival_stuck_after_draw": len(self.stuck(known | self.rivals_next)) / 3,
+            "rival_stuck_value": value(self.stuck(known)) / 30,
+            "rival_playable_value": value(known - self.stuck(known)) / 30,
+            "stuck_with_all_coming": bool(self.coming) * len(still_stuck) / 3,
         }
 
     def own_card(self, card):
-        hand, known, kept = self.hand, self.took[1], self.hand - {card}
+        hand, known, kept = self.hand, self.sure, self.hand - {card}
         is_public = bool(self.coming | self.shifted)
-        found = super().own_card(card) | {
+        return super().own_card(card) | {
+            "kept_partners": len(partners_of(self.stuck(kept)) & self.live) / 8,
             "rival_gain": (len(self.stuck(known)) + 1 - len(self.stuck(known | {card}))) / 2,
             "stuck_with_coming": is_public and card in self.stuck(hand | self.coming),
             "stuck_with_shifted": is_public and card in self.stuck(hand | self.shifted),
             "stuck_with_next": is_public * len(self.stuck(kept | self.next)) / 3,
         }
-        if self.next_is_hidden:
-            found["kept_partners"] = len(partners_of(self.stuck(kept)) & self.live) / 8
-        return found
 
 
 COLUMNS = {"pay-me": PayMeColumns, "rummy": RummyColumns, "gin": GinColumns}

@@ -178,6 +178,10 @@ MORE_TABLE_FEATURES = (
     "draws_last",
     "rival_low_cards",
     "rival_known_loose",
+    "points_short",
+    "rival_points_short",
+    "gin_wins",
+    "undercut_loses",
 )
 MORE_CARD_FEATURES = (
     *features.PILE_CARD_FEATURES,
@@ -203,6 +207,11 @@ def write_more(game: Record, options: Record, survey: Record, out: Record) -> No
     table.last_draw, table.draws_last = draws <= 2, draws % 2 * table.stock_low
     table.rival_low_cards = features.total(survey.theirs, _worth_at_most(3)) / 2
     table.rival_known_loose = min(3, pips(loose_cards(known)) / 10)
+    short, rival_short = options.target - game.seats[0].total, options.target - rival.total
+    table.points_short = max(0, min(3, short / 10))
+    table.rival_points_short = max(0, min(3, rival_short / 10))
+    table.gin_wins = short <= options.gin_bonus
+    table.undercut_loses = rival_short <= options.undercut_bonus
     for_rival, cheap = completing(known), _worth_at_most(4)
     for card in each(hand):
         seen, kept = out.cards[np.int64(out.slots[card])], hand ^ 1 << card

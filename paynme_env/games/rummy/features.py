@@ -182,6 +182,9 @@ MORE_TABLE_FEATURES = (
     "rival_stuck",
     "rival_unknown",
     "rival_stuck_after_draw",
+    "rival_stuck_value",
+    "rival_playable_value",
+    "stuck_with_all_coming",
 )
 MORE_CARD_FEATURES = (
     *features.PILE_CARD_FEATURES,
@@ -202,10 +205,18 @@ def _coming(game: Record, first: int, draws: int) -> int:
     return cards
 
 
+@inline
+def _sure_to_hold(game: Record, survey: Record) -> int:
+    """The rival's cards that are known. Once no other card is hidden, that is all of them."""
+    rival = game.seats[survey.rival]
+    could_hold = (rival.known.ones | survey.unseen) & SUITED
+    return could_hold if popcount(could_hold) == rival.size else rival.known.ones & SUITED
+
+
 @kernel
 def write_more(game: Record, options: Record, survey: Record, out: Record) -> None:
     hand, own, rival = survey.hand.ones & SUITED, game.seats[0], game.seats[survey.rival]
-    known, table, runs, sets = rival.known.ones & SUITED, out.table, game.runs, game.sets
+    known, table, runs, sets = _sure_to_hold(game, survey), out.table, game.runs, game.sets
     features.write_pile(game, survey, out)
     first = 0 if game.phase == DRAW else game.players - 1
     coming, shifted = _coming(game, first, 3), _coming(game, first + game.players - 1, 3)
@@ -223,10 +234,14 @@ def write_more(game: Record, options: Record, survey: Record, out: Record) -> No
     )
     table.rival_unknown = (rival.size - popcount(known)) / 4
     table.rival_stuck_after_draw = popcount(_stuck(known | rivals_next, runs, sets)) / 3
+    table.rival_stuck_value = pips(rival_stuck) / 30
+    table.rival_playable_value = pips(known ^ rival_stuck) / 30
+    if coming:
+        table.stuck_with_all_coming = popcount(hand & _stuck(hand | coming, runs, sets)) / 3
     for card in each(hand):
         seen, bit = out.cards[np.int64(out.slots[card])], 1 << card
         kept_stuck = _stuck(hand ^ bit, runs, sets)
-        seen.kept_partners = popcount(partners(kept_stuck) & survey.drawable) / 8
+        seen.kept_partners = popcount(partners(kept_stuck) & survey.unseen) / 8
         seen.rival_gain = (
             popcount(rival_stuck) + 1 - popcount(_stuck(known | bit, runs, sets))
         ) / 2
