@@ -112,10 +112,10 @@ class Settings:
         gae_lambda: of the advantage estimate. It is low where the luck of later draws swamps a
             move's effect. Pay Me 0.55, Rummy 0.88, Gin 0.85.
         entropy: the bonus for trying things, which also falls to zero. 0.01 (Rummy 0.03, Gin
-            0.015).
+            0.015). With a pack of at most 16 cards it is 0.05.
         doubt: the bonus for the mean log-probability of the legal moves, which falls to zero too.
             Unlike `entropy`, it still pulls on a move that is almost never played. 0 (Rummy 0.008,
-            Gin 0.012).
+            Gin 0.012). With a pack of at most 16 cards it is 0.03.
         bonus_floor: the share of `entropy` and `doubt` that is left at the end. With 1 they do not
             fall at all.
         clip_range: PPO's clipping.

@@ -236,7 +236,7 @@ class Leader(Worker):
         wins = "".join(
             f", {last.win_rate:.0%} against {last.opponent}" for last in evaluations[-1:]
         )
-        exact = "".join(f", exploitability {last.mixed:.3f} mixed" for last in saved.exact[-1:])
+        exact = "".join(f", exploitability {last.best_move:.3f}" for last in saved.exact[-1:])
         self._bar.set_postfix_str(f"{saved.steps:,} steps{wins}{exact}", refresh=False)
         self._bar.update(max(0.0, self.run.progress - self._bar.n - 1e-9))
 
