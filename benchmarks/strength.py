@@ -24,9 +24,7 @@ from paynme_env import GAMES, BatchEnv
 from paynme_env._util.files import write_atomically
 
 HOLDING = "paynme_agents.holding:HoldingAgent"
-UNSHIPPED = "unshipped:search"  # it has no target
 SECOND_SEED = SEED + 1  # for a sample whose size was chosen after a look at the deals of SEED
-FOURTH_SEED = SEED + 3  # likewise, after a look at those of the three seeds before it
 
 
 class Table(NamedTuple):
@@ -55,9 +53,7 @@ TABLES = [
     Table("rummy", "search-v0", "expert-v0", 2, 20),
     Table("rummy", "champion-v1", "champion-v0", 4, 100),
     Table("gin", "search-v0", "expert-v0", 2, 150),
-    Table("pay-me", UNSHIPPED, "champion-v1", 2, 3000, FOURTH_SEED),
     Table("rummy", "search-v1", "champion-v1", 2, 250, SECOND_SEED),
-    Table("gin", UNSHIPPED, "champion-v1", 2, 800, SECOND_SEED),
 ]
 # The share of the matches to win. Any table that is not here must win more than its share.
 TARGETS = {
@@ -145,7 +141,7 @@ def intervals(entry):
             names = (entry["agents"][pair[side]]["name"] for side in ("agent", "opponent"))
             if (key := (entry["rules"]["game"], *names, 2)) in TARGETS:
                 yield key, pair["ahead_rate_ci"]
-    elif "opponent" in entry and entry["agent"] != UNSHIPPED:
+    elif "opponent" in entry:
         yield tuple(entry[name] for name in Table._fields[:4]), entry["win_rate_ci"]
 
 

@@ -134,8 +134,8 @@ def make_agent(agent: AgentSpec, rules: Rules, seed: int | None = 0) -> Agent:
     the move that the script would make.
 
     Results, records and run folders keep each agent's `full_name`, the `paynme_version`, and the
-    `weights_sha256` of a trained agent or of `search-v1`. Your own factory can have a
-    `weights_sha256` attribute too. In an old file that has none of these, a bare name means `-v0`.
+    `weights_sha256` of a trained agent or of the one that guides `search`. Your own factory can
+    have that attribute too. In an old file that has none of these, a bare name means `-v0`.
 
     Args:
         agent: a factory, `factory(rules, seed)`, or one of these names:

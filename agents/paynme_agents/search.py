@@ -1,32 +1,24 @@
 """`search`: Monte Carlo over deals of the hidden cards.
 
-`search-v0` is one kernel, in which `expert` proposes moves and a script plays them out. In
-`search-v1` a trained agent proposes, plays and judges.
+`search-v0` is one kernel, in which `expert` proposes moves and a script plays them out. In the
+later versions a trained agent proposes, plays and judges.
 """
 
+import abc
 import functools
 import math
-import zlib
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from paynme_agents._core.profile import Guide, Policy, profile_of
 from paynme_agents._core.scripted import CompiledAgent, check_masks
-from paynme_agents._core.simulator import (
-    CHAIN,
-    QUICK,
-    PlayOutTable,
-    Simulator,
-    bury_in_each,
-    model_from_play,
-    simulator_of,
-)
+from paynme_agents._core.simulator import CHAIN, QUICK, Simulator, States, simulator_of
 from paynme_agents._core.tactics import MOVES
+from paynme_agents._judge import Judge, Worths
 from paynme_agents.base import checked_mask
-from paynme_agents.trained import TrainedAgent, TrustedPlayer, champion
+from paynme_agents.trained import champion
 from paynme_env._core.compiler.jit import Array, Record, kernel, named
 from paynme_env._core.engine import margin, share_of_win
 from paynme_env._core.generator import derive
@@ -43,7 +35,7 @@ class SearchAgent:
     """The player `search`: Monte Carlo over deals of the hidden cards.
 
     The same seed, budget and position give the same move, alone or in a batch. `search-v0` gives it
-    on any machine. The network of `search-v1` may round differently on another processor.
+    on any machine. The later versions' networks may round differently on another processor.
 
     `search-v0` builds on `expert-v0`, and like it may take a wild card that no meld has room for.
 
@@ -61,8 +53,7 @@ class SearchAgent:
     5. The budget is spent in four stages. After each, the worse half of the moves goes, down to
        two. So does any move that is clearly behind.
 
-    `search-v1` builds on `champion-v1`. A game has it only if its whole interval of wins against
-    the champion is above a half.
+    `search-v1` builds on `champion-v1`. Only Rummy has it.
 
     1. It takes the three moves that the champion rates highest, of those to which it gives at least
        3%. If there is only one, it plays that at no cost.
@@ -76,10 +67,25 @@ class SearchAgent:
     5. The champion's preference counts as a head start. The budget is spent in two stages, and a
        move that is out of reach after the first is dropped.
 
+    `search-v2` builds on `champion-v2`, in every game. It plays out and judges as `search-v1` does.
+
+    1. It takes the champion's move, and up to three more that the champion rates at least a 400th
+       as highly. It leaves Pay Me's last turns to the champion.
+    2. It deals the hidden cards as `search-v0` does, and weighs the last player's hand again by the
+       chance that the champion would have thrown the face-up card from it. The next draws are
+       spread evenly over the deals.
+    3. It plays each move for one turn on 16 deals. Then the deals double at each stage, and the
+       play-outs last two turns. A move that is out of reach is dropped.
+    4. Another move replaces the champion's only if its mean lead, less half a standard error,
+       exceeds a head start. That is greater the surer the champion is.
+    5. If no card is hidden, as in Rummy for two once the pile has been turned over, it plays each
+       move once, for up to 30 turns.
+
     Args:
         play_outs: the most that one move may take, up to a million. For `search-v0` the default is
-            6,000 in Pay Me, 8,000 in Rummy and 2,400 in Gin. For `search-v1` it is 480. Each
-            default is divided by the number of players.
+            6,000 in Pay Me, 8,000 in Rummy and 2,400 in Gin. For `search-v1` it is 480. For
+            `search-v2` it is 800 in Pay Me, 600 in Rummy and 1,000 in Gin. Each default is divided
+            by the number of players.
         infer: whether to weigh the opponents' hands by their moves, or to deal them uniformly.
         version: the N of `search-vN`; by default the game's newest.
     """
@@ -94,18 +100,24 @@ class SearchAgent:
         version: int | None = None,
     ) -> None:
         self.rules, profile = rules, profile_of(rules)
-        guide = profile.guide if profile.checked_version("search", version) else None
+        version = profile.checked_version("search", version)
+        guide = profile.guides.get(version)
         if play_outs is None:
             play_outs = 2 * (guide or profile.temper).play_outs // rules.players
         budget = whole_number("play_outs", play_outs, 0, _MOST_PLAY_OUTS)
-        how = budget, flag("infer", infer), seed_or_random(seed)
+        how = flag("infer", infer), seed_or_random(seed)
         self.weights_sha256: str | None = None
-        self._search: _ScriptedSearch | GuidedSearch
+        self._search: _ScriptedSearch | _GuidedSearch
         if guide is None:
-            self._search = _ScriptedSearch(rules, *how)
+            self._search = _ScriptedSearch(rules, budget, *how)
         else:
-            self._search = GuidedSearch(champion(rules, version=1), guide, *how)
-            self.weights_sha256 = self._search.agent.weights_sha256
+            agent = champion(rules, version=guide.champion)
+            self.weights_sha256 = agent.weights_sha256
+            if version == 1:
+                judge = Judge(agent, *how, futures=_V1_FUTURES, least_futures=_V1_FUTURES)
+                self._search = _SearchV1(judge, guide, budget)
+            else:
+                self._search = _SearchV2(Judge(agent, *how), guide, budget)
 
     def act(self, observation: ArrayLike, action_mask: ArrayLike) -> NDArray[np.int64]:
         """(N, size) observations and (N, actions) masks -> (N,) action ids."""
@@ -205,70 +217,111 @@ class _ScriptedSearch(CompiledAgent):
         self._states["seed"] = self._states["rng"]
 
 
-# `search-v1`
+# The versions that stand on a champion
 
 
-_GUIDED_WIDEST = 3  # the moves in a shortlist,
-_LEAST_CHANCE = 0.03  # and what the agent must give each
-_GUIDED_STAGES = 2  # the budget is spent in equal parts,
-_MOST_AT_ONCE = 512  # of at most so many play-outs
-_GUIDED_CONFIDENT = 1.5  # a move may trail by so many spreads of what the rest could add
-_DOUBT = 0.1  # the weight of a hand with which the agent would have played otherwise
-
-States = NDArray[Any]
+_MOST_AT_ONCE = 512  # play-outs
 
 
 @dataclass(frozen=True, eq=False)
-class GuidedSearch:
-    """`agent` must have been paid for the chance of winning the match."""
-
-    agent: TrainedAgent
+class _GuidedSearch(abc.ABC):
+    judge: Judge
     guide: Guide
     play_outs: int
-    infer: bool
-    seed: int
 
     def act(self, observation: ArrayLike, action_mask: ArrayLike) -> NDArray[np.int64]:
         """A finished match gets 0, as from the scripted agents."""
-        rules = self.agent.rules
+        rules = self.judge.agent.rules
         allowed = checked_mask(rules, observation, action_mask)
         check_masks(rules, rows := compiled(rules).layout.checked(observation), allowed)
         actions = np.zeros(len(rows), np.int64)
         for index in np.flatnonzero(allowed.any(axis=1)):
-            actions[index] = self._move(rows[index], allowed[index])
+            (chances,), _ = self.judge.agent.evaluate(rows[index, None], allowed[index, None])
+            actions[index] = self._move(rows[index], np.argsort(-chances, kind="stable"), chances)
         return actions
 
-    def _move(self, row: NDArray[np.int16], allowed: NDArray[Any]) -> int:
-        (chances,), _ = self.agent.evaluate(row[None], allowed[None])
-        moves = np.argsort(-chances, kind="stable")[:_GUIDED_WIDEST]
+    @abc.abstractmethod
+    def _move(self, row: NDArray[np.int16], moves: NDArray[np.intp], chances: Worths) -> int:
+        """`moves` has every action, from the champion's favourite down."""
+
+
+# `search-v2`
+
+
+_V2_WIDEST, _LEAST_ODDS = 4, 1 / 400  # the moves in a shortlist, and their odds to the favourite
+_FIRST_DEALS, _FEWEST_DEALS = 16, 8  # of a stage
+_CAUTION, _HOPE = 0.5, 1.0  # standard errors: off a lead that overrules; onto one that stays in
+_KNOWN_TURNS = 30  # of a play-out in which no card is hidden
+
+
+class _SearchV2(_GuidedSearch):
+    def _move(self, row: NDArray[np.int16], moves: NDArray[np.intp], chances: Worths) -> int:
+        odds = chances[moves[:_V2_WIDEST]] / chances[moves[0]]
+        moves = moves[: (odds >= _LEAST_ODDS).sum()]
+        head_start = -self.guide.trust * np.log(odds[: len(moves)])
+        leads, best = np.empty((0, len(moves))), moves[0]  # over the favourite, which stays first
+        left = self.play_outs
+        while len(moves) > 1:
+            count = min(max(_FIRST_DEALS, len(leads)), min(left, _MOST_AT_ONCE) // len(moves))
+            if count < _FEWEST_DEALS or (dealt := self.judge.deals(row, count, left)) is None:
+                break
+            if len(dealt) == 1:
+                return moves[(self.judge.worths(dealt, moves, _KNOWN_TURNS) - head_start).argmax()]
+            worths = self.judge.worths(dealt, moves, self.guide.turns if len(leads) else 1)
+            leads = np.vstack([leads, worths - worths[:, :1] - head_start])
+            left -= worths.size
+            place = _bound(leads, -_CAUTION).argmax()
+            stays = _bound(leads - leads[:, place, None], _HOPE) >= 0
+            best = moves[place]
+            if stays.sum() == 1:
+                break
+            stays[0] = True
+            moves, head_start, leads = moves[stays], head_start[stays], leads[:, stays]
+        return best
+
+
+def _bound(leads: Worths, errors: float) -> Worths:
+    """Each move's mean, plus so many standard errors."""
+    return leads.mean(axis=0) + errors * leads.std(axis=0) / math.sqrt(len(leads))
+
+
+# `search-v1`
+
+
+_V1_WIDEST = 3  # the moves in a shortlist,
+_LEAST_CHANCE = 0.03  # and what the agent must give each
+_V1_STAGES = 2  # the budget is spent in equal parts
+_V1_CONFIDENT = 1.5  # a move may trail by so many spreads of what the rest could add
+_V1_FUTURES = 1024
+_DOUBT = 0.1  # the weight of a hand with which the agent would have played otherwise
+
+
+class _SearchV1(_GuidedSearch):
+    """Its head start is in the sum over the deals, where that of `search-v2` is in their mean."""
+
+    def _move(self, row: NDArray[np.int16], moves: NDArray[np.intp], chances: Worths) -> int:
+        moves = moves[:_V1_WIDEST]
         moves = moves[chances[moves] >= min(_LEAST_CHANCE, chances.max())]
         totals = self.guide.trust * np.log(chances[moves])
-        part, left = min(self.play_outs // _GUIDED_STAGES, _MOST_AT_ONCE), self.play_outs
+        part, left = min(self.play_outs // _V1_STAGES, _MOST_AT_ONCE), self.play_outs
         while 1 < len(moves) <= part <= left:
-            dealt = self._deals(row, part // len(moves), left)
+            dealt, rng = self.judge.guesses(row, part // len(moves), left)
             if dealt is None:
                 break
-            worth, left = self._worth(dealt, moves), left - part
+            weights = self._weights(dealt) if self.judge.infer else np.ones(len(dealt))
+            dealt = dealt[rng.random(len(dealt)) * weights.max() < weights]
+            worth, left = self.judge.worths(dealt, moves, self.guide.turns), left - part
             totals += worth.sum(axis=0)
             spread = (worth - worth[:, totals.argmax(), None]).std(axis=0)
-            reach = _GUIDED_CONFIDENT * spread * math.sqrt(left / len(moves))
+            reach = _V1_CONFIDENT * spread * math.sqrt(left / len(moves))
             in_reach = totals + reach >= totals.max()
             moves, totals = moves[in_reach], totals[in_reach]
         return int(moves[totals.argmax()])
 
-    def _deals(self, row: NDArray[np.int16], count: int, stage: int) -> States | None:
-        """At most `count`. None once a hand is declared, as such hands take too long to deal."""
-        rules, seeds = self.agent.rules, (self.seed, zlib.crc32(row.tobytes(), stage))
-        own, deal_all = compiled(rules), simulator_of(rules).deal_all
-        game, dealt = own.new_states(1), own.new_states(count)
-        if not deal_all(game, own.options, row, self.infer, CHAIN, seeds, False, dealt):
-            return None
-        weights = self._weights(dealt) if self.infer else np.ones(count)
-        return dealt[np.random.default_rng(seeds).random(count) * weights.max() < weights]
-
     def _weights(self, dealt: States) -> NDArray[np.float64]:
         """If the last player refused the face-up card: would the agent, with that hand?"""
-        rules, game, alike = self.agent.rules, dealt[0], np.ones(len(dealt))
+        agent, game, alike = self.judge.agent, dealt[0], np.ones(len(dealt))
+        rules = agent.rules
         last = game["seats"][rules.players - 1]
         refused, size = int(last["discarded"] | last["passed"]), game["pile_size"]
         if not (size and refused >> int(game["pile"][size - 1]) & 1):
@@ -279,33 +332,7 @@ class GuidedSearch:
         draws = np.zeros((len(asked), rules.num_actions), np.int8)
         draws[:, [DRAW_STOCK, DRAW_DISCARD]] = 1
         try:
-            drawn = self.agent.act(batch_of(rules, asked).observe(asked["player"]), draws)
+            drawn = agent.act(batch_of(rules, asked).observe(asked["player"]), draws)
         except ValueError:  # no turn can begin so, as when the observer has taken a card since
             return alike
         return np.where(drawn == DRAW_STOCK, 1, _DOUBT)
-
-    def _worth(self, dealt: States, moves: NDArray[np.intp]) -> NDArray[np.float64]:
-        """(deals, moves): this round's change in the observer's chance of winning the match."""
-        rules, start = self.agent.rules, dealt[0]
-        games, chosen = np.repeat(dealt, len(moves)), np.tile(moves, len(dealt))
-        if (dealt["stock"] != start["stock"]).any():  # its order is not known
-            bury_in_each(games, chosen == DRAW_DISCARD)
-        if (critic := self.agent.policy.critic) is None:
-            raise ValueError("a search needs weights that state the unit of their values")
-        table = PlayOutTable(rules, games, TrustedPlayer(self.agent), self.guide.turns)
-        step, ended, worth = table.play(chosen), table.ended, np.empty(len(games))
-        _, values = self.agent._choose(step.observation[~ended], step.action_mask[~ended])
-        worth[~ended] = values / critic.scale
-        if ended.any():
-            worth[ended] = self._change(start, step.scores[ended].astype(np.int64))
-        return worth.reshape(len(dealt), len(moves))
-
-    def _change(self, start: Any, totals: NDArray[np.int64]) -> NDArray[np.float64]:
-        """In the observer's chance of winning, if the round of `start` ends at these totals."""
-        rules = self.agent.rules
-        model, sign, players = model_from_play(self.agent.policy, rules), rules.sign, rules.players
-        played, dealer = int(start["rounds_played"]), int(start["dealer"])
-        before = model.chances(sign * start["seats"]["total"][:players], played, dealer)
-        distinct, which = np.unique(totals, axis=0, return_inverse=True)
-        after = model.chances(sign * distinct, played + 1, (dealer + 1) % players)
-        return (after - before)[which.ravel(), 0]

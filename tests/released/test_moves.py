@@ -103,5 +103,15 @@ def test_the_champion_is_as_released_but_for_ties(table):
     assert np.mean(played != released) < 0.01
 
 
+@pytest.mark.slow
+def test_search_v1_departs_from_its_champion_as_released():
+    """Another processor's rounding may change a few."""
+    released = {33: 42, 44: 29, 94: 22, 101: 3, 118: 25, 159: 265, 168: 0, 223: 1, 231: 42, 262: 15}
+    rules, seen = TABLES["rummy-2"], [part[: 5 * 280 : 5] for part in positions("rummy-2")]
+    expected = champion(rules, version=1).act(*seen)
+    expected[list(released)] = list(released.values())
+    assert (SearchAgent(rules, 3, version=1).act(*seen) != expected).sum() <= 2
+
+
 def test_the_holding_agent_is_as_released():
     assert moves(HoldingAgent)("rummy-2") == json.loads(SAMPLE.read_text())["rummy-2"]["holding"]

@@ -52,11 +52,12 @@ class Temper(NamedTuple):
 
 
 class Guide(NamedTuple):
-    """How `search-v1` thinks in one game."""
+    """How one of the later versions of `search` thinks in one game."""
 
+    champion: int  # the version that it stands on
     play_outs: int  # for two players, as in `Temper`
     turns: int  # that each player has in a play-out
-    trust: float  # what a unit of the champion's logits is worth, in chances of winning a deal
+    trust: float  # the head start for a unit of the champion's logits, in chances of winning
 
 
 class Inference(NamedTuple):
@@ -85,7 +86,7 @@ class Profile:
     champions: range  # the versions in `folder`
     inference: Inference
     temper: Temper
-    guide: Guide | None = None  # only where that search beats the champion
+    guides: Mapping[int, Guide]  # by the version of `search`, in order
     look: Callable[[Record, Record, Record], None]  # begins the scene for the estimate of luck
     position_fields: tuple[str, ...]  # those of `Position` that not every game has
     fill_position: Callable[..., None]
@@ -94,9 +95,9 @@ class Profile:
     self_play: Mapping[str, float]  # those that differ with `self` or the `match` reward
     held_back: tuple[str, ...] = ()  # the verbs that a learner does without, for `hold_steps`
 
-    def versions(self, agent: str) -> range:
+    def versions(self, agent: str) -> Sequence[int]:
         """Of `expert`, `search` or `champion`."""
-        experts, searches = range(len(self.experts)), range(2 if self.guide else 1)
+        experts, searches = range(len(self.experts)), (0, *self.guides)
         return {"expert": experts, "search": searches, "champion": self.champions}[agent]
 
     def checked_version(self, agent: str, version: int | None) -> int:

@@ -23,11 +23,12 @@ from paynme_env._core import hidden, state
 from paynme_env._core.bits import has
 from paynme_env._core.compiler.jit import Array, Record, entry, kernel, named
 from paynme_env._core.engine import Engine
-from paynme_env._core.generator import derive, shuffle
+from paynme_env._core.generator import derive, shuffle, uniform
 from paynme_env._core.hidden import UNSEEN
 from paynme_env._core.intrinsics import copy_record, scratch
-from paynme_env._core.state import DRAW_DISCARD
+from paynme_env._core.state import DRAW_DISCARD, PLAY
 from paynme_env.batch import batch_of
+from paynme_env.cards import NUM_CARDS
 from paynme_env.rules import compiled
 
 HORIZON = 100  # a play-out's round ends after so many more turns each, whatever `max_turns` is
@@ -37,6 +38,7 @@ _FIRST_SWAPS = 12  # tried at a fresh start, for each hidden card in a hand
 _MOST_SWAPS = 14  # between deals: one for each such card, up to so many
 
 PlayOut = Callable[[Record, Record, Array, int, int, Record], None]
+States = NDArray[Any]
 
 
 def playing_out(play: Callable[..., Any], quick: Policy, careful: Policy) -> PlayOut:
@@ -76,6 +78,34 @@ def bury_in_each(games: Array, which: Array) -> None:
     for row in range(len(games)):
         if which[row]:
             bury_a_card(games[row])
+
+
+_SPREAD_PLACES = 6
+_OWED = np.dtype([("at", "f8", (_SPREAD_PLACES, NUM_CARDS))])
+
+
+@entry
+def spread_draws(games: Array) -> None:
+    """Reorder the unknown stocks of one position's deals, so that the next draws come evenly.
+
+    Each of the top places gets the card that it is owed most, give or take some chance. So a card
+    comes there about as often as it should, which shuffling achieves only in many more deals.
+    """
+    owed = scratch(_OWED).at
+    for depth in range(_SPREAD_PLACES):
+        for card in range(NUM_CARDS):
+            owed[depth, card] = 0
+    for row in range(len(games)):
+        stock, size = games[row].stock, games[row].stock_size
+        for depth in range(min(_SPREAD_PLACES, size)):
+            top, best, most = size - 1 - depth, 0, -np.inf
+            for place in range(top + 1):
+                owed[depth, stock[place]] += 1 / (top + 1)
+                claim = owed[depth, stock[place]] + uniform(games[0]) / 2
+                if claim > most:
+                    best, most = place, claim
+            stock[best], stock[top] = stock[top], stock[best]
+            owed[depth, stock[top]] -= 1
 
 
 @kernel
@@ -236,6 +266,25 @@ class Simulator:
         return deal_all
 
     @functools.cached_property
+    def undo_discard(self) -> Callable[[Array], None]:
+        """Go back to just before the last seat threw the face-up card, as near as is known."""
+        update_legal = self.engine.update_legal
+
+        @entry
+        @named(self.engine.name)
+        def undo_discard(games: Array) -> None:
+            for i in range(len(games)):
+                game = games[i]
+                game.seats[0].size -= game.phase == PLAY
+                game.player, game.turns = game.players - 1, max(0, game.turns - 1)
+                game.seats[game.player].discarded &= ~(1 << state.top_card(game))
+                state.receive(game, state.top_card(game), False)
+                game.pile_size -= 1
+                update_legal(game)
+
+        return undo_discard
+
+    @functools.cached_property
     def sample_rounds(self) -> Callable[[Array, Array, Array, int, Array], None]:
         """Fill `points` (rounds, players) with rounds of quick play, dealt by the last seat."""
         start_round, play_out = self.engine.start_round, self.play_out
@@ -272,13 +321,28 @@ def simulator_of(rules: Rules) -> Simulator:
 # Play-outs in which any agent plays every seat.
 
 
+def is_shuffled(dealt: States) -> bool:
+    """Whether the order of the stock is unknown, by some deals of one position."""
+    return bool((dealt["stock"] != dealt["stock"][0]).any())
+
+
+def each_on_each(
+    dealt: States, moves: NDArray[Any], buries: bool = True
+) -> tuple[States, NDArray[Any]]:
+    """The games and the first moves that try each move on each deal."""
+    games, chosen = np.repeat(dealt, len(moves)), np.tile(moves, len(dealt))
+    if buries and is_shuffled(dealt):
+        bury_in_each(games, chosen == DRAW_DISCARD)
+    return games, chosen
+
+
 class PlayOutTable(Table):
     """Plays `games` on in place, each until its round ends.
 
     It stops sooner where seat 0 is to act, once everyone has had `turns` more turns.
     """
 
-    def __init__(self, rules: Rules, games: NDArray[Any], player: Player, turns: int) -> None:
+    def __init__(self, rules: Rules, games: States, player: Player, turns: int) -> None:
         if player.reads or player.is_stateful:
             raise ValueError("a play-out has no history, so its player must need none")
         super().__init__(batch_of(rules, games))
@@ -297,7 +361,7 @@ class PlayOutTable(Table):
 
 _ROUNDS, _FUTURES = 4096, 4096  # played to fit the model, of all kinds together; drawn from it
 _FUTURES_A_DEAL = 16
-_AGENTS_MATCHES, _AGENTS_ROUNDS, _AGENTS_FUTURES = 64, 1024, 1024  # fewer, as an agent is slow
+_AGENTS_MATCHES, _AGENTS_ROUNDS = 64, 1024  # fewer, as an agent is slow
 _MOST_STEPS = 2048  # of those matches, since some rules let a round go on and on
 
 
@@ -317,10 +381,10 @@ def _model(rules: Rules) -> WinModel:
 
 
 @functools.lru_cache(maxsize=8)
-def model_from_play(factory: Factory, rules: Rules) -> WinModel:
+def model_from_play(factory: Factory, rules: Rules, futures: int) -> WinModel:
     """Fitted to an agent's own rounds, as the model that paid it in training was."""
     agent, env = factory(rules, 0), BatchEnv(rules, _AGENTS_MATCHES, "points")
-    model, step, rounds = WinModel(rules, _AGENTS_FUTURES), env.reset(0), 0
+    model, step, rounds = WinModel(rules, futures), env.reset(0), 0
     for _ in range(_MOST_STEPS):
         actions, going = np.zeros(env.num_envs, np.int64), ~step.done
         actions[going] = agent.act(step.observation[going], step.action_mask[going])

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paynme_agents._core.inference import inference_from, set_traits
-from paynme_agents._core.profile import Profile, Protocol, Temper, register
+from paynme_agents._core.profile import Guide, Profile, Protocol, Temper, register
 from paynme_agents.advice import Places, Position, set_fields
 from paynme_agents.games.gin.players import SCRIPT, greedy_gin
 from paynme_env import GinRules
@@ -80,6 +80,7 @@ register(
         champions=range(1, 2),
         inference=inference_from(gin_traits, _FOLDER / "inference.json"),
         temper=Temper(1200, noise=20.0, doubt=1.0, trust=0.7, haste=0.0, victory=30.0),
+        guides={2: Guide(champion=1, play_outs=500, turns=2, trust=0.002)},
         look=look_at_gin,
         position_fields=("took", "takes"),
         fill_position=_fill_position,

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paynme_agents._core.inference import inference_from, set_traits
-from paynme_agents._core.profile import Profile, Protocol, Temper, register
+from paynme_agents._core.profile import Guide, Profile, Protocol, Temper, register
 from paynme_agents.advice import Places, Position, set_fields
 from paynme_agents.games.pay_me.players import SCRIPTS, greedy_pay_me
 from paynme_env import PayMeRules, cards
@@ -108,6 +108,7 @@ register(
         champions=range(2),
         inference=inference_from(pay_me_traits, _FOLDER / "inference.json"),
         temper=Temper(3000, noise=10.0, doubt=0.7, trust=1.0, haste=0.3, victory=15.0),
+        guides={2: Guide(champion=1, play_outs=400, turns=2, trust=0.001)},
         look=look_at_pay_me,
         position_fields=("declarer",),
         fill_position=_fill_position,

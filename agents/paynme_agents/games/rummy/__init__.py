@@ -127,7 +127,10 @@ register(
         champions=range(2),
         inference=inference_from(rummy_traits, _FOLDER / "inference.json"),
         temper=Temper(4000, noise=45.0, doubt=3.0, trust=0.5, haste=0.0, victory=60.0),
-        guide=Guide(240, turns=2, trust=0.5),
+        guides={
+            1: Guide(champion=1, play_outs=240, turns=2, trust=0.5),
+            2: Guide(champion=1, play_outs=300, turns=2, trust=0.001),
+        },
         look=look_at_rummy,
         position_fields=("table", "mine", "sizes", "took", "melded"),
         fill_position=_fill_position,
