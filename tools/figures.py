@@ -472,9 +472,44 @@ def exact_exploitability():
             f"{own['peak_bytes'] / 1e9:.1f} GB",
         ]
         for own in sorted(
-            (own for name, own in _load("exploitability").items() if name.startswith("exact ")),
-            key=lambda own: (own["preset"], -own["exploitability"]),
+            _exploitability("exact"), key=lambda own: (own["preset"], -own["exploitability"])
         )
     ]
     head = ["Game", "Agent", "Exploitability", "Information states", "Processor time", "Memory"]
+    return _table(head, rows)
+
+
+def _exploitability(kind):
+    return [own for name, own in _load("exploitability").items() if name.startswith(f"{kind} ")]
+
+
+def self_play_exploitability():
+    rows = [
+        [
+            f"`{own['preset']}`",
+            _amount(own["steps"]),
+            f"{own['entropy']:g}",
+            f"{own['doubt']:g}",
+            f"{own['best_move']:.3f}",
+            "not measured" if own["mixed"] is None else f"{own['mixed']:.3f}",
+        ]
+        for own in _exploitability("self-play")
+    ]
+    return _table(["Game", "Steps", "`entropy`", "`doubt`", "At its best move", "Mixed"], rows)
+
+
+def share_of_exact():
+    rows = [
+        [
+            f"`{own['preset']}`",
+            "the self-play run" if own["agent"] == "self-play" else f"`{own['agent']}`",
+            _amount(own["steps"]),
+            _signed(own["start"], digits=2),
+            _signed(own, digits=2),
+            f"{own['exact']:.3f}",
+            _rate(own, "share"),
+        ]
+        for own in _exploitability("share")
+    ]
+    head = ["Game", "Against", "Steps", "Its start wins", "The response wins", "Exact", "Share"]
     return _table(head, rows)
