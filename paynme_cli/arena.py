@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import functools
 import json
 import os
 import secrets
@@ -12,7 +13,7 @@ from collections.abc import Callable
 from paynme_agents import arena
 from paynme_agents.base import AGENT_KINDS
 from paynme_agents.registry import slow_signature
-from paynme_cli import _flags
+from paynme_cli import _consent, _flags
 from paynme_env import Rules
 from paynme_env._util.files import Failures, check_writable, is_stream, write_atomically
 from paynme_env._util.signals import stop_deferred
@@ -52,6 +53,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--csv", metavar="FILE", help="write the figures as CSV")
     parser.add_argument("--plot", metavar="FILE", help="draw them: .png, .svg or .pdf")
     parser.add_argument("--record", metavar="FILE", help="write every match to a new file")
+    _consent.add_yes(parser)
     _flags.add_json(parser)
 
 
@@ -95,6 +97,11 @@ def _new_name() -> str:
     return f"arena-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}.json"
 
 
+def _confirm_the_rest(yes: bool, tables: list[arena.Planned]) -> None:
+    """Any size but the default was given when the run began."""
+    _consent.confirming(yes or tables[0].deals != arena.DEFAULT_DEALS, size=None)(tables)
+
+
 def _play(arguments: argparse.Namespace) -> arena.Result:
     how = _flags.playing(arguments) | {"record": arguments.record}
     if arguments.precision_of is not None and arguments.precision is None:
@@ -105,11 +112,12 @@ def _play(arguments: argparse.Namespace) -> arena.Result:
             if given is not None and given is not False and given != []:
                 flag = name.replace("_", "-")
                 raise ValueError(f"--resume goes on as the run began, so it takes no --{flag}")
-        return arena.resume(arguments.resume, arguments.agents, **how)
-    rules = _rules(arguments)
+        confirm = functools.partial(_confirm_the_rest, arguments.yes)
+        return arena.resume(arguments.resume, arguments.agents, confirm=confirm, **how)
+    rules, kept = _rules(arguments), ""
     if arguments.out is None and any(map(slow_signature, arguments.agents)):
         arguments.out = out = _new_name()  # its moves cost money
-        print(f"The matches are kept in {out}: --resume {out} goes on from there.", file=sys.stderr)
+        kept = f"The matches are kept in {out}: --resume {out} goes on from there."
     return arena.tournament(
         arguments.agents,
         rules,
@@ -119,6 +127,7 @@ def _play(arguments: argparse.Namespace) -> arena.Result:
         precision=arguments.precision,
         precision_of=arguments.precision_of or "win_rate",
         out=arguments.out,
+        confirm=_consent.confirming(arguments.yes or arguments.deals is not None, then=kept),
         **how,
     )
 

@@ -9,7 +9,7 @@ import sys
 from paynme_agents import rating
 from paynme_agents.base import AGENT_KINDS
 from paynme_agents.registry import slow_signature
-from paynme_cli import _flags
+from paynme_cli import _consent, _flags
 from paynme_env._registry import GAMES, game_name, rules_from_file
 
 
@@ -27,6 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--out", metavar="FOLDER", help="keep the matches there; the same command goes on from them"
     )
     _flags.add_playing(parser)
+    _consent.add_yes(parser)
     _flags.add_json(parser)
 
 
@@ -43,11 +44,13 @@ def _protocol_for(file: str | None) -> str:
 def run(arguments: argparse.Namespace) -> None:
     how, out = _flags.playing(arguments), arguments.out
     protocol = arguments.protocol or arguments.game or _protocol_for(arguments.rules)
+    is_agreed, kept = arguments.yes or arguments.deals is not None, ""
     with contextlib.redirect_stdout(sys.stderr):  # whatever an agent prints is not a result
         if out is None and (signature := slow_signature(arguments.agent)):  # it costs money
             who = ascii([arguments.agent, signature])
             out = f"rating-{hashlib.sha256(who.encode()).hexdigest()[:8]}"
-            print(f"The matches are kept in {out}: the same command goes on, as does --out {out}.")
+            kept = f"The matches are kept in {out}: the same command goes on, as does --out {out}."
+        how["confirm"] = _consent.confirming(is_agreed, then=kept)
         rated = rating.rate(
             arguments.agent, protocol, arguments.deals, name=arguments.name, out=out, **how
         )

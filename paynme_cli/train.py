@@ -8,7 +8,9 @@ import sys
 from typing import Any
 
 import paynme_training
-from paynme_cli import _flags
+from paynme_agents import arena, costs
+from paynme_agents.registry import is_code, is_language_model
+from paynme_cli import _consent, _flags
 from paynme_cli._terminal import command_line
 from paynme_training.seeds import holds_seeds
 from paynme_training.settings import TABLE, Settings, read_settings, setting_fields
@@ -42,6 +44,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--ray", metavar="ADDRESS", help="a Ray cluster for --seeds")
     _flags.add_rules(parser)
     _flags.add_json(parser)
+    _consent.add_yes(parser)
     add_settings(parser)
 
 
@@ -81,6 +84,36 @@ def new_settings(given: dict[str, Any], arguments: argparse.Namespace) -> Settin
     return settings
 
 
+def confirm_requests(
+    settings: Settings, arguments: argparse.Namespace, runs: int = 1, more_deals: int = 0
+) -> None:
+    """Before a language model is trained against, imitated or met in the evaluations."""
+    rules, deals = settings.rules, settings.eval_deals * settings.evaluations + more_deals
+    models = [name for name in settings.opponent if _is_model(name)]
+    a_step = len(models) / len(settings.opponent) * (rules.players - 1)
+    a_step += settings.clone_share * _is_model(settings.clone)
+    met = [["greedy", *[n] * (rules.players - 1)] for n in settings.eval_against if _is_model(n)]
+    if not (a_step or met):
+        return
+    steps = max(settings.steps or 0, settings.num_envs * settings.rollout_steps)
+    evaluating = costs.forecast(arena.Planned(rules, seats, deals) for seats in met)
+    requests = runs * (steps * a_step + evaluating.requests)
+    is_open = bool(a_step) and settings.steps is None
+    if requests > _consent.FEW_REQUESTS or is_open:
+        cost = costs.in_words(requests, requests * costs.questions_in_a_match(rules)[1])
+        if is_open:
+            cost += f" It then goes on asking until {settings.minutes:g} minutes are up."
+        is_sized = bool(arguments.steps or not a_step) and bool(arguments.eval_deals or not met)
+        size = " and ".join(["--steps N"] * bool(a_step) + ["--eval-deals N"] * bool(met))
+        _consent.ask(cost, arguments.yes or is_sized, size)
+
+
+def _is_model(name: str | None) -> bool:
+    if name is None or not (is_language_model(name) or is_code(name)):
+        return False
+    return costs.is_asked_in_words(name)
+
+
 def _train(arguments: argparse.Namespace) -> Any:
     if arguments.seeds is None:
         follow_if_not_first()
@@ -91,12 +124,15 @@ def _train(arguments: argparse.Namespace) -> Any:
         return paynme_training.resume_seeds(arguments.resume, **workers, **given)
     if arguments.seeds is not None:
         settings = new_settings(given, arguments)
+        confirm_requests(settings, arguments, runs=arguments.seeds)
         return paynme_training.train_seeds(settings, arguments.out, arguments.seeds, **workers)
     if arguments.jobs != 1 or arguments.ray is not None:
         raise ValueError("--jobs and --ray share out the runs of --seeds; for one, see --workers")
     if arguments.resume is not None:
         return paynme_training.resume(arguments.resume, **given)
-    return paynme_training.train(new_settings(given, arguments), arguments.out)
+    settings = new_settings(given, arguments)
+    confirm_requests(settings, arguments)
+    return paynme_training.train(settings, arguments.out)
 
 
 def _against(opponent: str, figures: Any) -> str:

@@ -4,8 +4,9 @@ import json
 import textwrap
 from pathlib import Path
 
-from paynme_agents import rating
+from paynme_agents import arena, rating, text_agent
 from paynme_agents.arena._figures import NO_BOUND
+from paynme_agents.costs import forecast
 from paynme_agents.registry import identify
 from paynme_agents.text._agent import prompt
 from paynme_env import GAMES, Game, PayMeRules
@@ -218,12 +219,17 @@ def history():
     return _by_game(_each_game("speed", "history"), rows, "Time, over a stateless agent's")
 
 
+def example_forecast():
+    seats = [text_agent(str), "greedy"]
+    return f"```text\n{forecast([arena.Planned(PayMeRules(), seats, arena.DEFAULT_DEALS)])}\n```"
+
+
 def example_prompt():
     game = Game.from_deal(PayMeRules(), ["9H 9S KD", "4C 6D QS"], "QD", stock="7H 9D")
     for action in ("draw stock", "discard KD", "draw stock", "discard 9D", "draw discard"):
         game.step(action)
     text = prompt(game.rules, game.events(0), game.observe(0), game.legal_actions())
-    text = text[: text.index("RULES")] + "RULES\n…\n\n" + text[text.index("HISTORY") :]
+    text = text[: text.index("RULES")] + "RULES\n…\n\n" + text[text.index("YOUR ANSWER") :]
     lines = (textwrap.fill(line, 110, subsequent_indent="  ") for line in text.splitlines())
     return "```text\n" + "\n".join(lines) + "\n```"
 

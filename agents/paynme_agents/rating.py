@@ -113,6 +113,7 @@ def rate(
     *,
     name: str | None = None,
     out: FilePath | None = None,
+    confirm: arena.Confirm | None = None,
     **options: Any,
 ) -> Rating:
     """Play an agent against a protocol's opponents, on its deals.
@@ -126,6 +127,7 @@ def rate(
         out: a folder that keeps an arena result for each opponent. Given again, it is resumed, also
             with more deals. An agent that plays differently is refused it, as by `arena.resume`.
             For a language model, the command makes such a folder unasked, and finds it again.
+        confirm: as in `arena.tournament`. It is called once, with all the unfinished tables.
         options: `jobs`, `ray`, `progress`, `on_fault` and `transcripts`, as in `arena.tournament`.
     """
     chosen = _protocol(protocol)
@@ -146,6 +148,9 @@ def rate(
     is_finished = sum(isinstance(rest, arena.Result) for rest in begun.values()) == len(files)
     if is_finished and transcripts is not None and not os.path.exists(transcripts):
         raise ValueError(f"the rating in {out} is finished, so there is nothing to transcribe")
+    if confirm is not None:
+        new = [arena.Planned(chosen.rules, [agent, o], deals) for o in files if o not in begun]
+        confirm(new + [t for run in begun.values() if isinstance(run, Run) for t in run.planned()])
     if out is not None:
         Path(out).mkdir(parents=True, exist_ok=True)
     results = []

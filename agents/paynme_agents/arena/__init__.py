@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from paynme_agents.arena._outputs import check_new_file
-from paynme_agents.arena._plan import BLOCK, MAX_AGENTS, Plan
+from paynme_agents.arena._plan import BLOCK, MAX_AGENTS, Confirm, Plan, Planned
 from paynme_agents.arena._report import check_plot_path
 from paynme_agents.arena._result import AgentError, Interrupted, Result, read
 from paynme_agents.arena._resuming import rest_of, signatures
@@ -22,8 +22,10 @@ __all__ = [
     "DEFAULT_DEALS",
     "PRECISION_FIGURES",
     "AgentError",
+    "Confirm",
     "Interrupted",
     "OutputError",
+    "Planned",
     "Result",
     "check_plot_path",
     "load",
@@ -79,6 +81,7 @@ def tournament(
     progress: bool = False,
     on_fault: str = "stop",
     transcripts: FilePath | None = None,
+    confirm: Confirm | None = None,
 ) -> Result:
     """Play the same duplicate deals at every table that the agents can make.
 
@@ -123,6 +126,8 @@ def tournament(
             `UnusableAgentError`, and any error of a slow agent.
         transcripts: a file that gets every prompt and answer of a language model. `text_agent`
             lists its fields.
+        confirm: it is called with the planned tables before any is played, and raises to stop the
+            run. `costs.forecast` tells from them what a language model will be asked.
 
     Raises:
         AgentError: if an agent or a worker fails. Its `result` holds what was played.
@@ -157,7 +162,7 @@ def tournament(
         check_new_file(record)
     if precision is not None:
         plan = sized(plan, factories, how, precision, precision_of)
-    return Run(plan, factories, how).finish()
+    return Run(plan, factories, how).finish(confirm)
 
 
 def load(path: FilePath) -> Result:
@@ -175,6 +180,7 @@ def resume(
     progress: bool = False,
     on_fault: str | None = None,
     transcripts: FilePath | None = None,
+    confirm: Confirm | None = None,
 ) -> Result:
     """Finish the run in a file, and keep the file up to date. The result is as if it never stopped.
 
@@ -218,7 +224,7 @@ def resume(
     how = Running(jobs, ray, path, record, progress, transcripts)
     rest = rest_of(load(path), _listed("agents", agents), how, on_fault)
     if isinstance(rest, Run):
-        return rest.finish()
+        return rest.finish(confirm)
     if record is not None:
         raise ValueError(f"the run in {path} is finished, so there are no matches to record")
     if transcripts is not None and not os.path.exists(transcripts):

@@ -5,10 +5,13 @@ import functools
 import hashlib
 import itertools
 import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from paynme_agents.registry import AgentSpec
 from paynme_env import Rules
 from paynme_env._util.checks import MAX_SEED, flag, shown, whole_number
 from paynme_env.records import Identity
@@ -17,6 +20,22 @@ from paynme_env.rules import checked_rules
 BLOCK = 100  # deals. Agents are made anew for each block, so changing this changes results.
 ON_FAULT = ("stop", "random")
 MAX_AGENTS, MAX_TABLES, MAX_MATCHES = 64, 2016, 10_000_000
+
+
+class Planned(NamedTuple):
+    """One table of a run that is about to begin or to go on.
+
+    It has one of `agents` in each seat, and `played` of its `deals` are done.
+    """
+
+    rules: Rules
+    agents: Sequence[AgentSpec]
+    deals: int
+    played: int = 0
+
+
+Confirm = Callable[[list[Planned]], None]
+"""It is shown a run's tables before anything is played or written. It raises to stop the run."""
 
 
 @dataclasses.dataclass(frozen=True)

@@ -3,6 +3,8 @@
 import contextlib
 import dataclasses
 import os
+import re
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,7 +17,7 @@ from paynme_agents.arena._run import Run, Running, answers_of
 from paynme_agents.arena._table import Table
 from paynme_agents.base import Factory, concurrency_of
 from paynme_agents.registry import AgentSpec, has_weights, identify, is_built_in, source_of
-from paynme_agents.text._agent import TextFactory
+from paynme_agents.text._agent import PROMPT_SINCE, TextFactory
 from paynme_agents.text._answers import AnswerFile, NotKept
 from paynme_env._util.files import FilePath
 
@@ -70,7 +72,26 @@ def rest_of(
         _check_plays_alike(so_far, index, factories, signature, path)
     if kept.complete:
         return kept
+    _warn_of_another_prompt(kept, factories, path)
     return Run(dataclasses.replace(plan, signatures=now), factories, how, kept)
+
+
+def _warn_of_another_prompt(kept: Result, factories: Sequence[Factory], path: str) -> None:
+    """The deals that are played were paid for, so the run is not refused."""
+    plan = kept._plan
+    for name, identity, factory in zip(plan.names, plan.identities, factories, strict=True):
+        began = identity.paynme_version or "0.1"
+        is_older = _numbers(began) < _numbers(PROMPT_SINCE)
+        if kept._played and is_older and isinstance(factory, TextFactory):
+            warnings.warn(
+                f"{name} began {path} with the prompt of paynme {began}, and goes on with "
+                "today's, so the result mixes two prompts. For a figure to publish, start anew",
+                stacklevel=1,
+            )
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d{1,9}", version)]
 
 
 def _resized(so_far: Result, plan: Plan, path: str) -> Result:

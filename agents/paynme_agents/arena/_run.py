@@ -1,5 +1,6 @@
 """Plays a plan's tasks, and keeps what has been played whatever happens."""
 
+import collections
 import contextlib
 import dataclasses
 import functools
@@ -11,7 +12,7 @@ from typing import Any
 
 from paynme_agents._core.torch_state import seeded
 from paynme_agents.arena._outputs import Output, RecordFile, ResultFile, TranscriptFile
-from paynme_agents.arena._plan import BLOCK, MAX_MATCHES, Block, Plan
+from paynme_agents.arena._plan import BLOCK, MAX_MATCHES, Block, Confirm, Plan, Planned
 from paynme_agents.arena._result import AgentError, Interrupted, Result
 from paynme_agents.arena._table import Table
 from paynme_agents.base import Factory, concurrency_of
@@ -108,7 +109,18 @@ class Run:
             self._transcripts = TranscriptFile(how.transcripts, self._failures)
             self._outputs.append(self._transcripts)
 
-    def finish(self) -> Result:
+    def planned(self) -> list[Planned]:
+        plan, played = self._plan, collections.Counter[tuple[int, ...]]()
+        for task, block in self._result()._played.items():
+            played[plan.table(task)] += len(block.scores)
+        return [
+            Planned(plan.rules, [self._factories[i] for i in table], plan.deals, played[table])
+            for table in plan.tables
+        ]
+
+    def finish(self, confirm: Confirm | None = None) -> Result:
+        if confirm is not None:
+            confirm(self.planned())
         stop: BaseException | None = None
         try:
             with stoppable(), contextlib.ExitStack() as files:

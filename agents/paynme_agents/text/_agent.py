@@ -28,9 +28,10 @@ from paynme_env.rules import Rules, checked_rules, compiled
 _MOST_EVENTS = 80  # of the round in play; the position sums up the earlier ones
 _MOST_QUOTED = 300  # characters of an answer that failed
 _HOW_TO_ANSWER = (
-    'You may think first. End with one line that has "Move:" and then exactly one of these '
-    "legal moves:"
+    "Seats are counted from you: seat +1 plays after you. You may think first. "
+    'End with one line that has "Move:" and then exactly one of the moves listed last.'
 )
+PROMPT_SINCE = "0.3"  # the release that last changed these words: a resumed run warns of a change
 
 
 def prompt(
@@ -40,14 +41,18 @@ def prompt(
     legal: Sequence[int],
     failed: Sequence[tuple[str, str]] = (),
 ) -> str:
-    """`failed` has each earlier answer to this position, and what was wrong with it."""
+    """`failed` has each earlier answer to this position, and what was wrong with it.
+
+    What changes least comes first, since a server caches only a prompt's beginning.
+    """
     parts = [
         f"You are playing {rules.title}. Play to win the match.",
         f"RULES\n{rules.explain()}",
+        f"YOUR ANSWER\n{_HOW_TO_ANSWER}",
         f"HISTORY\n{_history(events)}" if events else "",
-        f"POSITION (seat +1 plays after you)\n{rules.describe(observation)}",
+        f"POSITION\n{rules.describe(observation)}",
         *(f"You answered {_quoted(answer)}, but {problem}." for answer, problem in failed),
-        "\n".join([_HOW_TO_ANSWER, *map(rules.action_name, legal)]),
+        "\n".join(["Your legal moves:", *map(rules.action_name, legal)]) if legal else "",
     ]
     return "\n\n".join(filter(None, parts))
 
@@ -70,6 +75,35 @@ def _history(events: Sequence[Event]) -> str:
     deal, *moves = map(str, events[dealt:])
     left_out = [f"({len(moves) - _MOST_EVENTS} moves are left out.)"] * (len(moves) > _MOST_EVENTS)
     return "\n".join([*lines, deal, *left_out, *moves[-_MOST_EVENTS:]])
+
+
+def read_answer(
+    rules: Rules, observation: NDArray[Any], legal: Sequence[int], answer: str
+) -> tuple[int | None, str | None]:
+    """The legal action that an answer concludes with, or else what is wrong with it."""
+    if isinstance(answer, Answer) and answer.unfinished:
+        return None, answer.unfinished
+    action = last_move(rules, answer)
+    if action is None:
+        return None, "no move can be read at the end of that"
+    if action in legal:
+        return action, None
+    try:
+        Game.from_observation(rules, observation, seed=0).step(action)
+    except IllegalActionError as refusal:
+        return None, str(refusal)
+    return None, f"`{rules.action_name(action)}` is not among the moves listed"
+
+
+class Histories(dict[int, list[Event]]):
+    """What each slot has seen of its match."""
+
+    def extend(self, context: Context) -> list[int]:
+        """Gives the context's slots."""
+        slots = context.slot.tolist()
+        for slot, is_first, events in zip(slots, context.is_first, context.events, strict=True):
+            self[slot] = [*([] if is_first else self[slot]), *events]
+        return slots
 
 
 # The agent:
@@ -167,7 +201,7 @@ class _TextAgent:
         self.rules, self._factory = rules, factory
         self.transcribe: Callable[[int, dict[str, Any]], None] | None = None
         """If set, it is given the slot and the exchange of each move that was asked for."""
-        self._events: dict[int, list[Event]] = {}
+        self._events = Histories()
 
     def act(
         self, observation: ArrayLike, action_mask: ArrayLike, context: Context | None = None
@@ -176,8 +210,8 @@ class _TextAgent:
         allowed = base.checked_mask(self.rules, observation, action_mask)
         rows = compiled(self.rules).layout.checked(observation)
         check_masks(self.rules, rows, allowed)
-        slots = range(len(rows)) if context is None else self._remember(context)
-        events = {} if context is None else self._events
+        slots = range(len(rows)) if context is None else self._events.extend(context)
+        events = Histories() if context is None else self._events
         actions, finished = allowed.argmax(axis=1), self.rules.decode(rows).phase == OVER
         asked = np.flatnonzero((np.count_nonzero(allowed, axis=1) > 1) & ~finished).tolist()
         answers, questions = IN_PLAY.get(None) or BlockAnswers(None, "", forgiving=False), []
@@ -199,12 +233,6 @@ class _TextAgent:
     def finish(self, context: Context) -> None:
         for slot in context.slot.tolist():
             self._events.pop(slot, None)
-
-    def _remember(self, context: Context) -> Sequence[int]:
-        slots = context.slot.tolist()
-        for slot, is_first, events in zip(slots, context.is_first, context.events, strict=True):
-            self._events[slot] = [*([] if is_first else self._events[slot]), *events]
-        return slots
 
     def _move(self, question: _Question, stop: threading.Event) -> tuple[int, str]:
         """The action, or -1 and what was wrong with the last answer."""
@@ -262,13 +290,9 @@ class _TextAgent:
             attempt.prompt_tokens = _count(answer.prompt_tokens)
             attempt.completion_tokens = _count(answer.completion_tokens)
             attempt.model = answer.model
-            attempt.problem = answer.unfinished or None
-        if attempt.problem is None:
-            action = last_move(self.rules, answer)
-            if action is not None and action in question.legal:
-                attempt.action = action
-            else:
-                attempt.problem = self._why_not(question.observation, action)
+        attempt.action, attempt.problem = read_answer(
+            self.rules, question.observation, question.legal, answer
+        )
 
     def _transcribe(self, question: _Question, attempts: list[Attempt]) -> None:
         if self.transcribe is None or not attempts:
@@ -282,15 +306,6 @@ class _TextAgent:
         name = None if action is None else self.rules.action_name(action)
         exchange = {"action": name, "retries": len(attempts) - 1, "attempts": calls}
         self.transcribe(question.slot, exchange)
-
-    def _why_not(self, observation: NDArray[Any], action: int | None) -> str:
-        if action is None:
-            return "no move can be read at the end of that"
-        try:
-            Game.from_observation(self.rules, observation, seed=0).step(action)
-        except IllegalActionError as refusal:
-            return str(refusal)
-        return f"`{self.rules.action_name(action)}` is not among the moves listed"
 
 
 def _in_words(error: BaseException) -> str:
