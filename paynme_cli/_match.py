@@ -258,7 +258,7 @@ class Match:
             rows.append(
                 (move.name, f"{move.points:+.1f}", f"{low:+.1f} to {high:+.1f}", chance_of(move))
             )
-        show("  Expected points this round, less the others' mean. More is better.")
+        show("  The advised move is first. Points are this round's, less the others' mean.")
         for line in table_lines(rows, "<><>"):
             show(f"  {line}")
 

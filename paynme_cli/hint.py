@@ -9,7 +9,7 @@ from typing import Any
 
 from paynme_agents import advice
 from paynme_agents.advice import Move, Position
-from paynme_agents.coach import Coach
+from paynme_agents.coach import Coach, why_first
 from paynme_cli import _flags
 from paynme_env._core.state import PLAY
 from paynme_env._util.text import table_lines
@@ -56,10 +56,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="the match's totals: yours, then the next players'",
     )
     parser.add_argument(
-        "--player", metavar="AGENT", help="who plays the play-outs (default: a fast script)"
+        "--player", metavar="AGENT", help="who judges the moves (default: champion)"
     )
     parser.add_argument(
-        "--deals", type=int, default=advice.DEALS, help="deals of the hidden cards to play out"
+        "--deals", type=int, default=advice.DEALS, help="deals to play out for the best moves"
     )
     _flags.add_rules(parser)
     _flags.add_seed(parser)
@@ -136,6 +136,8 @@ def run(arguments: argparse.Namespace) -> None:
     wins = "Your chance in the match sets the order." if by_chance else "More is better."
     print(f"Points are this round's, yours less the others' mean. {wins}")
     print(_table(moves, by_chance))
+    for sentence in why_first(moves, by_chance, arguments.player):
+        print(sentence)
     print(f"About {moves[0].name}:")
     for reason in Coach(rules, observation).reasons(moves[0].name):
         print(f"  {reason}")

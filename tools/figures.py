@@ -408,21 +408,27 @@ def coach():
     def accused(player):
         def cell(own):
             found, decisions = own[player]["mistakes"], own[player]["decisions"]
-            return f"{found} in {decisions}, costing {own[player]['points']:.1f} points"
+            return f"{100 * found / decisions:.1f} ({found} in {decisions:,})"
 
         return cell
 
-    entries = _each_game("coach", "review")
-    deals = next(iter(entries.values()))["deals"]
+    def review_time(player):
+        return lambda own: f"{100 * own[player]['seconds'] / own[player]['decisions']:.0f} s"
+
     rows = {
-        f"Mistakes found in a player who follows hints of {deals:,} deals": accused("follower"),
-        "Mistakes found in `greedy`": accused("greedy"),
-        "Time to review 100 of `greedy`'s decisions": lambda own: (
-            f"{100 * own['greedy']['seconds'] / own['greedy']['decisions']:.1f} s"
+        "First hint: median and slowest": lambda own: ", ".join(
+            _duration(own["first_hint"][name]) for name in ("median", "slowest")
         ),
-        "The follower's slowest first hint": lambda own: _duration(own["slowest_first_hint"]),
+        "Finished hints that overrule the champion": lambda own: (
+            "{departures} in {decisions:,}".format(**own["follower"])
+        ),
+        "Their follower's estimated win rate": lambda own: _rate(own["follower"]),
+        "Mistakes in 100 of `champion`'s decisions": accused("champion"),
+        "Mistakes in 100 of `greedy`'s": accused("greedy"),
+        "Time to review 100 of `champion`'s decisions": review_time("champion"),
+        "Time to review 100 of `greedy`'s": review_time("greedy"),
     }
-    return _by_game(entries, rows)
+    return _by_game(_each_game("coach", "review"), rows)
 
 
 def luck():

@@ -1,7 +1,7 @@
 """Ranks the moves of a position by the points that they can expect, and the chance of winning.
 
-A `Position` describes a real table, and makes its observation. A `Ranking` plays the moves out and
-orders them; `advise`, the coach and the review all use it.
+A `Position` describes a real table, and makes its observation. A `Ranking` asks the champion, has
+it play the moves out, and orders them; `advise`, the coach and the review all use it.
 """
 
 import math
@@ -17,11 +17,12 @@ from paynme_agents._core.profile import PROFILES, profile_of
 from paynme_agents._core.simulator import win_chances
 from paynme_agents.estimates import mean_interval
 from paynme_agents.playouts import Decision
-from paynme_agents.registry import AgentSpec
+from paynme_agents.registry import AgentSpec, make_agent, resolve
+from paynme_agents.trained import TrainedAgent
 from paynme_env import Game, Rules, cards
 from paynme_env._core.view import Decoded
 from paynme_env._rulebook import counted
-from paynme_env._util.checks import shown, whole_number
+from paynme_env._util.checks import MAX_SEED, seed_or_random, shown, whole_number
 from paynme_env.cards import CardsLike
 from paynme_env.rules import checked_rules, words_of
 
@@ -230,9 +231,16 @@ def _shared(position: Position, places: Places, rules: Rules, seen: Decoded) -> 
 # From an observation to ranked moves.
 
 
-DEALS, FEWEST_DEALS, _MOST_DEALS = 4096, 64, 65_536
-_RUNS = 64  # about how many independent runs of deals an interval rests on, at the least
-_LONGEST_RUN = 32
+DEALS, FEWEST_DEALS, _MOST_DEALS = 512, 64, 65_536
+_SHARE_FOR_ALL = 8  # every move gets at least one deal in so many
+_FIRST_BLOCK, _BLOCK = 32, 128  # deals between two looks at which moves are still in contention
+_HOPE = 1.5  # standard errors by which a move's lead may be short, and it stay in contention
+
+# The play-outs guess the hidden hands, so they have errors that no number of deals removes. So the
+# favourite has a head start on each move: so many standard deviations of one deal's difference
+# between the two, for each unit by which the logarithms of their probabilities differ.
+_HEAD_START, _MOST_UNITS = 0.02, 8
+_MARGIN, _CHANCE, _OWN = range(3)  # what a play-out measures
 
 
 @dataclass(frozen=True)
@@ -253,6 +261,8 @@ class Move:
     win_interval: tuple[float, float] = (math.nan, math.nan)
     win_behind: tuple[float, float] = (math.nan, math.nan)
     """By how much its chance trails the first move's."""
+    deals: int = 0
+    """How many it was played out on. A move that fell out of contention has fewer."""
 
 
 def advise(
@@ -264,30 +274,41 @@ def advise(
     player: AgentSpec | None = None,
     pile: CardsLike | None = None,
 ) -> list[Move]:
-    """Rank the legal moves of a position, by play-outs on the same deals.
+    """Rank the legal moves of a position, as the game's newest champion judges them.
 
-    While every total is 0, the moves are ranked by their points. Otherwise they are ranked by the
-    chance of winning the match, since the move with the most points can be one that loses it. The
-    opponents' hands are weighed by their moves, as `search-v0` weighs them.
+    The champion plays each move out to the end of the round, in every seat, on the same deals. The
+    opponents' hands are weighed by their moves, as `search-v0` weighs them. A round that stalls is
+    scored after 25 more turns each.
+
+    The champion's own choice comes first, unless the play-outs overrule it. For that, the whole
+    interval of a move's lead must exceed a head start, which is greater the surer the champion is.
+    The move must not lower the chance of winning, either. So a later move may show better figures
+    than the first.
+
+    The other moves follow by their figures. While every total is 0, those are their points.
+    Otherwise they are their chances of winning the match, since the move with the most points can
+    be one that loses it.
 
     `paynme hint --json` prints the `version` 1, the `rules`, the `round`, whether you have `drawn`,
     and these `moves`.
 
     Args:
         observation: that of the player to act, or a `Position`.
-        deals: how many to play out, from 64 to 65,536. The default is 4,096.
-        player: the agent that plays every seat of the play-outs; by default a fast script.
+        deals: how many the moves in contention get, from 64 to 65,536. The default is 512. The
+            others get an eighth as many, and at least 64.
+        player: the agent that takes the champion's place. Only a trained one has a head start for
+            its own choice. With any other, every move gets all the deals, and the figures alone
+            set the order.
         pile: its order, top first, as for `Game.from_observation`. A `Position` has its own.
 
     Returns:
         Every legal move, best first. The intervals cover the chance in the deals. They take it as
-        given that everyone plays on as in the play-outs.
+        given that the hands are as guessed, and that everyone plays on as in the play-outs.
     """
     decision = decision_at(rules, observation, pile)
     deals = whole_number("deals", deals, FEWEST_DEALS, _MOST_DEALS)
-    run = min(_LONGEST_RUN, 1 << (deals // _RUNS).bit_length() - 1)
-    ranking = Ranking(decision, player, run)
-    ranking.add(deals - deals % run, seed)
+    ranking = Ranking(decision, seed, player, for_all=max(FEWEST_DEALS, deals // _SHARE_FOR_ALL))
+    ranking.play_to(deals)
     return ranking.moves()
 
 
@@ -301,47 +322,147 @@ def is_placed_by_chance(move: Move, ranked_by_chance: bool) -> bool:
     return ranked_by_chance and any(move.win_behind)
 
 
-class Ranking:
-    """A decision's moves, by all the deals that have been added. The moves share each deal.
+def trailing(move: Move, ranked_by_chance: bool) -> tuple[float, float]:
+    """How far it is behind the first, in the measure that sets its place."""
+    return move.win_behind if is_placed_by_chance(move, ranked_by_chance) else move.behind
 
-    Hands are weighed by their players' moves. The deals come in independent runs of `run`.
+
+class Ranking:
+    """A decision's moves, by the deals that have been played so far. The moves share each deal.
+
+    The *favourite* is the move that a trained `player` would make. Another move is in contention
+    while more deals might show that it overrules the favourite. Only those get more deals.
+
+    Args:
+        player: by default the champion.
+        for_all: how many deals every move gets, in contention or not. It never changes which move
+            comes first.
+        widest: leave out all but so many moves that a trained `player` likes best.
+        rough: let the fast script play, for figures at once. They never change the player's order.
     """
 
-    def __init__(self, decision: Decision, player: AgentSpec | None = None, run: int = 1) -> None:
-        self._decision, self._player, self._run = decision, player, run
+    def __init__(
+        self,
+        decision: Decision,
+        seed: int | None,
+        player: AgentSpec | None = None,
+        *,
+        for_all: int = 0,
+        widest: int | None = None,
+        rough: bool = False,
+    ) -> None:
+        self._decision, self._rng = decision, np.random.default_rng(seed_or_random(seed))
+        self._player = resolve("champion" if player is None else player)
+        self._for_all, self._is_rough = for_all, rough
+        self._dislike = self._dislikes(widest)
+        self.favourite = next(iter(self._dislike), None)
+        self.contenders = list(self._dislike or decision.actions)
         self.deals, self.by_chance = 0, ranks_by_chance(decision.rules, decision.row)
-        self._blocks: list[NDArray[np.float64]] = []
+        self._outcomes = {action: np.empty((3, 0)) for action in self.contenders}
 
-    def add(self, deals: int, seed: int | None) -> None:
-        decision = self._decision
-        played = decision.play_out(deals, seed, infer=True, player=self._player, run=self._run)
-        chances = win_chances(decision.rules, decision.row, played.points, self.deals)
-        each_deal = np.stack([played.margins, chances, played.points[..., 0]])
-        each_run = each_deal.reshape(3, -1, self._run, len(decision.actions)).mean(axis=2)
-        self._blocks.append(each_run.swapaxes(1, 2))
-        self.deals += deals
+    def _dislikes(self, widest: int | None) -> dict[int, float]:
+        """How much less a trained player likes each move than its favourite, which is first."""
+        rules, actions = self._decision.rules, sorted(self._decision.actions)
+        agent = make_agent(self._player, rules)
+        if not isinstance(agent, TrainedAgent) or agent.history:
+            return {}
+        allowed = np.zeros((1, rules.num_actions), np.int8)
+        allowed[0, actions] = 1
+        (chances,), _ = agent.evaluate(self._decision.row[None], allowed)
+        odds = np.maximum(chances / chances.max(), math.exp(-_MOST_UNITS))
+        liked = sorted(actions, key=lambda action: -chances[action])
+        return {action: -math.log(odds[action]) for action in liked[:widest]}
 
-    def outcomes(self) -> NDArray[np.float64]:
-        """(3, actions, runs): the margins, the chances of winning, and the own points."""
-        return np.concatenate(self._blocks, axis=-1)
+    def play_to(self, deals: int) -> None:
+        """Until the moves in contention have had so many."""
+        decision, player = self._decision, None if self._is_rough else self._player
+        while self.deals < deals:
+            block = deals if self._is_rough else min(max(self.deals, _FIRST_BLOCK), _BLOCK)
+            block, seed = min(block, deals - self.deals), int(self._rng.integers(MAX_SEED))
+            actions = list(self._outcomes) if self.deals < self._for_all else self.contenders
+            played = decision.play_out(actions, block, seed, True, player, to_rank=True)
+            chances = win_chances(decision.rules, decision.row, played.points, self.deals)
+            new = np.stack([played.margins, chances, played.points[..., 0]])
+            for column, action in enumerate(actions):
+                self._outcomes[action] = np.hstack([self._outcomes[action], new[..., column]])
+            self.deals += block
+            self.contenders = list(filter(self._is_in_contention, self.contenders))
+
+    def gains(self, action: int, over: int) -> NDArray[np.float64]:
+        """(3, deals that both had): in the margin, the chance of winning, and the own points."""
+        ours, theirs = self._outcomes[action], self._outcomes[over]
+        shared = min(ours.shape[1], theirs.shape[1])
+        return ours[:, :shared] - theirs[:, :shared]
+
+    def _lead(self, action: int, favourite: int) -> tuple[int, NDArray[np.float64]]:
+        """The measure that parts the two, and the lead in it on each deal, less the head start."""
+        gains = self.gains(action, favourite)
+        measure = _CHANCE if self.by_chance and gains[_CHANCE].any() else _MARGIN
+        head_start = _HEAD_START * self._dislike[action] * gains[measure].std()
+        return measure, gains[measure] - head_start
+
+    def _is_in_contention(self, action: int) -> bool:
+        if self.favourite is None:
+            return True
+        _, lead = self._lead(action, self.favourite)
+        return bool(lead.mean() + _HOPE * lead.std() / math.sqrt(len(lead)) >= 0)
+
+    def _overrules(self, action: int, favourite: int) -> bool:
+        """It allows for one deal not yet seen, in which the move loses as much as the round can."""
+        measure, lead = self._lead(action, favourite)
+        rare = float(np.ptp(self._outcomes[favourite][measure]))
+        least, _ = mean_interval(lead, spread=rare, among=len(self._outcomes) - 1)
+        return least > 0 and bool(self.gains(action, favourite)[_CHANCE].mean() >= 0)
+
+    def _order(self) -> list[int]:
+        if self._is_rough:
+            return list(self._outcomes)
+
+        def figures(action: int) -> tuple[float, float]:
+            gains = self.gains(action, self.contenders[0]).mean(axis=1)
+            return gains[_CHANCE] * self.by_chance, gains[_MARGIN]
+
+        order, favourite = sorted(self._outcomes, key=figures, reverse=True), self.favourite
+        if favourite is None:
+            return order
+        rivals = (action for action in order if action in self.contenders[1:])
+        first = next((action for action in rivals if self._overrules(action, favourite)), favourite)
+        return [first, *(action for action in order if action != first)]
 
     def moves(self) -> list[Move]:
         """The best first."""
-        rules, actions = self._decision.rules, self._decision.actions
-        margins, chances, own = self.outcomes()
-        order = np.lexsort((-margins.mean(axis=1), -chances.mean(axis=1) * self.by_chance))
-        rivals = max(1, len(actions) - 1)  # any of them might have come first by luck
-        return [
-            Move(
-                action=actions[i],
-                name=rules.action_name(actions[i]),
-                points=float(margins[i].mean()),
-                interval=mean_interval(margins[i]),
-                own_points=float(own[i].mean()),
-                behind=mean_interval(margins[order[0]] - margins[i], among=rivals),
-                win_chance=float(chances[i].mean()),
-                win_interval=mean_interval(chances[i], spread=1 / self._run, limits=(0.0, 1.0)),
-                win_behind=mean_interval(chances[order[0]] - chances[i], among=rivals),
+        order = self._order()
+        rivals = max(1, len(order) - 1)  # any of them might have come first by luck
+        moves = []
+        for action in order:
+            behind = self.gains(order[0], action)
+            points, interval = self._estimate(action, _MARGIN)
+            chance, (low, high) = self._estimate(action, _CHANCE, spread=1)
+            move = Move(
+                action=action,
+                name=self._decision.rules.action_name(action),
+                points=points,
+                interval=interval,
+                own_points=self._estimate(action, _OWN)[0],
+                behind=mean_interval(behind[_MARGIN], among=rivals),
+                win_chance=min(max(chance, 0.0), 1.0),
+                win_interval=(max(low, 0.0), min(high, 1.0)),
+                win_behind=mean_interval(behind[_CHANCE], among=rivals),
+                deals=behind.shape[1],
             )
-            for i in order
-        ]
+            moves.append(move)
+        return moves
+
+    def _estimate(
+        self, action: int, measure: int, spread: float = 0
+    ) -> tuple[float, tuple[float, float]]:
+        """A move's mean and its interval, as if it had had all the deals.
+
+        Its own deals may have been lucky ones. So it is placed by its gain on a move that had all.
+        """
+        complete, own = self.contenders[0], self._outcomes[action][measure]
+        gains, share = self.gains(action, complete)[measure], len(own) / self.deals
+        mean = float(self._outcomes[complete][measure].mean() + gains.mean())
+        own_width, gain_width = np.ptp([mean_interval(own, spread), mean_interval(gains)], axis=1)
+        reach = math.sqrt(share * own_width**2 + (1 - share) * gain_width**2) / 2
+        return mean, (mean - reach, mean + reach)

@@ -15,13 +15,15 @@ from paynme_env import Game, Rules, cards, melds
 from paynme_env._core.solver.types import Meld, MeldRules
 from paynme_env._core.state import DRAW_DISCARD, DRAW_STOCK
 from paynme_env._rulebook import counted
-from paynme_env._util.checks import MAX_SEED, is_number, seed_or_random, shown
+from paynme_env._util.checks import is_number, seed_or_random, shown
 from paynme_env.cards import CardsLike
 from paynme_env.rules import words_of
 
 _SINGLES = np.eye(cards.NUM_CARDS, dtype=np.int64)
 _MOST_NAMED = 10  # live cards in one sentence
-_ENOUGH_DEALS, _MOST_DEALS = 2048, 16_384  # if the best move is clear, and if it is not
+_ENOUGH_DEALS, _MOST_DEALS = 512, 1024  # if the best move is clear, and if it is not
+_FOR_ALL, _STEP = 256, 128  # the deals of a move out of contention, and those between two hints
+_PATIENT = 0.5  # seconds: a first hint that is wanted sooner is a rough one
 
 
 @dataclass(frozen=True)
@@ -36,11 +38,15 @@ class Hint:
     """Every legal move, ranked as `advise` ranks them.
 
     The same seed and number of `deals` give the same hint. It is `done` when there is only one
-    move, when the best is clear at a multiple of 2,048 deals, or at 16,384 deals.
+    move, when the best is clear after 512 deals or more, or at 1,024 deals. A move that is out of
+    contention gets 256.
+
+    A hint of 64 deals is a rough one. Its order is the champion's own, and its figures come from a
+    fast script. No later hint uses those figures.
 
     Each of the `moves` has the fields of a `Move`, and its `reasons`. The `notes` are sentences
-    about the position: what the next player is seen to hold, a last turn, and moves too close to
-    call.
+    about the position: what the next player is seen to hold, a last turn, what sets the order, and
+    moves too close to call.
     """
 
     deals: int
@@ -64,11 +70,12 @@ class Coach:
         *,
         pile: CardsLike | None = None,
     ) -> None:
-        decision = advice.decision_at(rules, observation, pile)
-        self._rules, self._rng = rules, np.random.default_rng(seed_or_random(seed))
+        self._decision = decision = advice.decision_at(rules, observation, pile)
+        self._rules, self._seed = rules, seed_or_random(seed)
         reasons = Reasons(decision)
         self._reasons = {action: reasons.of(action) for action in decision.actions}
-        self._notes, self._ranking = reasons.notes(), Ranking(decision)
+        self._notes = reasons.notes()
+        self._ranking: Ranking | None = None
         self._hint: Hint | None = None
 
     def reasons(self, move: str) -> tuple[str, ...]:
@@ -98,41 +105,69 @@ class Coach:
     def sharpen(self, seconds: float = 0.5) -> Hint:
         """Play more deals for about so long, and rank the moves by all the deals so far.
 
-        It plays at least 64. Once a hint is `done`, it plays none and returns the same hint.
+        A first call for less than half a second gives the rough hint, at once. Any other plays at
+        least 128 deals. Once a hint is `done`, it plays none and returns the same hint.
 
         The first hint under new rules also fits the chance of winning. That takes most of a second
         for eight players with 14 cards.
         """
         if not (is_number(seconds) and seconds >= 0):
             raise ValueError(f"seconds must be a number of 0 or more, not {shown(seconds)}")
-        start, ranking = time.monotonic(), self._ranking
+        start = time.monotonic()
+        if self._hint is None and seconds < _PATIENT and len(self._reasons) > 1:
+            rough = Ranking(self._decision, self._seed, rough=True)
+            rough.play_to(advice.FEWEST_DEALS)
+            self._hint = self._hint_of(rough, False, [_ROUGH])
+            return self._hint
+        self._ranking = self._ranking or Ranking(self._decision, self._seed, for_all=_FOR_ALL)
         while self._hint is None or not self._hint.done:
-            ranking.add(advice.FEWEST_DEALS, int(self._rng.integers(MAX_SEED)))
-            out_of_time = time.monotonic() - start >= seconds
-            if out_of_time or ranking.deals % _ENOUGH_DEALS == 0 or len(self._reasons) == 1:
-                self._hint = self._hint_so_far()
-                if out_of_time:
-                    break
+            done = sharpen(self._ranking)
+            self._hint = self._hint_of(self._ranking, done, _notes_on(self._ranking))
+            if time.monotonic() - start >= seconds:
+                break
         return self._hint
 
-    def _hint_so_far(self) -> Hint:
-        moves, deals = self._ranking.moves(), self._ranking.deals
-        close = [move for move in moves[1:] if self._behind(move)[0] <= 0]
-        clear = all(self._behind(move) == (0, 0) for move in close)  # or exactly as good
-        done = len(moves) == 1 or deals >= _MOST_DEALS or (clear and deals % _ENOUGH_DEALS == 0)
-        notes = self._notes
-        if self._ranking.by_chance and len(moves) > 1:
-            notes += ("The moves are ranked by your chance of winning the match.",)
-        if close:
-            names = ", ".join(move.name for move in (moves[0], *close))
-            notes += (f"Too close to call: {names}.",)
-        advised = (AdvisedMove(**vars(move), reasons=self._reasons[move.action]) for move in moves)
-        return Hint(deals, done, tuple(advised), notes)
+    def _hint_of(self, ranking: Ranking, done: bool, notes: Iterable[str]) -> Hint:
+        moves = (AdvisedMove(**vars(m), reasons=self._reasons[m.action]) for m in ranking.moves())
+        return Hint(ranking.deals, done, tuple(moves), (*self._notes, *notes))
 
-    def _behind(self, move: Move) -> tuple[float, float]:
-        """In the measure that sets its place."""
-        by_chance = advice.is_placed_by_chance(move, self._ranking.by_chance)
-        return move.win_behind if by_chance else move.behind
+
+_ROUGH = "This is the champion's own order. The figures are a fast script's, until it has played."
+
+
+def sharpen(ranking: Ranking) -> bool:
+    """Play the deals between two hints. Returns whether there is no point in any more."""
+    ranking.play_to((ranking.deals // _STEP + 1) * _STEP)
+    moves = ranking.moves()
+    if len(moves) == 1 or ranking.deals >= _MOST_DEALS:
+        return True
+    close = _too_close(ranking, moves)
+    is_clear = all(advice.trailing(move, ranking.by_chance) == (0, 0) for move in close)
+    return is_clear and ranking.deals >= _ENOUGH_DEALS
+
+
+def _too_close(ranking: Ranking, moves: Sequence[Move]) -> list[Move]:
+    rivals = (move for move in moves[1:] if move.action in ranking.contenders)
+    return [move for move in rivals if advice.trailing(move, ranking.by_chance)[0] <= 0]
+
+
+def _notes_on(ranking: Ranking) -> Iterator[str]:
+    moves = ranking.moves()
+    if ranking.by_chance and len(moves) > 1:
+        yield "The moves are ranked by your chance of winning the match."
+    if ranking.favourite != moves[0].action:
+        own = next(move.name for move in moves if move.action == ranking.favourite)
+        yield f"The play-outs overrule the champion, whose choice is {own}."
+    yield from why_first(moves, ranking.by_chance)
+    if close := _too_close(ranking, moves):
+        yield f"Too close to call: {', '.join(move.name for move in (moves[0], *close))}."
+
+
+def why_first(moves: Sequence[Move], by_chance: bool, judge: str | None = None) -> Iterator[str]:
+    """A sentence, if the second move has better figures than the first."""
+    if len(moves) > 1 and sum(advice.trailing(moves[1], by_chance)) < 0:
+        judge = judge or "the champion"
+        yield f"The figures favour {moves[1].name}, but not clearly enough to overrule {judge}."
 
 
 class Reasons:

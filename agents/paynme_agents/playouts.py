@@ -1,19 +1,27 @@
 """Many fast play-outs from one observation, for each move that the observer might make."""
 
 import functools
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from paynme_agents._core.profile import profile_of
-from paynme_agents._core.seats import Player
-from paynme_agents._core.simulator import PlayOutTable, simulator_of, win_chances
+from paynme_agents._core.seats import Matches, Player, Table
+from paynme_agents._core.simulator import (
+    HORIZON,
+    PlayOutTable,
+    bury_in_each,
+    simulator_of,
+    win_chances,
+)
 from paynme_agents.base import Agent
 from paynme_agents.registry import AgentSpec, make_agent
+from paynme_agents.trained import TrainedAgent, TrustedPlayer
 from paynme_env import Game, Rules
+from paynme_env._core.state import DRAW_DISCARD
 from paynme_env._util.checks import flag, seed_or_random, shown, whole_number
 from paynme_env.cards import CardsLike
 from paynme_env.rules import compiled
@@ -21,7 +29,7 @@ from paynme_env.rules import compiled
 _MOST_PLAY_OUTS = 10_000_000  # deals times actions
 _BLOCK = 64  # deals in one call of the kernel, between which Ctrl-C is heard
 _AGENTS_BLOCK = 512  # and in one batch for an agent
-_AGENTS_TURNS = 800  # each, after which an agent's play-out is given up and scores nothing
+_RANKED_TURNS = 25  # in place of `HORIZON`, since a round that stalls holds up its whole batch
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,8 +75,7 @@ def play_outs(
     actions share them. The last turns of Pay Me's long rounds are far slower to deal, because few
     hands have no deadwood.
 
-    The fast script ends a round after 100 more turns each, whatever `max_turns` is. With `player`,
-    a round that lasts 800 more turns each is given up, and scores nothing.
+    A round ends after 100 more turns each, even if `max_turns` allows more.
 
     Args:
         observation: that of the player to act.
@@ -82,7 +89,8 @@ def play_outs(
         pile: its order, top first, as for `Game.from_observation`.
     """
     infer = flag("infer", infer)
-    return Decision(rules, observation, actions, pile).play_out(deals, seed, infer, player)
+    decision = Decision(rules, observation, actions, pile)
+    return decision.play_out(decision.actions, deals, seed, infer, player)
 
 
 class Decision:
@@ -102,11 +110,23 @@ class Decision:
         self.actions = tuple(game.legal_actions() if actions is None else _checked(game, actions))
 
     def play_out(
-        self, deals: int, seed: int | None, infer: bool, player: AgentSpec | None, run: int = 1
+        self,
+        actions: Sequence[int],
+        deals: int,
+        seed: int | None,
+        infer: bool,
+        player: AgentSpec | None,
+        to_rank: bool = False,
     ) -> PlayOuts:
-        """Each `run` of deals is independent of the others. Its length must divide a block."""
+        """An action meets the same deals, whatever the others are.
+
+        Args:
+            to_rank: whether an agent's play-outs should compare the actions at the least cost. Then
+                a stalled round ends sooner, and a draw from the pile buries a card of the stock.
+                If the stock's order is known, a trained agent samples its moves instead.
+        """
         rules, row, seed = self.rules, self.row, seed_or_random(seed)
-        ids = np.array(self.actions, np.int64)
+        ids = np.array(actions, np.int64)
         pile = np.array(self.imagined.snapshot().pile[::-1], np.int8)
         deals = whole_number("deals", deals, 1, _MOST_PLAY_OUTS // len(ids))
         points = np.empty((deals, len(ids), rules.players), np.int16)
@@ -115,7 +135,7 @@ class Decision:
         agent = None if player is None else make_agent(player, rules, seed)
         size = _BLOCK if agent is None else _AGENTS_BLOCK
         for first in range(0, deals, size):
-            block, how = points[first : first + size], (infer, run, (seed, first))
+            block, how = points[first : first + size], (infer, 1, (seed, first))
             if agent is None:
                 found = simulator.play_all(
                     games, own.options, settings, row, pile, ids, *how, block
@@ -124,20 +144,47 @@ class Decision:
                 dealt = own.new_states(len(block))
                 if found := simulator.deal_all(games, own.options, row, *how, True, dealt):
                     dealt["pile"][:, : len(pile)] = pile
-                    block[:] = self._played_by(agent, dealt)
+                    block[:] = _played_by(agent, rules, dealt, ids, to_rank)
             if not found:
                 raise ValueError(
                     "no deal was found in which the hands that were declared are melded"
                 )
-        return PlayOuts(self.actions, points, (rules, row))
+        return PlayOuts(tuple(actions), points, (rules, row))
 
-    def _played_by(self, agent: Agent, dealt: NDArray[Any]) -> NDArray[np.int16]:
-        """(deals, actions, players) points."""
-        rules, games = self.rules, np.repeat(dealt, len(self.actions))
-        table = PlayOutTable(rules, games, Player(agent), _AGENTS_TURNS)
-        table.play(np.tile(self.actions, len(dealt)))
-        scores = np.where(table.ended[:, None], games["seats"]["score"][:, : rules.players], 0)
-        return rules.sign * scores.reshape(len(dealt), len(self.actions), -1)
+
+class _Sampling(TrustedPlayer):
+    """Draws each move by the policy's probabilities, for when the stock leaves nothing to chance.
+
+    Every play-out would otherwise be the same one, and an accident in it would look certain.
+    """
+
+    def __init__(self, agent: TrainedAgent, seed: int) -> None:
+        super().__init__(agent)
+        self._rng = np.random.default_rng(seed)
+
+    def act(self, table: Table, matches: Matches) -> NDArray[np.int64]:
+        step = table.step
+        chances, _ = self.agent.evaluate(step.observation[matches], step.action_mask[matches])
+        below = chances.cumsum(axis=1)
+        return (below > below[:, -1:] * self._rng.random((len(below), 1))).argmax(axis=1)
+
+
+def _played_by(
+    agent: Agent, rules: Rules, dealt: NDArray[Any], actions: NDArray[np.int64], to_rank: bool
+) -> NDArray[np.int16]:
+    """(deals, actions, players) points."""
+    games, chosen = np.repeat(dealt, len(actions)), np.tile(actions, len(dealt))
+    player = TrustedPlayer(agent) if isinstance(agent, TrainedAgent) else Player(agent)
+    if to_rank and (dealt["stock"] != dealt["stock"][0]).any():  # its order is not known
+        bury_in_each(games, chosen == DRAW_DISCARD)
+    elif to_rank and isinstance(agent, TrainedAgent):
+        player = _Sampling(agent, abs(int(dealt["rng"][0])))
+    last = int(dealt["turns"][0]) // rules.players + (_RANKED_TURNS if to_rank else HORIZON)
+    if last < rules.max_turns and "max_turns" in (option.name for option in fields(rules)):
+        rules = replace(rules, max_turns=last)
+    PlayOutTable(rules, games, player, rules.max_turns + 1).play(chosen)
+    scores = games["seats"]["score"][:, : rules.players]
+    return rules.sign * scores.reshape(len(dealt), len(actions), -1)
 
 
 def _checked(game: Game, actions: Iterable[int | str]) -> list[int]:

@@ -121,6 +121,7 @@ class _Step(NamedTuple):
     before: Game
     action: int
     margin: float  # that it paid the seat
+    hand: tuple[int, ...]  # the seat's, after it
 
 
 def review(
@@ -137,16 +138,18 @@ def review(
     An unfinished round is never reviewed, so a review gives away none of its cards. A round gets
     the same verdicts alone as in its match.
 
-    Each decision is played out by a fast script, with the hidden cards weighed by the opponents'
-    moves. Choosing and measuring use separate deals:
+    The game's newest champion is the judge. It plays the moves out as for `advise`, with the hidden
+    cards weighed by the opponents' moves. Choosing and measuring use separate deals:
 
-    1. If there are more than four moves, 64 deals shortlist three beside the one played.
-    2. 256 new deals choose the best. If that is the move played, there is no mistake.
-    3. 2,048 fresh deals measure the two. It stops after 512 if they show no promise.
+    1. The four moves that the champion likes best are ranked, on up to 128 deals. Its own choice
+       is first unless they overrule it. If the first is the move played, there is no mistake.
+    2. Up to 1,024 fresh deals measure the first against the move played. They stop sooner if they
+       show no promise, or leave no doubt.
 
     A move is a mistake if it loses more than half a point without helping the chance of winning the
     match. It is also one if it loses more than 1% of that chance. Either loss must be 3.5 standard
-    errors above 0.
+    errors above 0. A later move of that round which leaves the same hand is not counted again.
+    A chance can be missed turn after turn, but is lost only once.
 
     Mistakes are listed by their cost in points. One that mostly hurts the chance of winning moves
     up the list. For that, a whole win counts as 15 points in Pay Me, 30 in Gin and 60 in Rummy.
@@ -170,10 +173,13 @@ def review(
     decisions = [s for s in steps if s.before.player == seat and len(s.before.legal_actions()) > 1]
 
     mistakes, tell = [], progress or (lambda done, total: None)
+    kept_wrongly = set()
     tell(0, len(decisions))
     for done, step in enumerate(decisions, 1):
-        if mistake := _mistake(record, step, seed):
+        kept = step.place, step.hand
+        if kept not in kept_wrongly and (mistake := _mistake(record, step, seed)):
             mistakes.append(mistake)
+            kept_wrongly.add(kept)
         tell(done, len(decisions))
     victory = profile_of(record.rules).temper.victory
     mistakes.sort(key=lambda mistake: -max(mistake.cost, victory * mistake.win_cost))
@@ -192,7 +198,8 @@ def review(
 def _finished_rounds(record: Record, seat: int) -> Iterator[list[_Step]]:
     place, steps = 1, []
     for move, (before, action, game) in enumerate(record._moves()):
-        steps.append(_Step(move, place, before, action, float(game.rewards("margin")[seat])))
+        margin, hand = float(game.rewards("margin")[seat]), game.snapshot().hands[seat]
+        steps.append(_Step(move, place, before, action, margin, hand))
         if game.round_done:
             yield steps
             place, steps = place + 1, []
@@ -257,9 +264,10 @@ def _luck(record: Record, steps: list[_Step], seat: int) -> float:
 # Judging one decision
 
 
-_FIRST_DEALS, _SHORTLIST_DEALS, _SHORTLIST = 64, 256, 3
-_LOOKS = (512, 1536)  # fresh deals: the second lot only if the first shows promise
-_PROMISING, _SURE = 1.0, 3.5  # in standard errors
+_SHORTLIST, _SHORTLIST_DEALS = 4, (32, 64, 128)
+_LOOKS = {64: -0.5, 128: 0.25, 256: 0.75, 512: 1.5, 1024: 0}  # fresh deals: the least promise
+_SURE, _BEYOND_DOUBT = 3.5, 6.0  # like the promise, in standard errors
+_FEWEST = 256  # fresh deals behind a mistake
 _PICKED_FROM = 10  # about one decision in so many is reported, for how its deals came out
 _LEAST_COST, _LEAST_WIN_COST = 0.5, 0.01  # anything smaller is not worth a player's attention
 
@@ -284,29 +292,33 @@ def judge(
     The best of many noisy moves looks better than it is. So some deals choose one rival to the move
     that was played, and only fresh deals measure the two.
     """
-
-    def best_first(actions: list[int], deals: int) -> list[int]:
-        ranking = Ranking(Decision(rules, observation, actions, pile))
-        ranking.add(deals, int(rng.integers(MAX_SEED)))
-        return [move.action for move in ranking.moves()]
-
-    if len(legal) > _SHORTLIST + 1:
-        others = [action for action in best_first(legal, _FIRST_DEALS) if action != played]
-        legal = [played, *others[:_SHORTLIST]]
-    rival = best_first(legal, _SHORTLIST_DEALS)[0]
+    decision, seeds = Decision(rules, observation, legal, pile), rng.integers(MAX_SEED, size=2)
+    shortlist = Ranking(decision, int(seeds[0]), widest=_SHORTLIST)
+    for deals in _SHORTLIST_DEALS:
+        shortlist.play_to(deals)
+        if len(shortlist.contenders) == 1:
+            break
+    rival = shortlist.moves()[0].action
     if rival == played:
         return None
-    fresh = Ranking(Decision(rules, observation, [rival, played], pile))
-    for deals in _LOOKS:
-        fresh.add(deals, int(rng.integers(MAX_SEED)))
-        points, chances, _ = (of[0] - of[1] for of in fresh.outcomes())
-        if not (_shows(points, _LEAST_COST / 2, _PROMISING) or _shows(chances, 0, _PROMISING)):
+    pair = Decision(rules, observation, [rival, played], pile)
+    fresh = Ranking(pair, int(seeds[1]), for_all=max(_LOOKS))
+    for deals, promise in _LOOKS.items():
+        fresh.play_to(deals)
+        points, chances, _ = fresh.gains(rival, played)
+        if not (_shows(points, -np.inf, promise) or _shows(chances, -np.inf, promise)):
             return None
-    lost_points = _shows(points, _LEAST_COST, _SURE) and chances.mean() >= 0
-    if lost_points or _shows(chances, _LEAST_WIN_COST, _SURE):
-        interval = mean_interval(points, among=_PICKED_FROM)
-        return _Verdict(rival, float(points.mean()), interval, float(chances.mean()))
-    return None
+        if deals >= _FEWEST and _is_mistake(points, chances, _BEYOND_DOUBT):
+            break
+    if not _is_mistake(points, chances, _SURE):
+        return None
+    interval = mean_interval(points, among=_PICKED_FROM)
+    return _Verdict(rival, float(points.mean()), interval, float(chances.mean()))
+
+
+def _is_mistake(points: NDArray[np.float64], chances: NDArray[np.float64], errors: float) -> bool:
+    lost_points = _shows(points, _LEAST_COST, errors) and chances.mean() >= 0
+    return bool(lost_points or _shows(chances, _LEAST_WIN_COST, errors))
 
 
 def _shows(gains: NDArray[np.float64], least: float, errors: float) -> bool:

@@ -85,7 +85,7 @@ export function hintList(hint, unfolded) {
     h(
       "p.quiet",
       {},
-      `${hint.done ? `From ${deals}` : `Sharpening: ${deals} so far`}. Points are this round's, yours
+      `${hint.done ? `From up to ${deals}` : `Sharpening: ${deals} so far`}. Points are this round's, yours
       less the others' mean, and more is better. Wins is your chance in the match. ± is a 95% interval.`,
     ),
   );

@@ -47,7 +47,7 @@ function report(review, source, seat) {
     h(
       "p.quiet",
       {},
-      "Each move is judged by what the player could see. Nothing within the noise counts.",
+      "The champion judges by what the player could see. Nothing within the noise counts.",
     ),
   ];
 }

@@ -206,7 +206,7 @@ def test_the_analysis_board_takes_picked_cards_and_totals(page, address):
     page.get_by_label("Your total").fill("40")
     press(page, "Get the hint")
     assert "Take from the pile" in page.locator(".hint summary").first.inner_text()
-    assert "ranked by your chance" in page.inner_text(".hint")
+    assert "ranked by your chance" in page.inner_text(".hint[data-done]")
 
 
 def test_the_analysis_board_has_a_row_for_each_suit_of_a_short_pack(page, address):

@@ -4,10 +4,12 @@ import re
 
 import pytest
 
+from paynme_agents import make_agent
 from paynme_agents.advice import Move, Position, advise
 from paynme_agents.coach import Coach
 from paynme_env import Game, GinRules, PayMeRules, RummyRules, cards
 from support.positions import after, every_game, every_table, idle, positions
+from support.tables import move as move_of
 
 PAY_ME = PayMeRules()
 TABLE = {"table": ["7H 8H 9H", "QS QD QC"], "mine": "7H 8H 9H QS QD QC"}
@@ -37,6 +39,7 @@ def test_every_legal_move_gets_figures_and_sentences(rules):
             for move in hint.moves:
                 assert move.interval[0] <= move.points <= move.interval[1]
                 assert move.reasons and all(re.fullmatch(r"[A-Z\d].*\.", r) for r in move.reasons)
+            assert hint.moves[0].name == move_of(make_agent("champion", rules), game)
 
 
 @pytest.mark.slow
@@ -54,22 +57,24 @@ def test_it_agrees_with_advise(rules):
 
 def test_sharpening_narrows_the_intervals_and_a_seed_repeats():
     coach, again = (coach_at(hand="9H 9S KD 4C", round=1) for _ in range(2))
-    first, later = coach.sharpen(0), sharpened(coach, 1024)
-    assert (first.deals, first.done, later.deals) == (64, False, 1024)
-    assert width(later.moves[0].interval) < width(first.moves[0].interval) / 2
-    assert sharpened(again, 1024) == later
+    rough, first, later = coach.sharpen(0), coach.sharpen(0), sharpened(coach, 512)
+    assert (rough.deals, rough.done, first.deals, later.deals) == (64, False, 128, 512)
+    assert "fast script" in rough.notes[-1] and "fast script" not in " ".join(first.notes)
+    assert width(later.moves[0].interval) < width(first.moves[0].interval) / 1.5
+    assert again.sharpen(0.5).deals >= 128  # a patient caller gets no rough hint
+    assert sharpened(again, 10**6) == sharpened(coach, 10**6)
 
 
 def test_it_is_done_once_the_best_move_is_clear_and_then_stays_the_same():
     coach = coach_at(hand="9H 9S KD", face_up="9D")
     hint = coach.sharpen(float("inf"))
-    assert (hint.done, hint.deals, hint.moves[0].name) == (True, 2048, "draw discard")
+    assert (hint.done, hint.deals, hint.moves[0].name) == (True, 512, "draw discard")
     assert coach.sharpen() == hint
 
 
 def test_an_only_move_needs_no_sharpening():
     hint = coach_at(hand="9H 9S KD", declarer=1).sharpen()
-    assert (hint.done, hint.deals) == (True, 64) and "last turn" in hint.notes[0]
+    assert (hint.done, hint.deals) == (True, 128) and "last turn" in hint.notes[0]
 
 
 def test_equal_moves_are_too_close_to_call():

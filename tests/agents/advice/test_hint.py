@@ -44,18 +44,19 @@ def test_json_holds_the_figures_and_repeats(capsys):
     assert (answer["version"], answer["round"], answer["drawn"]) == (1, 1, True)
     best = answer["moves"][0]
     wins = {"win_chance", "win_interval", "win_behind"}
-    assert set(best) == {"action", "name", "points", "interval", "own_points", "behind"} | wins
+    points = {"points", "interval", "own_points", "behind"}
+    assert set(best) == {"action", "name", "deals"} | points | wins
     assert best["name"] == "pay me 10D"
     assert json.loads(hint(capsys, line)[1]) == answer
 
 
 def test_the_manual_shows_what_it_prints(capsys):
     manual = (Path(__file__).parents[3] / "docs" / "coach.md").read_text(encoding="utf-8")
-    line, sample = re.search(
-        r"^paynme (hint .*?)$.*?```text\n(.*?)```", manual, re.M | re.S
+    line, judge, sample = re.search(
+        r"^paynme (hint .*?)$.*?(champion-v\d+).*?```text\n(.*?)```", manual, re.M | re.S
     ).groups()
-    main(line.split())
-    assert capsys.readouterr().out.startswith(sample)
+    main([*line.split(), "--player", judge])
+    assert capsys.readouterr().out.replace(judge, "the champion").startswith(sample)
 
 
 def test_moves_that_chance_ranks_trail_in_chance_and_none_looks_certain(capsys):
@@ -73,7 +74,7 @@ def test_a_last_turn_draws_from_the_stock(capsys):
 def test_it_minds_what_an_opponent_took(capsys):
     line = "4s 4h 4d qc kh as --round 3 --up 8c --thrown 8c --deals 2000 --json --taken"
     for taken, safe in (("qd", "discard KH"), ("kd", "discard QC")):
-        main(["hint", *line.split(), taken])
+        main(["hint", *line.split(), taken, "--player", "champion-v1"])
         assert json.loads(capsys.readouterr().out)["moves"][0]["name"] == safe
 
 

@@ -61,11 +61,13 @@ def test_a_round_that_might_never_end_is_cut_short():
     assert play_outs(*view(Game(rules, 0)), deals=200).points.any()
 
 
-def test_an_agents_play_out_that_is_given_up_scores_nothing(monkeypatch):
-    game = Game(RummyRules(), 0)
-    assert play_outs(*view(game), deals=20, player="greedy").points.any(axis=-1).mean() > 0.9
-    monkeypatch.setattr("paynme_agents.playouts._AGENTS_TURNS", 0)
-    assert not play_outs(*view(game), deals=20, player="greedy").points.any()
+def test_an_agents_play_out_is_scored_where_it_is_cut_short(monkeypatch):
+    monkeypatch.setattr("paynme_agents.playouts.HORIZON", 2)
+    cut, ended = (
+        play_outs(*view(Game(rules, 0)), deals=20, player="greedy").points
+        for rules in (RummyRules(), RummyRules(max_turns=2))
+    )
+    assert np.array_equal(cut, ended) and cut.any()
 
 
 @every_game
@@ -106,7 +108,8 @@ def test_advice_ranks_every_legal_move(rules):
     moves = advise(*view(game), seed=3, deals=200)
     assert sorted(move.action for move in moves) == game.legal_actions()
     assert [move.name for move in moves] == [rules.action_name(move.action) for move in moves]
-    assert [move.points for move in moves] == sorted((m.points for m in moves), reverse=True)
+    points = [round(move.points, 9) for move in moves[1:]]
+    assert points == sorted(points, reverse=True)
     assert all(move.interval[0] <= move.points <= move.interval[1] for move in moves)
     assert moves[0].behind == (0, 0)
     assert moves == advise(*view(game), seed=3, deals=200)
@@ -131,7 +134,9 @@ def test_advice_in_a_last_turn_knows_that_the_declarer_pays_nothing():
 def test_the_intervals_hold_the_truth():
     game = Game(PayMeRules(rounds=(3,)), 0)
     idle(game, 2)
-    (truth,) = play_outs(*view(game), 10_000, actions=["draw discard"], infer=True).margins.mean(0)
-    moves = [move for seed in range(60) for move in advise(*view(game), seed, deals=128)]
-    held = [m.interval[0] <= truth <= m.interval[1] for m in moves if m.name == "draw discard"]
-    assert np.mean(held) >= 0.85
+    played = play_outs(*view(game), 6000, infer=True, player="champion-v1")
+    advised = (advise(*view(game), seed, deals=128, player="champion-v1") for seed in range(40))
+    moves = [move for ranked in advised for move in ranked]
+    for action, truth in zip(played.actions, played.margins.mean(axis=0), strict=True):
+        held = [m.interval[0] <= truth <= m.interval[1] for m in moves if m.action == action]
+        assert np.mean(held) >= 0.85

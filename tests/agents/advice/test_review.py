@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from paynme_agents.advice import Position
+from paynme_agents.registry import resolve
 from paynme_agents.review import judge, review
 from paynme_cli.main import main
 from paynme_env import Game, GinRules, PayMeRules, RummyRules, records
@@ -27,6 +28,7 @@ def blundered(other="4C 6D QS", stock="AS"):
     return game
 
 
+@pytest.mark.slow
 def test_it_finds_a_blunder_and_says_why():
     record = finish(blundered()).record(["you", "greedy"])
     found = review(record)
@@ -43,6 +45,16 @@ def test_it_finds_a_blunder_and_says_why():
     assert review(record, limit=0) == dataclasses.replace(found, mistakes=())
 
 
+def test_a_chance_that_is_missed_turn_after_turn_is_lost_once():
+    rules = PayMeRules(rounds=(1,))
+    game = Game.from_deal(rules, ["9H 9S 9D", "4C 6D QS"], "KD", "KH 7C 5S JH 8H")
+    for card in ("KH", "7C", "5S", "JH"):
+        play(game, "draw stock", f"discard {card}")
+    play(game, "draw stock", "pay me 8H")
+    (mistake,) = review(finish(game).record()).mistakes
+    assert (mistake.played, mistake.better) == ("discard KH", "pay me KH")
+
+
 def test_hidden_cards_change_no_verdict():
     one, other = (
         review(finish(game).record()).mistakes[0]
@@ -51,17 +63,19 @@ def test_hidden_cards_change_no_verdict():
     assert one == other
 
 
+@pytest.mark.slow
 def test_it_accuses_neither_of_two_equal_moves():
     """The kings differ only in their suits, but each gets other luck from a deal."""
     rules = PayMeRules()
     observation = Position(hand="KH KS AD AC", round=1, face_up="7D").observation(rules)
     kings = [rules.action_id(f"discard {card}") for card in ("KH", "KS")]
-    for seed in range(30):
+    for seed in range(12):
         assert judge(rules, observation, kings, kings[0], np.random.default_rng(seed)) is None
 
 
-def test_a_move_that_gains_points_and_loses_the_match_is_a_mistake():
-    """Only gin can make up 70 points in the last round."""
+def test_a_move_that_gains_points_and_loses_the_match_is_a_mistake(monkeypatch):
+    """Only gin can make up 70 points in the last round. A script judges, as it never changes."""
+    monkeypatch.setattr("paynme_agents.advice.resolve", lambda _: resolve("expert-v0"))
     rules, hand = GinRules(max_rounds=2), "AS 2S 3S 7H 7D 7C 9C 10C JC 9D KD"
     observation = Position(hand=hand, face_up="QH", turns=1, totals=(0, 70)).observation(rules)
     legal = Game.from_observation(rules, observation).legal_actions()
@@ -75,7 +89,7 @@ def test_a_move_that_gains_points_and_loses_the_match_is_a_mistake():
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "rules",
-    [PayMeRules.three_thirteen(3, rounds=(1, 1)), RummyRules(max_rounds=2, max_turns=4)],
+    [PayMeRules.three_thirteen(3, rounds=(1, 1)), RummyRules(max_rounds=2, max_turns=2)],
     ids=["three-thirteen", "rummy"],
 )
 def test_rounds_add_up_to_the_match_and_seats_to_nothing(rules):

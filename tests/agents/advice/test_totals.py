@@ -40,8 +40,8 @@ def test_it_does_not_advise_the_move_that_ends_the_match_as_a_loss():
     gin = GinRules(max_rounds=2)
     level = advise(gin, knock.observation(gin), deals=512)
     behind = advise(gin, Position(**vars(knock) | {"totals": (0, 70)}).observation(gin), deals=512)
-    chances = [move.win_chance for move in behind]
-    assert chances == sorted(chances, reverse=True) and chances[0] < level[0].win_chance
+    chances = [round(move.win_chance, 9) for move in behind[1:]]
+    assert chances == sorted(chances, reverse=True) and behind[0].win_chance < level[0].win_chance
     assert behind[0].name.startswith("discard")  # only gin can make up 70 points
 
 
