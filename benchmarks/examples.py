@@ -1,4 +1,4 @@
-"""Runs the scripts in training/examples, into results/examples.json and docs/images/examples.png.
+"""Runs the PPO scripts in training/examples, into results/examples.json and a picture.
 
 Each trains for two minutes on one core. Name some to run only those.
 """
@@ -13,7 +13,8 @@ from common import ROOT, SEED, load, own_figures, save
 from paynme_agents import arena
 from paynme_env._util.files import replacing
 
-EXAMPLES = {path.stem: path for path in sorted((ROOT / "training" / "examples").glob("*.py"))}
+FOLDER = ROOT / "training" / "examples"
+EXAMPLES = {path.stem: path for path in sorted(FOLDER.glob("*_ppo.py"))}
 IMAGE = ROOT / "docs" / "images" / "examples.png"
 MINUTES, EVALUATIONS, DEALS = 2, 8, 2000
 

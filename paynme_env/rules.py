@@ -193,6 +193,10 @@ class Rules(abc.ABC):
         """The bounds that the observation's fields name."""
 
     @abc.abstractmethod
+    def _score_bounds(self, place: int) -> tuple[int, int]:
+        """No seat scores less or more in the round that is played after so many."""
+
+    @abc.abstractmethod
     def _round_result(self, states: NDArray[Any], **shared: Any) -> RoundResult:
         """The last finished round. `shared` has the fields of `RoundResult`."""
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from paynme_agents import arena, rating, text_agent
 from paynme_agents.arena._figures import NO_BOUND
 from paynme_agents.costs import forecast
+from paynme_agents.gym_envs import TextEnv
 from paynme_agents.registry import identify
 from paynme_agents.text._agent import prompt
 from paynme_env import GAMES, Game, PayMeRules
@@ -222,6 +223,26 @@ def history():
 def example_forecast():
     seats = [text_agent(str), "greedy"]
     return f"```text\n{forecast([arena.Planned(PayMeRules(), seats, arena.DEFAULT_DEALS)])}\n```"
+
+
+def forfeits():
+    def cost(**options):
+        env = TextEnv(retries=0, **options)
+        env.reset(seed=0)
+        return f"{-env.step('')[1]:,.0f}"
+
+    rows = []
+    for reward in ("margin", "points", "win", "coach"):
+        cells = [
+            f"{cost(game=game, reward=reward, **one)} / {cost(game=game, reward=reward)}"
+            for game, one in (
+                ("pay-me", {"rounds": (1,)}),
+                ("rummy", {"max_rounds": 1}),
+                ("gin", {"max_rounds": 1}),
+            )
+        ]
+        rows.append([f'`reward="{reward}"`', *cells])
+    return _table(["One round / a whole match", "Pay Me", "Rummy", "Gin"], rows)
 
 
 def example_prompt():

@@ -24,8 +24,10 @@ __all__ = [
 ]
 
 for _name, _rules in GAMES.items():
+    _id = f"paynme/{_rules.title.replace(' ', '')}"
+    gymnasium.register(f"{_id}Text-v0", "paynme_agents.gym_envs:TextEnv", kwargs={"game": _name})
     gymnasium.register(
-        f"paynme/{_rules.title.replace(' ', '')}-v0",
+        f"{_id}-v0",
         entry_point="paynme_agents.gym_envs:SeatEnv",
         vector_entry_point="paynme_agents.gym_envs:SeatVectorEnv",
         kwargs={"game": _name},

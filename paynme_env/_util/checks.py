@@ -33,10 +33,10 @@ def is_number(value: Any) -> bool:
     return isinstance(value, numbers.Real) and not isinstance(value, bool)
 
 
-def penalty(value: Any) -> float:
+def penalty(value: Any, name: str = "illegal_penalty") -> float:
     if not is_number(value) or not 0 <= value <= _MOST_PENALTY:
         limits = f"from 0 to {_MOST_PENALTY:,}, which is subtracted"
-        raise ValueError(f"illegal_penalty must be a number {limits}, not {shown(value)}")
+        raise ValueError(f"{name} must be a number {limits}, not {shown(value)}")
     return float(value)
 
 

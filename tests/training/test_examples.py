@@ -30,10 +30,10 @@ def public_names():
     return listed | {name for name, _ in entries}
 
 
-@every_example
-def test_an_example_uses_public_names_only(name):
+@pytest.mark.parametrize("path", sorted(examples.FOLDER.glob("*.py")), ids=lambda path: path.stem)
+def test_an_example_uses_public_names_only(path):
     used = set()
-    for node in ast.walk(ast.parse(examples.EXAMPLES[name].read_text(encoding="utf-8"))):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.ImportFrom):
             used |= {f"{node.module}.{alias.name}" for alias in node.names}
         elif isinstance(node, ast.Import):

@@ -221,11 +221,12 @@ class SeatEnv(gymnasium.Env):
         return np.arange(self._seating.env.num_envs) == self._index
 
     def _show(self) -> tuple[NDArray[np.float32], dict[str, Any]]:
-        turn, index = self._seating.turn, self._index
         if self.render_mode == "human":
             self.render()
-        info = {
-            name: rows[index].copy() if rows.ndim > 1 else rows[index].item()
-            for name, rows in infos(self.rules, turn).items()
+        return self._observer(self._seating.turn.observation[self._index]), self._info()
+
+    def _info(self) -> dict[str, Any]:
+        return {
+            name: rows[self._index].copy() if rows.ndim > 1 else rows[self._index].item()
+            for name, rows in infos(self.rules, self._seating.turn).items()
         }
-        return self._observer(turn.observation[index]), info

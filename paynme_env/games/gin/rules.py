@@ -143,6 +143,9 @@ class GinRules(OneDeckRules):
             "max_takes": self.max_takes,
         }
 
+    def _score_bounds(self, place: int) -> tuple[int, int]:
+        return 0, self.cards_dealt * DEAREST + max(self.gin_bonus, self.undercut_bonus)
+
     def _round_result(self, states: NDArray[Any], **shared: Any) -> GinRound:
         stored = np.zeros(PLAYERS, LAYOUT)
         engine.show_last_round(states, stored)

@@ -187,10 +187,13 @@ class PayMeRules(Rules):
         return whole_number("the round", round, 1, ROUNDS[-1]) + 2
 
     def _highest_total(self) -> int:
+        return sum(self._score_bounds(place)[1] for place in range(len(self.rounds)))
+
+    def _score_bounds(self, place: int) -> tuple[int, int]:
         dearest = max(
             *self.costs, self.wild_cost or 0, self.joker_cost * (self.jokers_per_deck > 0)
         )
-        return dearest * sum(self.hand_size(number) for number in self.rounds)
+        return 0, dearest * self.hand_size(self.rounds[place])
 
     def _own_options(self) -> dict[str, Any]:
         return {

@@ -82,6 +82,9 @@ class RummyRules(OneDeckRules):
             "highest_total": self.target - 1 + self._greatest_gain(),
         }
 
+    def _score_bounds(self, place: int) -> tuple[int, int]:
+        return 0 if self.winner_collects else -self._greatest_loss(), self._greatest_gain()
+
     def _round_result(self, states: NDArray[Any], **shared: Any) -> RummyRound:
         return RummyRound(**shared, rummy=bool(states[0]["was_rummy"]))
 
