@@ -103,9 +103,10 @@ def confirm_requests(
         cost = costs.in_words(requests, requests * costs.questions_in_a_match(rules)[1])
         if is_open:
             cost += f" It then goes on asking until {settings.minutes:g} minutes are up."
-        is_sized = bool(arguments.steps or not a_step) and bool(arguments.eval_deals or not met)
-        size = " and ".join(["--steps N"] * bool(a_step) + ["--eval-deals N"] * bool(met))
-        _consent.ask(cost, arguments.yes or is_sized, size)
+        sizes = {"steps": a_step, "eval_deals": met, "deals": more_deals}
+        unset = [name for name, counts in sizes.items() if counts and not vars(arguments)[name]]
+        flags = " and ".join(f"--{name.replace('_', '-')} N" for name in unset)
+        _consent.ask(cost, arguments.yes or not unset, flags)
 
 
 def _is_model(name: str | None) -> bool:

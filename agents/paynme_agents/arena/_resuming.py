@@ -79,13 +79,13 @@ def rest_of(
 def _warn_of_another_prompt(kept: Result, factories: Sequence[Factory], path: str) -> None:
     """The deals that are played were paid for, so the run is not refused."""
     plan = kept._plan
-    for name, identity, factory in zip(plan.names, plan.identities, factories, strict=True):
-        began = identity.paynme_version or "0.1"
-        is_older = _numbers(began) < _numbers(PROMPT_SINCE)
+    for agent, factory in enumerate(factories):
+        began = _numbers(plan.identities[agent].paynme_version or "")
+        is_older = began < _numbers(PROMPT_SINCE) or plan.signatures[agent] is None
         if kept._played and is_older and isinstance(factory, TextFactory):
             warnings.warn(
-                f"{name} began {path} with the prompt of paynme {began}, and goes on with "
-                "today's, so the result mixes two prompts. For a figure to publish, start anew",
+                f"{plan.names[agent]} began {path} with an earlier paynme's prompt, and goes on "
+                "with today's, so the result mixes two prompts. To publish it, start anew",
                 stacklevel=1,
             )
 

@@ -77,6 +77,7 @@ def test_the_forecast_is_near_what_is_asked(rules):
         "train --opponent llm=m --out run",
         "train --eval-against llm=m --steps 1000 --out run",
         "exploit llm=m",
+        "exploit llm=m --steps 1000 --eval-deals 2",
     ],
 )
 def test_a_long_run_does_not_begin_unless_it_is_agreed(command, server, capsys, monkeypatch):
@@ -124,5 +125,5 @@ def test_a_run_begun_with_an_earlier_prompt_goes_on_with_a_warning():
     assert arena.resume("run.json", [text_agent(last_legal)]).deals == 1
     stored = json.loads(Path("run.json").read_text())
     Path("run.json").write_text(json.dumps(stored | {"planned_deals": 2}))
-    with pytest.warns(UserWarning, match=r"prompt of paynme 0\.2\.0.*mixes two prompts"):
+    with pytest.warns(UserWarning, match="mixes two prompts"):
         assert arena.resume("run.json", [text_agent(last_legal)]).deals == 2
