@@ -13,7 +13,8 @@ from paynme_agents._core.seats import Matches, Player, Table
 from paynme_agents._core.simulator import (
     HORIZON,
     PlayOutTable,
-    bury_in_each,
+    each_on_each,
+    is_shuffled,
     simulator_of,
     win_chances,
 )
@@ -21,7 +22,6 @@ from paynme_agents.base import Agent
 from paynme_agents.registry import AgentSpec, make_agent
 from paynme_agents.trained import TrainedAgent, TrustedPlayer
 from paynme_env import Game, Rules
-from paynme_env._core.state import DRAW_DISCARD
 from paynme_env._util.checks import flag, seed_or_random, shown, whole_number
 from paynme_env.cards import CardsLike
 from paynme_env.rules import compiled
@@ -173,11 +173,9 @@ def _played_by(
     agent: Agent, rules: Rules, dealt: NDArray[Any], actions: NDArray[np.int64], to_rank: bool
 ) -> NDArray[np.int16]:
     """(deals, actions, players) points."""
-    games, chosen = np.repeat(dealt, len(actions)), np.tile(actions, len(dealt))
+    games, chosen = each_on_each(dealt, actions, buries=to_rank)
     player = TrustedPlayer(agent) if isinstance(agent, TrainedAgent) else Player(agent)
-    if to_rank and (dealt["stock"] != dealt["stock"][0]).any():  # its order is not known
-        bury_in_each(games, chosen == DRAW_DISCARD)
-    elif to_rank and isinstance(agent, TrainedAgent):
+    if to_rank and isinstance(agent, TrainedAgent) and not is_shuffled(dealt):
         player = _Sampling(agent, abs(int(dealt["rng"][0])))
     last = int(dealt["turns"][0]) // rules.players + (_RANKED_TURNS if to_rank else HORIZON)
     if last < rules.max_turns and "max_turns" in (option.name for option in fields(rules)):
