@@ -134,6 +134,8 @@ class Comparison:
 
     Both had played alike until then, so it is fair to group the gains by what it shows.
     """
+    opponents: NDArray[np.int64]
+    """(N, players - 1): who held each other seat, by place in a list of opponents, or else 0."""
 
     @property
     def gains(self) -> NDArray[np.float64]:
@@ -276,7 +278,7 @@ def positions(
 def compare(
     usual: AgentSpec,
     variant: AgentSpec,
-    opponent: AgentSpec,
+    opponent: AgentSpec | Sequence[AgentSpec],
     rules: Rules,
     matches: int,
     seed: int | None = 0,
@@ -284,16 +286,28 @@ def compare(
     """Play each match until two agents would choose differently, and from there both ways.
 
     They take seat 0, and `opponent` takes every other seat.
+
+    Args:
+        opponent: an agent, or a list of them. Those of a list take the other seats in turn, and go
+            on in turn from one match to the next. So with one for each seat, each keeps its seat.
     """
     players, seed = checked_rules(rules).players, seed_or_random(seed)
-    one, other, *opponents = _players([usual, variant, *[opponent] * (players - 1)], rules, seed)
+    is_mixed = isinstance(opponent, list | tuple)
+    listed: Any = opponent if is_mixed else [opponent] * (players - 1)
+    seats = whole_number("matches", matches, 1, MOST_MATCHES) * (players - 1)
+    whole_number("the number of opponents", len(listed), 1, seats)
+    places = np.arange(seats).reshape(-1, players - 1) % len(listed)
+    one, other, *opponents = _players([usual, variant, *listed], rules, seed)
     if any(player.reads for player in (one, other, *opponents)):
         raise ValueError("a comparison forks each match, so its agents cannot read the history")
-    study = _Forking([one, *opponents], rules, matches, seed)
+    study = _Forking([one], rules, matches, seed)
+    for place, player in enumerate(opponents):
+        player.name = f"opponent {place + 1}"
+        study.seat(study.everyone, player, np.pad(places == place, ((0, 0), (1, 0))))
     study.variant = other
     study.play()
     forked, observation = study.held, study.env.observe(np.zeros(study.env.num_envs, int))
     study.variant, study.held = None, np.zeros_like(forked)
     branch = copy.deepcopy(study, {id(player): player for player in (one, *opponents)})
     branch.seat(branch.everyone, other, np.arange(players) == 0)
-    return Comparison(study.played(), branch.played(), forked, observation)
+    return Comparison(study.played(), branch.played(), forked, observation, places * is_mixed)

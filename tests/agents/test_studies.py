@@ -63,6 +63,24 @@ def test_a_comparison_forks_at_the_first_different_choice(rules):
     assert 0 < both.forked.sum() < 30
 
 
+@pytest.mark.parametrize(
+    ("players", "seated"), [(2, [[0], [1], [0]]), (3, [[0, 1]] * 3), (4, [[0, 1, 0], [1, 0, 1]])]
+)
+def test_a_comparison_takes_mixed_opponents(players, seated):
+    rules, mixed = PayMeRules(players, rounds=(5,)), ["greedy", "champion-v1"]
+    both = studies.compare("greedy", "expert-v0", mixed, rules, 12, seed=2)
+    assert both.opponents[: len(seated)].tolist() == seated
+    for i, places in enumerate(both.opponents):
+        others, seed = [mixed[place] for place in places], both.usual.env.game(i).seed
+        for agent, played in (("greedy", both.usual), ("expert-v0", both.varied)):
+            assert played.margins[i] == pytest.approx(
+                played_alone([agent, *others], rules, seed)[1]
+            )
+    assert not studies.compare("greedy", "greedy", "greedy", rules, 2).opponents.any()
+    with pytest.raises(ValueError, match="number of opponents"):
+        studies.compare("greedy", "greedy", [], rules, 2)
+
+
 def test_a_seed_repeats_and_random_players_differ():
     rules = PayMeRules(rounds=(1,))
     one, same, other = (studies.play(["random"] * 2, rules, 50, seed).points for seed in (1, 1, 2))
