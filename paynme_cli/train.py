@@ -5,6 +5,7 @@ import contextlib
 import json
 import os
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import paynme_training
@@ -12,9 +13,9 @@ from paynme_agents import arena, costs
 from paynme_agents.registry import is_code, is_language_model
 from paynme_cli import _consent, _flags
 from paynme_cli._terminal import command_line
-from paynme_training.seeds import holds_seeds
+from paynme_training.seeds import MOST_SEEDS, holds_seeds, preview_seeds
 from paynme_training.settings import TABLE, Settings, read_settings, setting_fields
-from paynme_training.start import follow_if_not_first
+from paynme_training.start import follow_if_not_first, preview
 
 
 def _whole(text: str) -> int | float:
@@ -85,28 +86,40 @@ def new_settings(given: dict[str, Any], arguments: argparse.Namespace) -> Settin
 
 
 def confirm_requests(
-    settings: Settings, arguments: argparse.Namespace, runs: int = 1, more_deals: int = 0
+    settings: Settings,
+    arguments: argparse.Namespace,
+    done: Sequence[float],
+    more_deals: int = 0,
+    is_resumed: bool = False,
 ) -> None:
-    """Before a language model is trained against, imitated or met in the evaluations."""
-    rules, deals = settings.rules, settings.eval_deals * settings.evaluations + more_deals
+    """Before a language model is trained against, imitated or met in the evaluations.
+
+    `done` has the share of each run that is behind it. `more_deals` follow, against `opponent`.
+    """
+    rules, evaluations = settings.rules, settings.evaluations
     models = [name for name in settings.opponent if _is_model(name)]
     a_step = len(models) / len(settings.opponent) * (rules.players - 1)
-    a_step += settings.clone_share * _is_model(settings.clone)
-    met = [["greedy", *[n] * (rules.players - 1)] for n in settings.eval_against if _is_model(n)]
-    if not (a_step or met):
-        return
+    asking = a_step * sum(1 - share for share in done)  # requests, over the steps of one run
+    asking += _is_model(settings.clone) * sum(max(0, settings.clone_share - own) for own in done)
+    met = [name for name in settings.eval_against if _is_model(name)]
+    deals = settings.eval_deals * sum(evaluations - int(share * evaluations) for share in done)
+    tables = [(name, deals) for name in met] + [(name, more_deals) for name in models]
+    measuring = costs.forecast(
+        arena.Planned(rules, ["greedy", *[name] * (rules.players - 1)], count)
+        for name, count in tables
+    )
     steps = max(settings.steps or 0, settings.num_envs * settings.rollout_steps)
-    evaluating = costs.forecast(arena.Planned(rules, seats, deals) for seats in met)
-    requests = runs * (steps * a_step + evaluating.requests)
-    is_open = bool(a_step) and settings.steps is None
+    requests = steps * asking + measuring.requests
+    is_open = bool(asking) and settings.steps is None
     if requests > _consent.FEW_REQUESTS or is_open:
         cost = costs.in_words(requests, requests * costs.questions_in_a_match(rules)[1])
         if is_open:
             cost += f" It then goes on asking until {settings.minutes:g} minutes are up."
-        sizes = {"steps": a_step, "eval_deals": met, "deals": more_deals}
+        sizes = {"steps": asking, "eval_deals": met and deals, "deals": more_deals}
         unset = [name for name, counts in sizes.items() if counts and not vars(arguments)[name]]
         flags = " and ".join(f"--{name.replace('_', '-')} N" for name in unset)
-        _consent.ask(cost, arguments.yes or not unset, flags)
+        is_fixed = is_resumed and "eval_deals" in unset
+        _consent.ask(cost, arguments.yes or not unset, None if is_fixed else flags)
 
 
 def _is_model(name: str | None) -> bool:
@@ -122,17 +135,21 @@ def _train(arguments: argparse.Namespace) -> Any:
     if arguments.resume is not None and arguments.seeds is not None:
         raise ValueError("a resumed run keeps its --seeds")
     if arguments.resume is not None and holds_seeds(arguments.resume):
+        settings, shares = preview_seeds(arguments.resume, given)
+        confirm_requests(settings, arguments, shares, is_resumed=True)
         return paynme_training.resume_seeds(arguments.resume, **workers, **given)
     if arguments.seeds is not None:
         settings = new_settings(given, arguments)
-        confirm_requests(settings, arguments, runs=arguments.seeds)
+        confirm_requests(settings, arguments, [0.0] * min(arguments.seeds, MOST_SEEDS))
         return paynme_training.train_seeds(settings, arguments.out, arguments.seeds, **workers)
     if arguments.jobs != 1 or arguments.ray is not None:
         raise ValueError("--jobs and --ray share out the runs of --seeds; for one, see --workers")
     if arguments.resume is not None:
+        settings, done = preview(arguments.resume, given)
+        confirm_requests(settings, arguments, [done], is_resumed=True)
         return paynme_training.resume(arguments.resume, **given)
     settings = new_settings(given, arguments)
-    confirm_requests(settings, arguments)
+    confirm_requests(settings, arguments, [0.0])
     return paynme_training.train(settings, arguments.out)
 
 

@@ -43,12 +43,12 @@ from paynme_training.start import (
 )
 
 _FILE = "seeds.json"
-_MOST_SEEDS = 1000
+MOST_SEEDS = 1000
 
 
 class _StoredSeeds(msgspec.Struct, kw_only=True, omit_defaults=True):
     settings: dict[str, Any]
-    seeds: Annotated[int, msgspec.Meta(ge=2, le=_MOST_SEEDS)]
+    seeds: Annotated[int, msgspec.Meta(ge=2, le=MOST_SEEDS)]
     agents: dict[str, Identity] = {}  # as in a run
     result: Any = None  # `SeedsResult.to_dict()` once all have finished; it is never read
 
@@ -96,7 +96,7 @@ def train_seeds(
             "cuda" reserves a GPU too, and is refused if no running node has one.
         progress: whether to show a progress bar.
     """
-    count = whole_number("seeds", seeds, 2, _MOST_SEEDS)
+    count = whole_number("seeds", seeds, 2, MOST_SEEDS)
     whole_number("the last seed", settings.seed + count - 1, 0, MAX_SEED)
     _check_can_train(settings, jobs, ray)
     agents = identities(settings)
@@ -115,18 +115,40 @@ def resume_seeds(
     **changes: Any,
 ) -> SeedsResult:
     """Go on with each seed of a folder that `train_seeds` made."""
-    folder, changes = with_network(folder, changes)
-    path = Path(folder, _FILE)
-    stored = read_json(path, _FORMAT)
-    settings = stored_settings(path, stored.settings)
-    seeds = range(settings.seed, settings.seed + stored.seeds)
-    all_begun = all((folder / f"seed-{seed}").exists() for seed in seeds)
-    settings = changed(settings, changes, starts_anew=not all_begun)
+    folder, stored, settings = _reopened(folder, changes)
     _check_can_train(settings, jobs, ray)
     with stoppable(), held(Path(folder)):
         stored.settings, stored.result = settings.to_dict(), None
-        write_json(path, _FORMAT, stored)
+        write_json(folder / _FILE, _FORMAT, stored)
         return _run_all(Path(folder), settings, stored, jobs, ray, progress)
+
+
+def _reopened(
+    folder: str | os.PathLike[str], changes: dict[str, Any]
+) -> tuple[Path, _StoredSeeds, Settings]:
+    path, changes = with_network(folder, changes)
+    stored = read_json(path / _FILE, _FORMAT)
+    settings = stored_settings(path / _FILE, stored.settings)
+    all_begun = all(run.exists() for run in _folders(path, settings, stored))
+    return path, stored, changed(settings, changes, starts_anew=not all_begun)
+
+
+def _folders(folder: Path, settings: Settings, stored: _StoredSeeds) -> list[Path]:
+    return [folder / f"seed-{settings.seed + place}" for place in range(stored.seeds)]
+
+
+def preview_seeds(
+    folder: str | os.PathLike[str], changes: dict[str, Any]
+) -> tuple[Settings, list[float]]:
+    """The settings that `resume_seeds` would go on with, and the share of each run that is done."""
+    path, stored, settings = _reopened(folder, changes)
+
+    def done(run: Run) -> float:
+        run.settings = settings
+        return run.progress
+
+    folders = _folders(path, settings, stored)
+    return settings, [done(Run(own)) if own.exists() else 0.0 for own in folders]
 
 
 def _check_can_train(settings: Settings, jobs: int, ray: str | None) -> None:
@@ -224,7 +246,7 @@ def _run_all(
         with contextlib.closing(finished):
             for _, failed in Bar(finished, "seeds", total=len(seeds), disable=not progress):
                 failures.update(failed)
-    runs = tuple(Run(folder / f"seed-{seed}") for seed in seeds)
+    runs = tuple(map(Run, _folders(folder, settings, stored)))
     result = _result(runs)
     stored.result = result.to_dict()
     with failures.noting(folder / _FILE):

@@ -316,6 +316,14 @@ def create(
     return settings
 
 
+def preview(folder: str | os.PathLike[str], changes: dict[str, Any]) -> tuple[Settings, float]:
+    """The settings that `resume` would go on with, and the share of that run that is done."""
+    path, changes = with_network(folder, changes)
+    run = Run(path)
+    run.settings = changed(run.settings, changes)
+    return run.settings, run.progress
+
+
 def reopen(folder: Path, changes: dict[str, Any], callback: Any = None) -> Settings:
     run = Run(folder)
     settings = changed(run.settings, changes)

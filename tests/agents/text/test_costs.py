@@ -14,6 +14,8 @@ from paynme_agents.text._agent import prompt
 from paynme_cli import _consent
 from paynme_cli.main import main
 from paynme_env import Game, GinRules, PayMeRules, RummyRules, cards
+from paynme_training import Run, Settings
+from paynme_training.start import create
 from support.chat_server import last_legal
 from support.entrants import every_game
 from support.paths import SAMPLES
@@ -118,6 +120,30 @@ def test_a_resumed_run_counts_only_what_is_left(server, capsys, monkeypatch):
     server.reply = last_legal
     assert main(["arena", "--resume", "run.json"]) == 0
     assert played and requests() == pytest.approx(whole * (20 - played) / 20, abs=1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("command", "run"),
+    [
+        ("train --resume run", "run"),
+        ("train --resume .", "seed-0"),
+        ("exploit llm=m --rule rounds=1 --deals 1 --out run", "run"),
+    ],
+)
+def test_resumed_training_asks_for_what_is_left(command, run, server, capsys):
+    table = {"rules": PayMeRules(rounds=(1,)), "opponent": "llm=m", "steps": 100_000}
+    settings = Settings(**table, eval_against="llm=m", eval_deals=2, evaluations=1)
+    create(settings, Path(run))
+    begun = Run(run)
+    begun._checkpoint.steps = 75_000
+    begun._save()
+    if run == "seed-0":  # its second seed has not begun
+        stored = {"format": "paynme seeds", "version": 1, "settings": settings.to_dict()}
+        Path("seeds.json").write_text(json.dumps(stored | {"seeds": 2}))
+    assert main(command.split()) == 2
+    said, left = capsys.readouterr().err, "130,000" if run == "seed-0" else "25,000"
+    assert f"about {left} requests" in said and "--yes" in said and not server.requests
 
 
 def test_a_run_begun_with_an_earlier_prompt_goes_on_with_a_warning():
