@@ -46,6 +46,17 @@ def rating(rng, deals, strengths):
     return holds(intervals[-1], 400 / np.log(10) * (strengths[-1] - strengths[0]))
 
 
+def score(rng, tables, truths, shared):
+    """`tables` has players and deals. All matches of a deal have a `shared` part of its luck."""
+    luck, columns = rng.normal(size=(tables[0][1], 1)), []
+    for (players, deals), truth in itertools.product(tables, truths):
+        own = rng.normal(size=(deals, players))
+        matches = np.sqrt(shared) * luck[:deals] + np.sqrt(1 - shared) * own
+        columns.append((matches < special.ndtri(truth)).mean(axis=1))
+    found = estimates.mean_of_rates(columns)
+    return holds((found.low, found.high), np.mean(truths))
+
+
 def seeds(rng, count, spread, shared):
     """Runs whose win rates differ by `spread`, with a `shared` part of 50 deals' luck in common."""
     chances = 0.7 + spread * rng.normal(size=(count, 1, 1))
@@ -94,6 +105,18 @@ TRIALS = {
     "Rating, 3 agents, 10 deals": given(rating, deals=10, strengths=(0, 0.4, -1)),
     "Rating, 7 agents, 200 deals": given(rating, deals=200, strengths=np.linspace(0, 2, 7)),
     "Rating of an agent that hardly ever wins": given(rating, deals=30, strengths=(0, -12)),
+    "Score, tables of 2, 4 and 7, a whole protocol": given(
+        score, tables=[(2, 1000), (4, 200), (7, 100)], truths=(0.6, 0.5, 0.5), shared=0.1
+    ),
+    "Score, 20 deals whose luck is mostly shared": given(
+        score, tables=[(2, 20), (2, 20)], truths=(0.7, 0.5, 0.4), shared=0.8
+    ),
+    "Score of an agent that nearly always loses, 100 deals": given(
+        score, tables=[(2, 100), (4, 100)], truths=(0.03, 0.01, 0.01), shared=0.5
+    ),
+    "Score of an agent that nearly always wins, 5 deals": given(
+        score, tables=[(2, 5), (4, 5)], truths=(0.99, 0.95, 0.9), shared=0.5
+    ),
     "Mean of 3 seeds that play alike": given(seeds, count=3, spread=0, shared=1),
     "Mean of 3 seeds that differ": given(seeds, count=3, spread=0.05, shared=0.5),
     "Mean of 10 seeds that differ": given(seeds, count=10, spread=0.08, shared=0.9),

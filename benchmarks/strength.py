@@ -38,8 +38,8 @@ class Table(NamedTuple):
     seed: int = SEED
 
 
-# Each pair of a protocol's opponents and `random` plays its deals. No other entry repeats a pair.
-LEAGUES = {game: profile.protocols[-1] for game, profile in PROFILES.items()}
+# Each pair of a first protocol's opponents and `random` plays its deals.
+LEAGUES = {game: profile.protocols[0] for game, profile in PROFILES.items()}
 TABLES = [
     Table("pay-me", "expert-v0", "greedy", 4, 500),
     Table("pay-me", "champion-v0", "greedy", 4, 500),
@@ -73,19 +73,23 @@ TARGETS = {
 }
 
 
+def publish(protocol, **figures):
+    stored = {"format": "paynme-published", "version": 1, "protocol": protocol.name, **figures}
+    write_atomically(_figures_file(protocol), json.dumps(stored, indent=1) + "\n")
+
+
 def play_league(game, jobs):
     """Its figures also go into the package, for `paynme rate`."""
-    name, rules, opponents, deals, seed = protocol = LEAGUES[game]
-    agents = ["random", *opponents]
-    league = arena.tournament(agents, rules, deals, seed, luck=False, jobs=jobs).to_dict()
+    protocol = LEAGUES[game]
+    agents, ((rules, deals, _),) = ["random", *protocol.opponents], protocol.sittings
+    league = arena.tournament(agents, rules, deals, protocol.seed, luck=False, jobs=jobs).to_dict()
     figures = {agent: {} for agent in reversed(agents)}
     for pair in league["pairs"]:
         if pair["opponent"]:
             row = {name: pair[name] for name in ("matches", "margin", "margin_ci")}
             row |= {"win_rate": pair["ahead_rate"], "win_rate_ci": pair["ahead_rate_ci"]}
             figures[agents[pair["agent"]]][agents[pair["opponent"]]] = row
-    stored = {"format": "paynme-published", "version": 1, "protocol": name, "agents": figures}
-    write_atomically(_figures_file(protocol), json.dumps(stored, indent=1) + "\n")
+    publish(protocol, agents=figures)
     return league
 
 

@@ -17,11 +17,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("agent", metavar="AGENT", help=AGENT_KINDS)
     which = parser.add_mutually_exclusive_group()
     which.add_argument(
-        "--game", type=game_name, choices=list(GAMES), help="its newest protocol; default: pay-me"
+        "--game",
+        type=game_name,
+        choices=list(GAMES),
+        help="its newest protocol, or the one that --out was begun under; default: pay-me",
     )
     which.add_argument("--protocol", help=", ".join(rating.protocols()))
-    _flags.add_rules_file(which, "rules that a protocol has")
-    parser.add_argument("--deals", type=int, metavar="N", help="play only its first N deals")
+    _flags.add_rules_file(which, "the rules of a protocol that has one table")
+    parser.add_argument("--deals", type=int, metavar="N", help="play at most N at each table")
     parser.add_argument("--name", help="what the table calls the agent")
     parser.add_argument(
         "--out", metavar="FOLDER", help="keep the matches there; the same command goes on from them"
@@ -35,9 +38,12 @@ def _protocol_for(file: str | None) -> str:
     if file is None:
         return "pay-me"
     rules = rules_from_file(file)
-    names = [name for name, protocol in rating.protocols().items() if protocol.rules == rules]
+    tables = {name: [t.rules for t in own.sittings] for name, own in rating.protocols().items()}
+    names = [name for name, own in tables.items() if own == [rules]]
     if not names:
-        raise ValueError(f"a protocol is fixed, and none has the rules in {file}: use paynme arena")
+        raise ValueError(
+            f"a protocol is fixed, and none has the rules in {file} alone: use paynme arena"
+        )
     return names[-1]
 
 

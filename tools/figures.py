@@ -270,7 +270,7 @@ def protocols():
 
 
 def example_rating():
-    printed = str(rating.rate("expert-v0", "pay-me", 20, name="mine"))
+    printed = str(rating.rate("expert-v0", "pay-me-1", 20, name="mine"))
     return "```text\n" + "\n".join(printed.splitlines()[:6]) + "\n```"
 
 

@@ -83,6 +83,33 @@ def rate_interval(shares: NDArray[np.float64], players: int = 2) -> tuple[float,
     return max(0.0, centre - half), min(1.0, centre + half)
 
 
+def mean_of_rates(columns: Sequence[NDArray[np.float64]]) -> Estimate:
+    """The mean of several rates, each from a value from 0 to 1 for each of the first so many deals.
+
+    Rates share the luck of a deal, so what one deal adds to all of them is one sample. As in
+    `rate_interval`, about four deals won or lost outright are added, shared among the rates.
+    """
+    value = float(np.mean([column.mean() for column in columns]))
+    fewest, added = min(map(len, columns)), Z**2 / len(columns)
+    if fewest < 2:
+        return Estimate(value, 0.0, 1.0)
+    by_deal, centre, of_a_win, of_a_loss = np.zeros(max(map(len, columns))), 0.0, 0.0, 0.0
+    for column in columns:
+        deals = len(column)
+        own, weight = (column.sum() + added / 2) / (deals + added), 1 / (deals + added)
+        by_deal[:deals] += weight * (column - own) * math.sqrt(deals / (deals - 1))
+        centre, of_a_win, of_a_loss = (
+            centre + own,
+            of_a_win + weight * (1 - own),
+            of_a_loss + weight * own,
+        )
+    half = student(fewest - 1) * math.sqrt(
+        by_deal @ by_deal + added / 2 * (of_a_win**2 + of_a_loss**2)
+    )
+    low, high = (float(end) / len(columns) for end in (centre - half, centre + half))
+    return Estimate(value, max(0.0, low), min(1.0, high))
+
+
 def mean(samples: ArrayLike) -> Estimate:
     """With Student's interval, which is endless for a single sample."""
     values = _samples("samples", samples)

@@ -27,12 +27,11 @@ def test_a_protocol_is_frozen(name):
         rating.protocols()[name],
         json.loads((SAMPLES / "protocols.json").read_text()),
     )
-    assert protocol.rules == rules_from_dict(frozen[name].pop("rules"))
-    assert frozen[name] == {
-        "opponents": list(protocol.opponents),
-        "deals": protocol.deals,
-        "seed": protocol.seed,
-    }
+    tables = [frozen[name], *frozen[name].get("later_tables", ())]
+    assert protocol.sittings == tuple(
+        (rules_from_dict(own["rules"]), own["deals"], own.get("name", "")) for own in tables
+    )
+    assert (list(protocol.opponents), protocol.seed) == (tables[0]["opponents"], tables[0]["seed"])
 
 
 @every_protocol
@@ -126,7 +125,7 @@ def test_more_deals_cost_a_model_only_the_new_ones_and_transcripts_name_the_oppo
 def test_a_language_models_matches_are_kept_unasked(monkeypatch, capsys):
     with serving(monkeypatch) as server:
         server.reply = lambda prompt: (401, {"message": "No"})
-        assert main(["rate", "llm=tiny"]) == main(["rate", "llm=tiny"]) == 2
+        assert main(["rate", "llm=tiny", "--yes"]) == main(["rate", "llm=tiny", "--yes"]) == 2
     (folder,) = Path().iterdir()
     assert f"--out {folder}" in capsys.readouterr().err and list(folder.glob("*.json"))
 

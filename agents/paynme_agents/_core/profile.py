@@ -67,14 +67,29 @@ class Inference(NamedTuple):
     log_odds: Callable[[Record, int], float]
 
 
+class Sitting(NamedTuple):
+    """One table of a protocol. The agent meets each opponent there, in all the other seats."""
+
+    rules: Rules
+    deals: int  # against each
+    name: str = ""  # what sets it apart from the protocol's first, in labels and in files' names
+
+
 class Protocol(NamedTuple):
     """A standard benchmark. Once released, none of it changes: a new one gets the next number."""
 
     name: str
-    rules: Rules
     opponents: tuple[str, ...]
-    deals: int  # against each
+    sittings: tuple[Sitting, ...]  # the first has the default rules for two, and the most deals
     seed: int = 2_000_000_000
+
+    @property
+    def rules(self) -> Rules:
+        return self.sittings[0].rules
+
+    @property
+    def deals(self) -> int:
+        return self.sittings[0].deals
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

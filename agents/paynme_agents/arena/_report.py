@@ -53,17 +53,20 @@ def _changes(rules: Rules, preset: Mapping[str, Any]) -> list[str]:
     return [f", {n}={written[n]}" for n in names if getattr(rules, n) != getattr(usual, n)]
 
 
-def title(summary: Summary) -> str:
-    rules = rules_from_dict(summary["rules"])
+def table_title(rules: Rules) -> str:
     nearest = {rules.title: _changes(rules, {})}
     nearest |= {
         rules._preset_title(name): _changes(rules, own) for name, own in rules.presets.items()
     }
     game, changed = min(nearest.items(), key=lambda named: len(named[1]))
+    return f"{game}, {rules.players} players{''.join(changed)}"
+
+
+def title(summary: Summary) -> str:
     deals, planned = summary["deals"], summary["planned_deals"]
     played = f"{deals:,}" if deals == planned else f"{deals:,} of {planned:,}"
     return (
-        f"{game}, {rules.players} players{''.join(changed)}: "
+        f"{table_title(rules_from_dict(summary['rules']))}: "
         f"{played} duplicate deal{'s' * (planned != 1)}, seed {summary['seed']}"
     )
 

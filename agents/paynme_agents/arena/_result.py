@@ -242,6 +242,18 @@ class Result:
         return np.stack([agent.rate for agent in self._figures.agents], axis=1)
 
     @property
+    def ahead(self) -> NDArray[np.float64]:
+        """(deals, agents): how often it finished ahead of another, in the mean over the others.
+
+        A tie counts half. At a table for two this is `wins`.
+        """
+        total = np.zeros((self.deals, len(self.names)))
+        for (i, j), sample in self._figures.pairs.items():
+            total[:, i] += sample.rate
+            total[:, j] += 1 - sample.rate
+        return total / (len(self.names) - 1)
+
+    @property
     def margins(self) -> NDArray[np.float64]:
         """(deals, agents): the mean margin, over a deal's rotations and tables."""
         return np.stack([agent.margin for agent in self._figures.agents], axis=1)

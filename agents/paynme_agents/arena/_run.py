@@ -183,7 +183,8 @@ class Run:
         assert self._transcripts is not None
         others = [self._plan.names[agent] for agent in self._plan.table(task)]
         others.remove(exchange["agent"])
-        self._transcripts.write({"agent": exchange["agent"], "opponents": others} | exchange)
+        table = {"opponents": others, "rules": self._plan.rules.to_dict()}
+        self._transcripts.write({"agent": exchange["agent"]} | table | exchange)
 
     def _play(self, tasks: list[int]) -> None:
         from tqdm import tqdm

@@ -150,7 +150,7 @@ def text_agent(ask: Ask, retries: int = 1, concurrency: int = 8) -> Factory:
     A transcript gets a line of JSON for each move that was asked for, as soon as it is answered:
 
     - `format` and `version`: "paynme-transcript" and 1.
-    - `agent` and `opponents`: who was asked, and the others at the table.
+    - `agent`, `opponents` and `rules`: who was asked, the others at the table, and their game.
     - `deal`, `seed`, `seat` and `move`: where. `seed` is the match's, and `move` counts from 1.
     - `action` and `retries`: the move that was read, or null, and how often it was asked again.
     - `attempts`: each call's `id`, `prompt`, `answer`, `problem`, `model`, `prompt_tokens` and

@@ -82,6 +82,29 @@ def test_seeds_that_play_alike_are_no_surer_than_one_of_them():
     assert (found.value, found.low, found.high) == pytest.approx((0.77, 0.68, 0.84))
 
 
+@pytest.mark.parametrize("share", [0.0, 0.5, 1.0])
+def test_a_mean_of_rates_stays_open_when_every_deal_comes_out_alike(share):
+    few, many = (estimates.mean_of_rates([np.full(n, share)] * 6) for n in (10, 1000))
+    assert few.low <= many.low <= many.value == share <= many.high <= few.high
+    assert 0 < many.high - many.low < 0.005 and few.high - few.low > 0.1
+    assert estimates.mean_of_rates([np.full(1, share)]) == estimates.Estimate(share, 0, 1)
+
+
+def test_rates_weigh_the_same_and_a_copy_of_one_adds_no_certainty():
+    long, short = np.random.default_rng(0).random((2, 2000))
+    both = estimates.mean_of_rates([long, short[:50] / 2])
+    assert both.value == pytest.approx(long.mean() / 2 + short[:50].mean() / 4)
+    once, copied = estimates.mean(long), estimates.mean_of_rates([long] * 5)
+    assert copied.high - copied.low == pytest.approx(once.high - once.low, rel=0.01)
+
+
+def test_ahead_counts_the_others_who_finished_behind():
+    result = arena.play(["expert", "greedy", "random", "greedy"], PayMeRules(4, rounds=(2,)), 20)
+    scores = result._blocks[0].scores  # fewer points are better
+    behind = (np.sign(scores[..., None, :] - scores[..., None]) + 1) / 2
+    assert result.ahead == pytest.approx((behind.sum(axis=3) - 0.5).mean(axis=1) / 3)
+
+
 def test_a_rating_is_left_open_on_the_side_that_no_result_bounds():
     """0 and 1 share their matches, as 1 and 2 do. 3 wins all of its own, and 4 loses all."""
     ahead = {pair: np.ones(20) for pair in itertools.combinations(range(5), 2)}

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paynme_agents._core.inference import inference_from, set_traits
-from paynme_agents._core.profile import Guide, Profile, Protocol, Temper, register
+from paynme_agents._core.profile import Guide, Profile, Protocol, Sitting, Temper, register
 from paynme_agents.advice import Places, Position, set_fields
 from paynme_agents.games.gin.players import SCRIPT, greedy_gin
 from paynme_env import GinRules
@@ -84,7 +84,9 @@ register(
         look=look_at_gin,
         position_fields=("took", "takes"),
         fill_position=_fill_position,
-        protocols=(Protocol("gin-1", GinRules(), ("greedy", "expert-v0", "champion-v1"), 2000),),
+        protocols=(
+            Protocol("gin-1", ("greedy", "expert-v0", "champion-v1"), (Sitting(GinRules(), 2000),)),
+        ),
         training={"learning_rate": 5e-3, "gae_lambda": 0.85, "entropy": 0.01, "reward_scale": 0.04},
         self_play={"entropy": 0.015, "doubt": 0.012},
     )

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paynme_agents._core.inference import inference_from, set_traits
-from paynme_agents._core.profile import Guide, Profile, Protocol, Temper, register
+from paynme_agents._core.profile import Guide, Profile, Protocol, Sitting, Temper, register
 from paynme_agents.advice import Places, Position, set_fields
 from paynme_agents.games.pay_me.players import SCRIPTS, greedy_pay_me
 from paynme_env import PayMeRules, cards
@@ -115,9 +115,8 @@ register(
         protocols=(
             Protocol(
                 "pay-me-1",
-                PayMeRules(),
                 ("greedy", "expert-v0", "champion-v0", "champion-v1"),
-                2000,
+                (Sitting(PayMeRules(), 2000),),
             ),
         ),
         training={

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paynme_agents._core.inference import inference_from, set_traits
-from paynme_agents._core.profile import Guide, Profile, Protocol, Temper, register
+from paynme_agents._core.profile import Guide, Profile, Protocol, Sitting, Temper, register
 from paynme_agents.advice import Places, Position, checked_list, set_fields
 from paynme_agents.games.rummy.players import SCRIPT, greedy_rummy, playable
 from paynme_env import Rules, RummyRules, cards
@@ -136,7 +136,9 @@ register(
         fill_position=_fill_position,
         protocols=(
             Protocol(
-                "rummy-1", RummyRules(), ("greedy", "expert-v0", "champion-v0", "champion-v1"), 1000
+                "rummy-1",
+                ("greedy", "expert-v0", "champion-v0", "champion-v1"),
+                (Sitting(RummyRules(), 1000),),
             ),
         ),
         training={"learning_rate": 6e-3, "gae_lambda": 0.88, "entropy": 0.01, "reward_scale": 0.02},
