@@ -2,8 +2,6 @@
 
 import argparse
 import os
-import threading
-import webbrowser
 from pathlib import Path
 
 from paynme_env._registry import rules_from_file
@@ -21,7 +19,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "file. A damaged line is listed with its fault. A double click or a second tab plays "
         "nothing twice. If the server stops, the page goes on once it is back on the same port. "
         "One table at a time can use a folder. The server writes only there, and reads only that "
-        "and what you name here. It refuses requests for another host or from another site's page. "
+        "and what you name here. It refuses requests that lack the address's secret, for another "
+        "host, or from another site's page. The secret is kept in .secret in the folder of "
+        "matches: delete that for a new one. The browser is opened by way of .open.html there. "
         "No request or record makes it import code or load weights. During play the browser never "
         "gets the seed. The page fetches nothing from outside and needs no Node. It is tested in "
         "Chromium only."
@@ -59,8 +59,6 @@ def run(arguments: argparse.Namespace) -> None:
     def listening(address: str) -> None:
         print(f"The table is at {address}")
         print(printable(f"Matches are kept in {arguments.matches}. Ctrl-C stops it."), flush=True)
-        if not arguments.no_browser:  # a browser in the terminal would not return
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
     names = [path.name for path in arguments.rules]
     titles = {path: path.name if names.count(path.name) == 1 else path for path in arguments.rules}
@@ -72,6 +70,7 @@ def run(arguments: argparse.Namespace) -> None:
             rules={printable(str(title)): rules_from_file(path) for path, title in titles.items()},
             records=arguments.open,
             listening=listening,
+            browser=not arguments.no_browser,
         )
     except KeyboardInterrupt:
         os._exit(0)  # every move is saved, and Python would wait for a thread that is compiling

@@ -23,7 +23,7 @@ from paynme_web._scenes import Timeline, timeline
 Answer = dict[str, Any]
 CALLS = (
     *("games", "rules", "library", "page"),
-    *("start", "state", "version", "move", "advance", "undo", "reveal"),
+    *("start", "state", "version", "move", "advance", "undo", "reveal", "download"),
     *("frame", "take_over", "hint", "review", "analyse"),
 )
 _LIKELIEST = 5  # moves in a trained agent's opinion
@@ -199,6 +199,9 @@ class Api:
     def reveal(self, asked: _offer.Reveal) -> Answer:
         self.matches.reveal(asked.match, asked.what)
         return {}
+
+    def download(self, asked: _offer.Match) -> Answer:
+        return {"text": self.matches.file(asked.match)}
 
     # Replaying:
 

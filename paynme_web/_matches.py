@@ -97,9 +97,9 @@ class Matches:
                 marks = [*record.marks, Mark(_MARKS[what], len(record.actions))]
                 records.write(path, [dataclasses.replace(record, marks=marks)])
 
-    def file(self, match: str) -> bytes:
+    def file(self, match: str) -> str:
         check_open(record := self.record(match), "file")
-        return record.to_json().encode() + b"\n"
+        return record.to_json() + "\n"
 
     def _keep(self, match: str, session: Session) -> None:
         self._sessions[match] = session

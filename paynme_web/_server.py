@@ -1,10 +1,12 @@
-"""The table over HTTP, on this machine alone: `POST /api/NAME` calls that method of `Api`."""
+"""The table over HTTP, on this machine alone: `POST /SECRET/api/NAME` calls a method of `Api`."""
 
 import asyncio
 import json
 import logging
 import os
+import secrets
 import socket
+import threading
 import typing
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -32,6 +34,7 @@ from paynme_web._api import CALLS, Api
 from paynme_web._files import UPLOAD_LIMIT, Files
 from paynme_web._matches import Matches
 from paynme_web._offer import Offer
+from paynme_web._secret import open_in_browser, secret_of
 
 HOST, PORT = "127.0.0.1", 8313
 _HEADERS = {  # they keep other sites out of the table, and the page from reaching them
@@ -39,11 +42,13 @@ _HEADERS = {  # they keep other sites out of the table, and the page from reachi
         "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
     ),
     "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "strict-origin",  # the path holds the secret
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache",
 }
 PAGE = Path(__file__).with_name("page")
 _CALL_LIMIT = 2**16
+_NO_SECRET = "This address lacks the table's secret. Open the whole one that paynme table printed."
 _REFUSED = ValueError, OSError, ImportError, RecursionError, msgspec.DecodeError, ClientDisconnect
 _STATUS: dict[type, int] = {
     _files.HiddenError: 403,
@@ -59,11 +64,14 @@ _CONTENT_TYPES = {
 }
 
 
-class _SameOrigin:
-    """A link from elsewhere may open the page, but only the page may ask anything of the table."""
+class _Gate:
+    """Every path must begin with the secret.
 
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
+    A link from elsewhere may then open the page, but only the page may ask anything of the table.
+    """
+
+    def __init__(self, app: ASGIApp, secret: str) -> None:
+        self._app, self._secret = app, secret
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -71,12 +79,20 @@ class _SameOrigin:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
+        refusal = self._refusal(scope)
+        app = PlainTextResponse(refusal, 403) if refusal else self._app
+        await app({**scope, "root_path": f"/{self._secret}"}, receive, send_with_headers)
+
+    def _refusal(self, scope: Scope) -> str | None:
+        given, _, rest = scope["path"].removeprefix("/").partition("/")
+        if not secrets.compare_digest(given.encode(), self._secret.encode()):
+            return _NO_SECRET
         headers = Headers(scope=scope)
         own = f"http://{headers.get('host')}"
         from_elsewhere = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
-        refused = headers.get("origin", own) != own or (from_elsewhere and scope["path"] != "/")
-        app = PlainTextResponse("Only the table's own page may ask", 403) if refused else self._app
-        await app(scope, receive, send_with_headers)
+        if headers.get("origin", own) != own or (from_elsewhere and rest):
+            return "Only the table's own page may ask"
+        return None
 
 
 class _PageFiles(StaticFiles):
@@ -89,7 +105,7 @@ class _PageFiles(StaticFiles):
         return response
 
 
-def make_app(api: Api) -> Starlette:
+def make_app(api: Api, secret: str) -> Starlette:
     async def status(request: Request) -> Response:
         return _json({"compiled": kernels_compiled()})
 
@@ -97,23 +113,16 @@ def make_app(api: Api) -> Starlette:
         data, name = await _body(request, UPLOAD_LIMIT), request.query_params.get("name", "")
         return _json({"file": await run_in_threadpool(api.files.keep, name, data)})
 
-    def download(request: Request) -> Response:
-        match = request.path_params["match"]
-        data = api.matches.file(match)
-        headers = {"Content-Disposition": f'attachment; filename="{match}.jsonl"'}
-        return Response(data, media_type="application/jsonl", headers=headers)
-
     return Starlette(
         routes=[
             *(_route(name, getattr(api, name)) for name in CALLS),
             Route("/api/status", status),
             Route("/api/upload", upload, methods=["POST"]),
-            Route("/api/download/{match}", download),
             Mount("/", _PageFiles(directory=PAGE, html=True)),
         ],
         middleware=[
             Middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"]),
-            Middleware(_SameOrigin),
+            Middleware(_Gate, secret),
         ],
         exception_handlers=dict.fromkeys(_REFUSED, _refusal),
     )
@@ -159,6 +168,7 @@ def serve(
     rules: Mapping[str, Rules] | None = None,
     records: Sequence[Path] = (),
     listening: Callable[[str], object] = print,
+    browser: bool = False,
 ) -> None:
     """Serve the page until Ctrl-C, and keep its matches in `folder`.
 
@@ -167,18 +177,28 @@ def serve(
         agents: names to offer beside the built-in ones. No other code or weights are loaded.
         rules: tables to offer beside the games, by title.
         records: files to offer for replay.
-        listening: is called with the page's address.
+        listening: is called with the page's address. It holds a secret, kept in `folder`.
+        browser: whether to open the page too.
     """
     offer = Offer(agents, rules or {})
     api = Api(offer, Matches(folder, offer), Files(folder, records))
     if folder.exists() and not folder.is_dir():
         raise ValueError(f"{folder} is no folder, so the matches cannot be kept in it")
     with _listener(port) as listener:
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(0o700, parents=True, exist_ok=True)
         refusal = f"another table keeps its matches in {folder}: use it, or give --matches FOLDER"
         with claimed(folder / ".lock", refusal):
+            secret = secret_of(folder)
+            address = f"http://{HOST}:{listener.getsockname()[1]}/{secret}/"
+
+            def announce() -> None:
+                listening(address)
+                if browser:  # one in the terminal would not return
+                    asked = folder, address
+                    threading.Thread(target=open_in_browser, args=asked, daemon=True).start()
+
             config = uvicorn.Config(
-                make_app(api),
+                make_app(api, secret),
                 log_level="warning",
                 lifespan="off",
                 ws="none",
@@ -186,8 +206,7 @@ def serve(
                 timeout_graceful_shutdown=1,
             )
             logging.getLogger("uvicorn.error").addFilter(_is_worth_telling)
-            address = f"http://{HOST}:{listener.getsockname()[1]}/"
-            _AnnouncedServer(config, lambda: listening(address)).run([listener])
+            _AnnouncedServer(config, announce).run([listener])
 
 
 class _AnnouncedServer(uvicorn.Server):

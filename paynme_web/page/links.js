@@ -29,9 +29,14 @@ export async function revealed(match, what) {
   return true;
 }
 
-/** @param {string} match @param {boolean} over */
+/**
+ * The file is made here, since a browser notes in a file the address that it came from.
+ * @param {string} match @param {boolean} over
+ */
 export async function download(match, over) {
   if (over || (await revealed(match, "file"))) {
-    h("a", { href: `api/download/${match}`, download: true }).click();
+    const { text } = await call("download", { match });
+    const href = URL.createObjectURL(new Blob([text], { type: "application/jsonl" }));
+    h("a", { href, download: `${match}.jsonl` }).click();
   }
 }

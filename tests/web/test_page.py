@@ -244,6 +244,8 @@ def test_an_unfinished_match_is_shown_or_downloaded_only_after_a_marked_confirma
     page.locator("li:has(a[href$=secret])").get_by_role("button", name="Download").click()
     with page.expect_download() as download:
         page.get_by_role("dialog").get_by_role("button", name="Download").click()
+    assert download.value.suggested_filename == "secret.jsonl"
+    assert address.split("/")[-2] not in download.value.url
     (record,) = records.read(download.value.path())
     assert record.marks == (Mark("saw all cards", 0), Mark("downloaded", 0))
 

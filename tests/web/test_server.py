@@ -31,8 +31,8 @@ RUN = str(ROOT / "tests/samples/seeds-v1/seed-0")
 class Table:
     def __init__(self, folder, agents=(), files=(), rules=None):
         offer = Offer(agents, rules or {})
-        app = _server.make_app(Api(offer, Matches(folder, offer), Files(folder, files)))
-        self.http = TestClient(app, base_url="http://127.0.0.1:8313")
+        app = _server.make_app(Api(offer, Matches(folder, offer), Files(folder, files)), "s3")
+        self.http = TestClient(app, base_url="http://127.0.0.1:8313/s3/")
 
     def __call__(self, name, status=200, **asked):
         answer = self.http.post(f"/api/{name}", json=asked)
@@ -113,7 +113,7 @@ def test_what_an_unfinished_match_hides_needs_a_confirmation_after_each_move(tab
             table.refuses("frame", "confirmation", 403, source=source, seat=seat)
         table.refuses("take_over", "confirmation", 403, **take_over)
         table.refuses("review", "confirmation", 403, source=source, seat=1)
-        return table.http.get("/api/download/m").status_code == 403
+        return table.http.post("/api/download", json=source).status_code == 403
 
     assert is_hidden()
     table("reveal", match="m", what="cards"), table("reveal", match="m", what="cards")
