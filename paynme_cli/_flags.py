@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from paynme_env import Rules, rules_from_dict
-from paynme_env._registry import game_name, named_games, option_values, read_rules
+from paynme_env._registry import game_name, named_games, option_values, read_rules, spelled_out
 
 
 def add_rules(parser: argparse.ArgumentParser) -> None:
@@ -20,7 +20,7 @@ def add_rules(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME=VALUE",
-        help="any option of the rules, such as ace_high=true or rounds=9,10,11; may be repeated",
+        help="any option of the rules, such as ace_high=true or rounds=1-3; may be repeated",
     )
 
 
@@ -46,6 +46,14 @@ def rules_check(arguments: argparse.Namespace) -> Callable[[Rules, int], None]:
             raise ValueError(f"match {match} was not played by {arguments.rules}")
 
     return check
+
+
+def add_rounds(parser: argparse.ArgumentParser, use: str) -> None:
+    def rounds(text: str) -> list[int]:
+        return [int(word) for word in spelled_out(text).replace(",", " ").split() or [text]]
+
+    help = f"{use}, such as 3 or 1-3; may be repeated"
+    parser.add_argument("--round", type=rounds, action="extend", metavar="N", help=help)
 
 
 def add_seed(parser: argparse.ArgumentParser, default: int | None = 0) -> None:

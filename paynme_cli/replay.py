@@ -26,9 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--match", type=int, metavar="N", help="show the Nth match and read no further (default: 1)"
     )
-    parser.add_argument(
-        "--round", type=int, action="append", metavar="N", help="show this round; may be repeated"
-    )
+    _flags.add_rounds(parser, "show these rounds")
     view = parser.add_mutually_exclusive_group()
     view.add_argument("--seat", type=int, help="whose view to show (default: 0)")
     view.add_argument("--all-hands", action="store_true", help="show every hand")

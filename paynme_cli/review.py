@@ -21,9 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--seat", type=int, metavar="N", help=f"whose play (default: `{PERSON}`, or else seat 0)"
     )
-    parser.add_argument(
-        "--round", type=int, action="append", metavar="N", help="only this round; may be repeated"
-    )
+    _flags.add_rounds(parser, "only these rounds")
     parser.add_argument(
         "--limit", type=int, default=5, metavar="N", help="the most mistakes to list (default: 5)"
     )

@@ -14,6 +14,10 @@ from paynme_env.rules import Rules
 
 GAMES: dict[str, type[Rules]] = {}  # each game's folder enters itself
 _WORDS = {"yes": "true", "on": "true", "no": "false", "off": "false", "none": "null"}
+_RANGE = re.compile(  # its dash may be any of Unicode's
+    r"(?<![\d.-])(\d{1,3})\s*(?:[-\u2010-\u2015\u2212]|\.{2,3}|to|through)\s*(\d{1,3})(?![\d.-])",
+    re.IGNORECASE,
+)
 
 
 def _plain(name: object) -> str:
@@ -30,11 +34,24 @@ def plain_names(*tables: Mapping[str, Any]) -> dict[str, Any]:
     return plain
 
 
+def spelled_out(text: str) -> str:
+    """With the numbers of each range, such as `1-3`, `1 to 3` or `3..1`, in its place."""
+
+    def numbers(found: re.Match[str]) -> str:
+        first, last = map(int, found.groups())
+        step = 1 if first <= last else -1
+        return " ".join(map(str, range(first, last + step, step)))
+
+    return _RANGE.sub(numbers, text)
+
+
 def _typed_value(name: str, text: Any) -> Any:
     """Text is read as people type it. A value of another type stays, but one round is a list."""
+    if name == "rounds" and isinstance(text, list) and str in map(type, text):
+        text = ", ".join(map(str, text))
     if not isinstance(text, str):
         return [text] if name == "rounds" and type(text) is int else text
-    words = [word for word in re.split(r"[\s,()\[\]]+", text.lower()) if word]
+    words = [word for word in re.split(r"[\s,;()\[\]]+", spelled_out(text).lower()) if word]
     try:
         values = [json.loads(_WORDS.get(word, word)) for word in words]
     except (ValueError, RecursionError):
@@ -106,6 +123,7 @@ def rules_from_file(path: str | os.PathLike[str]) -> Rules:
     """A table's own rules, from a TOML file. With no `game` they are Pay Me's.
 
     The keys are `game` and the options, in any letter case. TOML has no None, so write "none".
+    A range of rounds goes in quotes, as in `rounds = "1-3"`.
 
     Raises:
         ValueError: a key or a value is wrong. For a mistyped key it gives the nearest name.

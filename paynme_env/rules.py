@@ -7,7 +7,7 @@ import functools
 import itertools
 from collections.abc import Mapping, Set
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,7 +20,7 @@ from paynme_env._core.solver.meld_rules import PIPS
 from paynme_env._core.solver.types import Meld, MeldRules
 from paynme_env._core.state import MAX_SEATS, PHASES
 from paynme_env._core.view import Decoded, ObservationLayout
-from paynme_env._rulebook import Actions, RoundResult, Words
+from paynme_env._rulebook import Actions, RoundResult, Words, counted
 from paynme_env._util.checks import flag, shown, whole_number
 
 INT16_MAX = 2**15 - 1
@@ -30,6 +30,28 @@ _HOUSE_RULE = "house rule"
 def house_rule(default: Any) -> Any:
     """The field of an option that stored rules name only if it is in use."""
     return dataclasses.field(default=default, metadata={_HOUSE_RULE: True})
+
+
+class Help(NamedTuple):
+    """An option in a card player's words, for a form."""
+
+    label: str
+    line: str
+
+
+SHARED_HELP = {
+    "target": Help("Target", "The match ends after the round in which a total reaches this."),
+    "max_rounds": Help("Round limit", "The match also ends after so many rounds."),
+    "max_turns": Help("Turn limit", "A round stops once each player has had so many turns."),
+    "ranks": Help("Ranks", "For a short pack: only so many ranks, from the ace up. 13 is all."),
+    "suits": Help("Suits", "For a short pack: only the first so many of ♠ ♥ ♦ ♣."),
+}
+
+
+def lengths_by_target(*targets: int) -> dict[str, dict[str, Any]]:
+    """The `_lengths` of a game that is played to a target."""
+    lengths = {f"To {target}": {"target": target, "max_rounds": 100} for target in targets}
+    return lengths | {"1 round": {"max_rounds": 1}}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -64,6 +86,8 @@ class Rules(abc.ABC):
     _engine: ClassVar[Engine]
     _features: ClassVar[OwnFeatures]
     _words_kind: ClassVar[type[Words]]
+    _help: ClassVar[Mapping[str, Help]]  # for each option but `players`
+    _lengths: ClassVar[Mapping[str, Mapping[str, Any]]]  # the usual ones, and the options for each
     _preset_titles: ClassVar[Mapping[str, str]] = {}  # where a name in capitals will not do
     _most_played: ClassVar[str | None] = None  # a preset that people are offered before the game
 
@@ -227,9 +251,11 @@ class Rules(abc.ABC):
         self._check("suits", 1, 4)
 
     def _short_pack(self) -> str:
-        """Its options, for a message. It is empty if the pack is full."""
+        """Its size, for a message. It is empty if the pack is full."""
         is_short = len(self._suited_cards()) < cards.JOKER
-        return f"ranks={self.ranks} and suits={self.suits}" if is_short else ""
+        return (
+            f"{counted(self.ranks, 'rank')} and {counted(self.suits, 'suit')}" if is_short else ""
+        )
 
     def _suited_cards(self) -> tuple[int, ...]:
         """Of one deck."""

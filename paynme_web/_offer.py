@@ -1,8 +1,9 @@
 """What the page may send, and the games and agents that it may choose from."""
 
+import contextlib
 import dataclasses
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 
@@ -14,6 +15,7 @@ from paynme_env._registry import GAMES, named_games, option_values
 from paynme_env._util.checks import shown
 from paynme_env.records import Record
 from paynme_env.rules import at_every_size
+from paynme_web._plain import of_option
 from paynme_web._scenes import lesson
 
 _STAND_IN = "expert"
@@ -121,6 +123,7 @@ class Offer:
                 "players": rules.players,
                 "seats": [table.players for table in at_every_size(rules)],
                 "options": _options(rules),
+                "lengths": _lengths(rules),
             }
             for name, (title, rules) in self._tables.items()
         ]
@@ -133,11 +136,16 @@ class Offer:
 
     def rules(self, choice: Choice) -> Rules:
         if choice.game not in self._tables:
-            raise ValueError(f"this table has no game {shown(choice.game)}")
-        options = self._tables[choice.game][1].to_dict()
-        options |= option_values("an option", [f"{k}={v}" for k, v in choice.options.items()])
+            raise ValueError(f"this table has no game {shown(choice.game)}: choose another")
+        usual = self._tables[choice.game][1]
+        optional = [f.name for f in dataclasses.fields(usual) if type(None) in get_args(f.type)]
+        empty = {name: "none" for name in optional if not choice.options.get(name, "0").strip()}
+        typed = [f"{name}={text}" for name, text in (choice.options | empty).items()]
         seats = {} if choice.players is None else {"players": choice.players}
-        return rules_from_dict(options | seats)
+        try:
+            return rules_from_dict(usual.to_dict() | option_values("an option", typed) | seats)
+        except ValueError as error:
+            raise ValueError(of_option(error, usual)) from None
 
     def about(self, rules: Rules) -> dict[str, Any]:
         return {
@@ -153,11 +161,11 @@ class Offer:
 
     def checked(self, rules: Rules, opponents: Sequence[str]) -> list[str]:
         if len(opponents) != rules.players - 1:
-            raise ValueError(f"this table seats {rules.players - 1} agents, not {len(opponents)}")
+            raise ValueError(f"choose an opponent for each of the {rules.players - 1} other seats")
         offered = self.agents(rules)
         for name in opponents:
             if name not in offered:
-                raise ValueError(f"{shown(name)} is not on offer here: {', '.join(offered)} are")
+                raise ValueError(f"{shown(name)} is not on offer: choose {' or '.join(offered)}")
         return list(opponents)
 
     def opponents_in(self, record: Record, seat: int) -> list[str]:
@@ -190,7 +198,7 @@ class Offer:
         known = name in self.trained(rules)
         made = make_agent(self._named.get(name, name), rules) if known else None
         if not isinstance(made, TrainedAgent):
-            raise ValueError(f"{shown(name)} is no trained agent of {rules.title} on offer here")
+            raise ValueError(f"{shown(name)} is no trained agent of {rules.title}: choose another")
         return made
 
     def _plays(self, name: str, rules: Rules) -> bool:
@@ -202,11 +210,28 @@ class Offer:
         return True
 
 
-def _options(rules: Rules) -> dict[str, bool | str]:
+def _options(rules: Rules) -> list[dict[str, Any]]:
+    return [
+        {"name": name, "usual": _as_typed(value)} | rules._help[name]._asdict()
+        for name, value in dataclasses.asdict(rules).items()
+        if name != "players"
+    ]
+
+
+def _lengths(rules: Rules) -> list[dict[str, Any]]:
+    """The usual ones, as far as the pack has the cards for them."""
+    lengths = []
+    for label, options in rules._lengths.items():
+        with contextlib.suppress(ValueError):
+            dataclasses.replace(rules, **options)
+            typed = {name: _as_typed(value) for name, value in options.items()}
+            lengths.append({"label": label, "options": typed})
+    return lengths
+
+
+def _as_typed(value: object) -> bool | str:
     """A flag as itself, and any other option as one would type it."""
-    options = dataclasses.asdict(rules)
-    del options["players"]
-    return {
-        name: value if isinstance(value, bool) else str(value).strip("(,)").lower()
-        for name, value in options.items()
-    }
+    if isinstance(value, tuple):
+        is_range = len(value) > 1 and value == tuple(range(value[0], value[0] + len(value)))
+        return f"{value[0]}-{value[-1]}" if is_range else ", ".join(map(str, value))
+    return value if isinstance(value, bool) else "" if value is None else str(value)

@@ -34,6 +34,7 @@ from paynme_web._api import CALLS, Api
 from paynme_web._files import UPLOAD_LIMIT, Files
 from paynme_web._matches import Matches
 from paynme_web._offer import Offer
+from paynme_web._plain import plain
 from paynme_web._secret import open_in_browser, secret_of
 
 HOST, PORT = "127.0.0.1", 8313
@@ -157,7 +158,7 @@ def _json(value: object) -> Response:
 
 def _refusal(request: Request, error: Exception) -> Response:
     status = 500 if isinstance(error, OSError) else _STATUS.get(type(error), 400)
-    return Response(json.dumps({"error": str(error)}), status, media_type="application/json")
+    return Response(json.dumps({"error": plain(error)}), status, media_type="application/json")
 
 
 def serve(

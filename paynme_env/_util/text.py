@@ -12,6 +12,7 @@ from typing import Any
 _ENCODING = "utf-8-sig"  # UTF-8, with or without a byte-order mark
 _NOT_UTF_8 = "not text in UTF-8: it is damaged, or was saved in another encoding, such as UTF-16"
 _UNDECODED = re.compile(r"[\udc80-\udcff]")  # as `surrogateescape` keeps a bad byte
+_BARE_RANGE = re.compile(r"=[ \[\d,]*\d *([-\u2013]|\.\.|to) *\d")
 _LARGEST_TOML = 2**20
 _SIDES = {"<": "left", ">": "right"}
 
@@ -72,7 +73,8 @@ def read_toml(path: str | os.PathLike[str], holds: str) -> dict[str, Any]:
     except RecursionError:
         cause = "it is nested too deeply"
     except ValueError as error:
-        cause = str(error)
+        advice = '; a range goes in quotes, as in "1-3"' if _BARE_RANGE.search(text) else ""
+        cause = f"{error}{advice}"
     raise ValueError(f"{path} is not a TOML file of {holds}: {cause}")
 
 

@@ -16,7 +16,11 @@ import { capital } from "./words.js";
 /** @type {View} */
 export async function boardView(root, _query, signal) {
   const board = new Board(signal);
-  const { form } = await chooser(signal, (choice, about) => board.setRules(choice, about));
+  const { form } = await chooser(
+    signal,
+    () => null,
+    (choice, about) => board.setRules(choice, about),
+  );
   const words =
     "Set up your turn at a real table, before the draw or after it. Choose a place, then pick its cards.";
   const actions = [

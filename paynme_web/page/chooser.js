@@ -1,9 +1,7 @@
 // The form for a game, its seats and its options. The server says what each choice means.
 
 import { call, Refusal } from "./api.js";
-import { checkbox, fill, h, textField } from "./dom.js";
-import { remember, settings } from "./settings.js";
-import { capital } from "./words.js";
+import { checkbox, fill, h, helped, textField } from "./dom.js";
 
 /**
  * @param {string} legend @param {[string, string][]} choices @param {string} chosen
@@ -20,32 +18,32 @@ function radios(legend, choices, chosen, choose) {
 
 /**
  * @param {AbortSignal} signal
+ * @param {(games: Game[]) => Choice | null} last the choice to begin with, if it is still on offer
  * @param {(choice: Choice, about: About | null) => void} changed with null for impossible rules
  */
-export async function chooser(signal, changed) {
+export async function chooser(signal, last, changed) {
   /** @type {Game[]} */
   const games = (await call("games", {}, signal)).games;
-  const [form, fault] = [h("div.chooser"), h("p.fault", { role: "alert" })];
-  const last = games.find((each) => each.game === settings.choice?.game);
-  const own = games.find((each) => each.game.startsWith("file:"));
-  let game = own ?? last ?? games[0];
+  const [form, lengths, fault] = [h("div.chooser"), h("div"), h("p.fault", { role: "alert" })];
+  const kept = last(games);
+  let game = games.find((each) => each.game === kept?.game) ?? games[0];
   /** @type {Choice} */
-  let choice = { game: game.game, players: game.players, options: {} };
-  if (game === last && settings.choice && !own) choice = settings.choice;
+  let choice =
+    kept?.game === game.game ? kept : { game: game.game, players: game.players, options: {} };
   let unfolded = false;
 
   /** @param {Partial<Choice>} changes */
   async function change(changes) {
     const asked = { ...choice, ...changes };
     choice = asked;
+    drawLengths();
     const about = await call("rules", asked, signal).catch((error) => {
       if (!(error instanceof Refusal)) throw error;
       return error;
     });
     if (choice !== asked) return;
     const refused = about instanceof Refusal;
-    fill(fault, refused && capital(about.message));
-    if (!refused) remember({ choice });
+    fill(fault, refused && about.message);
     changed(choice, refused ? null : about);
   }
 
@@ -57,25 +55,47 @@ export async function chooser(signal, changed) {
     draw();
   }
 
-  /** @param {[string, boolean | string]} option */
-  function field([name, usual]) {
-    const [label, value] = [capital(name.replaceAll("_", " ")), choice.options[name] ?? `${usual}`];
-    /** @param {boolean | string} typed */
-    function set(typed) {
-      const options = { ...choice.options, [name]: `${typed}` };
-      if (typed === usual) delete options[name];
-      change({ options });
+  /** @param {string} name */
+  const usual = (name) => `${game.options.find((each) => each.name === name)?.usual}`;
+  /** @param {string} name */
+  const typed = (name) => choice.options[name] ?? usual(name);
+
+  /** @param {Record<string, string>} changes */
+  function setOptions(changes) {
+    const all = Object.entries({ ...choice.options, ...changes });
+    change({ options: Object.fromEntries(all.filter(([name, text]) => text !== usual(name))) });
+  }
+
+  /** @param {GameOption} option */
+  function field({ name, usual, label, line }) {
+    const set = (/** @type {boolean | string} */ value) => setOptions({ [name]: `${value}` });
+    const input =
+      typeof usual === "boolean"
+        ? checkbox(label, typed(name) === "true", set)
+        : textField(label, typed(name), set);
+    return helped(input, line);
+  }
+
+  function drawLengths() {
+    const chosen = game.lengths.find(({ options }) =>
+      Object.entries(options).every(([name, text]) => typed(name) === text),
+    );
+    /** @param {string} label */
+    function choose(label) {
+      setOptions(game.lengths.find((each) => each.label === label)?.options ?? {});
+      draw();
     }
-    return typeof usual === "boolean"
-      ? checkbox(label, value === "true", set)
-      : textField(label, value, set);
+    /** @type {[string, string][]} */
+    const choices = game.lengths.map(({ label }) => [label, label]);
+    fill(lengths, radios("Length", choices, chosen?.label ?? "", choose));
   }
 
   function draw() {
-    const options = Object.entries(game.options);
     const fields = (/** @type {string} */ kind) =>
-      options.filter(([, usual]) => typeof usual === kind).map(field);
-    const open = unfolded || Object.keys(choice.options).length > 0;
+      game.options.filter(({ usual }) => typeof usual === kind).map(field);
+    const isLength = (/** @type {string} */ name) =>
+      game.lengths.some(({ options }) => options[name] === typed(name));
+    const open = unfolded || !Object.keys(choice.options).every(isLength);
     const ontoggle = (/** @type {ToggleEvent} */ event) => {
       unfolded = event.newState === "open";
     };
@@ -93,10 +113,11 @@ export async function chooser(signal, changed) {
         `${choice.players}`,
         (n) => change({ players: Number(n) }),
       ),
+      lengths,
       h(
         "details.options",
         { open, ontoggle },
-        h("summary", {}, "Length of the match, and house rules"),
+        h("summary", {}, "Other lengths, and house rules"),
         h("div.grid", {}, fields("string")),
         h("div.grid", {}, fields("boolean")),
       ),

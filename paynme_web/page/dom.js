@@ -95,6 +95,15 @@ export function textField(label, value, change, placeholder = "") {
   return h("label.field", {}, h("span", {}, label), input);
 }
 
+let helpLines = 0;
+
+/** A field with a line of help under it. @param {HTMLElement} field @param {string} line */
+export function helped(field, line) {
+  const id = `help-${helpLines++}`;
+  field.querySelector("input, select")?.setAttribute("aria-describedby", id);
+  return h("div.helped", {}, field, h("small", { id }, line));
+}
+
 /**
  * Asks in a dialog, and tells whether the answer was yes.
  * @param {string} title @param {Child} body @param {string} yes

@@ -30,6 +30,9 @@ export function agentSelect(label, agents, chosen, choose) {
   return select(label, choices, chosen, choose);
 }
 
+/** Rules that the command named come before it. @param {Game[]} games */
+const lastChoice = (games) => (games[0].game.startsWith("file:") ? null : settings.choice);
+
 /** @type {View} */
 export async function setupView(root, _query, signal) {
   const match = newMatchName();
@@ -37,9 +40,10 @@ export async function setupView(root, _query, signal) {
   /** @type {string[]} */
   let opponents = [];
   const deal = button("Deal", start, { class: "primary large", disabled: true });
-  const table = await chooser(signal, (choice, about) => {
+  const table = await chooser(signal, lastChoice, (choice, about) => {
     deal.toggleAttribute("disabled", !about);
     if (!about) return;
+    remember({ choice });
     opponents = Array.from({ length: choice.players - 1 }, (_, at) => {
       const wanted = opponents[at] ?? settings.opponents[at] ?? opponents[0];
       return about.agents.includes(wanted) ? wanted : USUAL;

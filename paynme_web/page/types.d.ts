@@ -124,12 +124,15 @@ interface Frame {
   stand_ins: string[];
 }
 
+type GameOption = { name: string; usual: boolean | string; label: string; line: string };
+
 interface Game {
   game: string;
   title: string;
   players: number;
   seats: number[];
-  options: Record<string, boolean | string>;
+  options: GameOption[];
+  lengths: { label: string; options: Record<string, string> }[];
 }
 
 interface Summary {

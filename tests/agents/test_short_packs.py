@@ -34,7 +34,7 @@ def tables(kind, count, seeds):
     [
         (PayMeRules, {"ranks": 2}, "ranks"),
         (PayMeRules, {"suits": 5}, "suits"),
-        (PayMeRules, {"suits": 2}, "ranks=13 and suits=2 has 28 cards, and 2 players need 29"),
+        (PayMeRules, {"suits": 2}, "13 ranks and 2 suits has 28 cards, and 2 players need 29"),
         (GinRules, {"ranks": 14}, "ranks"),
         (GinRules, {"suits": 0}, "suits"),
         (GinRules, {"cards_dealt": 11}, "cards_dealt"),
@@ -95,7 +95,7 @@ def test_the_coach_sees_no_set_where_there_are_two_suits():
 def test_a_card_that_the_pack_lacks_is_refused_by_name(command, capsys):
     flags = "--game gin --rule ranks=6 --rule suits=2 --rule cards_dealt=3"
     assert main(f"{command} {flags}".split()) == 2
-    assert "7S" in (error := capsys.readouterr().err) and "ranks=6 and suits=2 has none" in error
+    assert "7S" in (error := capsys.readouterr().err) and "6 ranks and 2 suits has none" in error
 
 
 @pytest.mark.slow

@@ -44,12 +44,31 @@ def test_a_file_is_read_however_it_was_saved(saved, file):
         ("decks = 1\nDecks = 2", "gives 'decks' twice"),
         ("decks: 2", "line 1"),
         ("costs = [1, 2]", "13 numbers"),
+        ("rounds = 1-3", 'in quotes, as in "1-3"'),
+        ('rounds = "9-12"', "from 1 to 11, not 12"),
+        ('rounds = "1-2-3"', "must list"),
     ],
 )
 def test_a_mistake_gets_one_line(text, cause, file, capsys):
     file.write_text(text)
     assert main(["rules", "--rules", str(file)]) == 2
     assert cause in (error := capsys.readouterr().err) and error.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    ("typed", "rounds"),
+    [
+        *((typed, [1, 2, 3]) for typed in ("1-3", "1 \u2013 3", "1 To 3", "1..3", "1; 2; 3")),
+        ("1-2, 11-9,5", [1, 2, 11, 10, 9, 5]),
+        ("3", [3]),
+    ],
+)
+def test_rounds_may_be_ranges(typed, rounds, file, capsys):
+    assert main(["rules", "--rule", f"rounds={typed}", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["rounds"] == rounds
+    for text, more in ((f'"{typed}"', []), (f'["{typed}", 7]', [7])):
+        file.write_text(f"rounds = {text}", encoding="utf-8")
+        assert rules_from_file(file) == PayMeRules(rounds=rounds + more)
 
 
 def test_flags_override_the_file_and_the_words_follow_both(file, capsys):

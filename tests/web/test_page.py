@@ -86,11 +86,11 @@ def test_a_match_is_set_up_from_the_form_and_played_by_keyboard_alone(page, addr
     page.goto(address)
     page.get_by_role("radio", name="2").press("ArrowRight")
     page.get_by_text("house rules").press("Enter")
-    page.get_by_label("Rounds").fill("twelve")
-    page.get_by_role("alert").get_by_text("Rounds must list").wait_for()
+    page.get_by_label("Rounds", exact=True).fill("twelve")
+    page.get_by_role("alert").get_by_text("“Rounds” must list").wait_for()
     assert page.get_by_role("button", name="Deal").is_disabled()
-    page.get_by_label("Rounds").fill("1")
-    page.get_by_label("Max turns").fill("2")
+    page.get_by_label("Rounds", exact=True).fill("1")
+    page.get_by_label("Turn limit").fill("2")
     page.get_by_text("each player has had 2 turns").wait_for()
     for opponent in (1, 2):
         page.get_by_label(f"Opponent {opponent}").press("g")
@@ -213,7 +213,7 @@ def test_the_analysis_board_has_a_row_for_each_suit_of_a_short_pack(page, addres
     page.goto(f"{address}#/board")
     page.check('[data-key="Game gin-classic"]')
     page.click("details.options summary")
-    for label, value in {"Cards dealt": "3", "Ranks": "6", "Suits": "2", "Max takes": "2"}.items():
+    for label, value in {"Cards dealt": "3", "Ranks": "6", "Suits": "2", "Take limit": "2"}.items():
         page.get_by_label(label).fill(value)
     page.wait_for_selector('.picker [data-key="6H"]:nth-child(12):last-child')
     aces = [page.locator(f'.picker [data-key="{ace}"]').bounding_box() for ace in ("AS", "AH")]

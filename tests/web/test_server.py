@@ -40,7 +40,7 @@ class Table:
         return answer.json()
 
     def refuses(self, name, words, status=400, **asked):
-        assert words in self(name, status, **asked)["error"]
+        assert words.lower() in self(name, status, **asked)["error"].lower()
 
 
 @pytest.fixture
@@ -75,7 +75,7 @@ def test_the_options_as_shown_give_the_same_rules_back(tmp_path):
     own = PayMeRules(3, rounds=(4,), wild_cost=None, decks=2)
     table = Table(tmp_path, rules={"ours.toml": own})
     first = table("games")["games"][0]
-    options = {name: str(value) for name, value in first["options"].items()}
+    options = {option["name"]: str(option["usual"]) for option in first["options"]}
     choice = {"game": "pay-me", "players": first["players"], "options": options}
     table("start", match="m", choice=choice, opponents=["random"] * 2)
     assert saved(tmp_path, "m").rules == own
@@ -256,7 +256,9 @@ def test_bad_requests_and_bad_files_are_told_why(table, tmp_path, monkeypatch):
     table.refuses("advance", "person's turn", **turn)
     table.refuses("undo", "no move to take back", **turn)
     table.refuses("rules", "no option 'colour'", game="gin", options={"colour": "red"})
-    assert "line 1" in table.http.post("/api/upload", content=b"words").json()["error"]
+    assert (
+        "not a file of matches" in table.http.post("/api/upload", content=b"words").json()["error"]
+    )
     monkeypatch.setattr(_server, "UPLOAD_LIMIT", 10)
     assert table.http.post("/api/upload", content=b" " * 11).status_code == 413
     assert not (tmp_path / "opened").exists()

@@ -14,7 +14,16 @@ from paynme_env.games.gin import engine, observation
 from paynme_env.games.gin.engine import DEAREST, MOST_DEALT, MOST_TAKES, PLAYERS, WALL
 from paynme_env.games.gin.features import FEATURES
 from paynme_env.games.gin.words import GinWords
-from paynme_env.rules import INT16_MAX, OneDeckRules, Rules, engine_of, house_rule
+from paynme_env.rules import (
+    INT16_MAX,
+    SHARED_HELP,
+    Help,
+    OneDeckRules,
+    Rules,
+    engine_of,
+    house_rule,
+    lengths_by_target,
+)
 
 _MOST_BONUS = 100
 _MOST_SCORE = MOST_DEALT * DEAREST + _MOST_BONUS  # no round scores more
@@ -26,6 +35,29 @@ _SMALL = {
     "cards_dealt": 4,
     "max_takes": 3,
     "knock_limit": 2,
+}
+_HELP = SHARED_HELP | {
+    "knock_limit": Help(
+        "Knock limit", "The most deadwood with which you may knock. 0 is gin only."
+    ),
+    "gin_bonus": Help("Gin bonus", "Extra points for a knock with no deadwood."),
+    "undercut_bonus": Help("Undercut bonus", "Extra points for less deadwood than the knocker."),
+    "oklahoma": Help(
+        "Oklahoma", "The first face-up card's value is the round's knock limit. An ace makes it 0."
+    ),
+    "tie_undercuts": Help(
+        "A tie undercuts", "Equal deadwood beats the knocker too, unless on gin."
+    ),
+    "keep_taken": Help(
+        "Keep a taken card",
+        "You may not discard a card in the turn that you took it from the pile.",
+    ),
+    "take_at_wall": Help(
+        "One last take",
+        "With two cards left in the stock, you may still take the face-up card to knock.",
+    ),
+    "max_takes": Help("Take limit", "A round ends with no score at so many takes from the pile."),
+    "cards_dealt": Help("Cards dealt", "To each player, from 3 to 10."),
 }
 
 
@@ -88,6 +120,8 @@ class GinRules(OneDeckRules):
     _actions: ClassVar = engine.ACTIONS
     _features: ClassVar = FEATURES
     _words_kind: ClassVar = GinWords
+    _help: ClassVar = _HELP
+    _lengths: ClassVar = lengths_by_target(250, 100, 50)
     _preset_titles: ClassVar = {"gin-classic": "Classic Gin"}
     _most_played: ClassVar = "gin-classic"
     _engine: ClassVar = engine_of("gin", engine, observation)
@@ -108,7 +142,7 @@ class GinRules(OneDeckRules):
         if len(self.deck) < (needed := PLAYERS * self.cards_dealt + WALL + 2):
             raise ValueError(
                 f"a pack of {self._short_pack()} has {len(self.deck)} cards, and "
-                f"cards_dealt={self.cards_dealt} needs {needed}"
+                f"a deal of {self.cards_dealt} needs {needed}: add to the pack, or deal fewer"
             )
 
     @classmethod

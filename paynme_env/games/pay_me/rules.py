@@ -14,13 +14,13 @@ from paynme_env._core.solver.layout import LAYOUT
 from paynme_env._core.solver.meld_rules import MAX_COST, PIPS
 from paynme_env._core.solver.types import BY_FIVES, Layout, MeldRules, store_rules
 from paynme_env._core.view import Decoded
-from paynme_env._rulebook import RoundResult
+from paynme_env._rulebook import RoundResult, counted
 from paynme_env._util.checks import shown, whole_number
 from paynme_env.games.pay_me import engine, observation
 from paynme_env.games.pay_me.engine import MAX_ROUNDS_LISTED, ROUNDS
 from paynme_env.games.pay_me.features import FEATURES
 from paynme_env.games.pay_me.words import PayMeWords
-from paynme_env.rules import INT16_MAX, Rules, engine_of, house_rule
+from paynme_env.rules import INT16_MAX, SHARED_HELP, Help, Rules, engine_of, house_rule
 
 _MOST_DECKS = 3
 _THREE_THIRTEEN: dict[str, Any] = {
@@ -44,6 +44,36 @@ _SMALL: dict[str, Any] = {
     "max_turns": 2,
 }
 _OF_MELDS = ("costs", "wild_cost", "joker_cost", "wild_twos", "wild_limit", "free_sets")
+_LENGTHS = {counted(last, "round"): {"rounds": ROUNDS[:last]} for last in (11, 5, 3, 1)}
+_HELP = SHARED_HELP | {
+    "rounds": Help(
+        "Rounds",
+        "Which to play, as in 1-3 or 1, 5, 11. A lone 3 is only round 3, with 5 cards each.",
+    ),
+    "jokers_per_deck": Help("Jokers in a deck", "From 0 to 4. They are always wild."),
+    "wild_as_natural": Help(
+        "Wild cards can be natural",
+        "A wild card in its own place in a meld does not count as wild.",
+    ),
+    "ace_high": Help("Ace high too", "An ace may also follow the king. A run never wraps round."),
+    "lay_offs": Help("Lay-offs", "At the showdown, loose cards may join the declarer's melds."),
+    "reshuffles": Help(
+        "Reshuffles", "How often in a round the pile is shuffled to refill an empty stock."
+    ),
+    "wild_twos": Help("2s are wild", "In every round, as well as the round's own rank."),
+    "wild_limit": Help("At most half wild", "No more than half of a meld may be wild cards."),
+    "free_sets": Help("Sets may repeat a suit", "Any three or more cards of one rank are a set."),
+    "costs": Help("Card costs", "What a loose card costs: 13 numbers, from the ace to the king."),
+    "wild_cost": Help(
+        "Wild card's cost", "For a loose one that is no joker. Leave it empty for its rank's cost."
+    ),
+    "joker_cost": Help("Joker's cost", "What a loose joker costs."),
+    "decks": Help("Decks", "From 1 to 3. Leave it empty for as many as the seats need."),
+    "must_discard": Help("Always discard", "You must discard to go out, even if every card melds."),
+    "open_last_turn": Help(
+        "Last turns may take the pile", "Without this, a last turn draws from the stock."
+    ),
+}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -115,6 +145,8 @@ class PayMeRules(Rules):
     _actions: ClassVar = engine.ACTIONS
     _features: ClassVar = FEATURES
     _words_kind: ClassVar = PayMeWords
+    _help: ClassVar = _HELP
+    _lengths: ClassVar = _LENGTHS
     _engine: ClassVar = engine_of(
         "pay_me", engine, observation, engine.check_legal, engine.swap_hand
     )
@@ -134,7 +166,7 @@ class PayMeRules(Rules):
             self._check("decks", 1, _MOST_DECKS)
         if isinstance(self.rounds, str | bytes | Set | Mapping) or not np.iterable(self.rounds):
             raise ValueError(
-                f"rounds must list round numbers, like (11,), not {shown(self.rounds)}"
+                f"rounds must list the numbers of the rounds to play, not {shown(self.rounds)}"
             )
         listed = itertools.islice(self.rounds, MAX_ROUNDS_LISTED + 1)
         rounds = tuple(whole_number("each of rounds", number, 1, ROUNDS[-1]) for number in listed)
@@ -142,13 +174,15 @@ class PayMeRules(Rules):
         if not rounds:
             raise ValueError("rounds must list at least one round")
         if self._highest_total() > INT16_MAX:
-            raise ValueError(f"too many rounds: a total could pass {INT16_MAX}")
+            raise ValueError(
+                f"a total could pass {INT16_MAX}: play fewer rounds, or lower the costs"
+            )
         needed = self.players * (self.hand_size(max(rounds)) + 1) + 1
         if len(self.deck) < needed:
-            pack = f"a pack of {short}" if (short := self._short_pack()) else f"decks={self.decks}"
+            pack = f"a pack of {short}" if (short := self._short_pack()) else "the pack"
             raise ValueError(
                 f"{pack} has {len(self.deck)} cards, and {self.players} players need "
-                f"{needed} in round {max(rounds)}"
+                f"{needed} in round {max(rounds)}: add decks, or play rounds with fewer cards"
             )
 
     @classmethod

@@ -12,9 +12,23 @@ from paynme_env._rulebook import RoundResult
 from paynme_env.games.rummy import engine, observation
 from paynme_env.games.rummy.features import FEATURES
 from paynme_env.games.rummy.words import RummyWords
-from paynme_env.rules import INT16_MAX, OneDeckRules, engine_of, house_rule
+from paynme_env.rules import (
+    INT16_MAX,
+    SHARED_HELP,
+    Help,
+    OneDeckRules,
+    engine_of,
+    house_rule,
+    lengths_by_target,
+)
 
 _WHOLE_DECK = 4 * sum(PIPS)
+_HELP = SHARED_HELP | {
+    "many_melds": Help("Many melds", "A turn may have any number of melds, and not just one."),
+    "winner_collects": Help(
+        "Winner collects", "Only the player who goes out scores, and gets all that the others hold."
+    ),
+}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -53,6 +67,8 @@ class RummyRules(OneDeckRules):
     _actions: ClassVar = engine.ACTIONS
     _features: ClassVar = FEATURES
     _words_kind: ClassVar = RummyWords
+    _help: ClassVar = _HELP
+    _lengths: ClassVar = lengths_by_target(500, 250, 100)
     _engine: ClassVar = engine_of("rummy", engine, observation)
 
     def __post_init__(self) -> None:
