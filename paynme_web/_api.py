@@ -8,23 +8,25 @@ import numpy as np
 
 from paynme_agents.advice import Position
 from paynme_agents.session import PERSON, Move, Session, persons_seat
-from paynme_agents.trained import MATCH_REWARD, TrainedAgent
+from paynme_agents.trained import TrainedAgent
 from paynme_env import Game, cards, melds
 from paynme_env._util.checks import shown, whole_number
 from paynme_env.records import Mark, Record
 from paynme_env.render._scene import View
 from paynme_env.rules import words_of
 from paynme_web import _coaching, _offer, _scenes
-from paynme_web._files import PAGE_SIZE, UPLOAD_LIMIT, Files
+from paynme_web._chances import course
+from paynme_web._files import UPLOAD_LIMIT, Files
+from paynme_web._listing import listing
 from paynme_web._matches import TAKEN_OVER, Matches, check_open, is_open, version
 from paynme_web._offer import Offer
 from paynme_web._scenes import Timeline, timeline
 
 Answer = dict[str, Any]
 CALLS = (
-    *("games", "rules", "library", "page"),
+    *("games", "rules", "library", "page", "remove"),
     *("start", "state", "version", "move", "advance", "undo", "reveal", "download"),
-    *("frame", "take_over", "hint", "review", "analyse"),
+    *("frame", "graph", "take_over", "hint", "review", "analyse"),
 )
 _LIKELIEST = 5  # moves in a trained agent's opinion
 
@@ -94,16 +96,12 @@ def _frame(
     if judge and seen:
         for index, opinion in zip(seen, _opinions(judge, [moves[i] for i in seen]), strict=True):
             log[index]["opinion"] = opinion
-    critic = judge and judge.policy.critic
     return {
         "step": step,
         "last_step": line.last_step,
         "move": step - place,
         "place": place,
-        "rounds": [
-            {"round": number, "step": first}
-            for number, first in zip(line.numbers, line.first_steps, strict=True)
-        ],
+        "rounds": line.rounds(),
         "finished_rounds": len(line.results),
         "over": line.over,
         "seat": seat,
@@ -111,7 +109,7 @@ def _frame(
         "log": log,
         "sheet": line.sheet(place + scene.scored),
         "marks": line.marks(),
-        "value_unit": "reward" if critic and critic.reward == MATCH_REWARD else "points",
+        "critic": judge and judge.policy.critic,
     }
 
 
@@ -158,15 +156,12 @@ class Api:
         return {"matches": self.matches.listed(), "files": files, "upload_limit": UPLOAD_LIMIT}
 
     def page(self, asked: _offer.Page) -> Answer:
-        name, count, found = self.files.page(asked.file, asked.start)
-        matches = [self._summary(record) for record in found]
-        return {"name": name, "count": count, "page_size": PAGE_SIZE, "matches": matches}
+        page = listing(self.files.opened(asked.file), self.offer).page(asked)
+        return page | {"name": self.files.name(asked.file)}
 
-    def _summary(self, record: Record | str) -> Answer:
-        try:
-            return {"fault": record} if isinstance(record, str) else self.matches.summary(record)
-        except ValueError as error:
-            return {"fault": str(error)}
+    def remove(self, asked: _offer.File) -> Answer:
+        self.files.remove(asked.file)
+        return {}
 
     # Playing:
 
@@ -232,6 +227,12 @@ class Api:
             "agents": self.offer.agents(record.rules),
             "stand_ins": self.offer.stand_ins(record),
         }
+
+    def graph(self, asked: _offer.Graph) -> Answer:
+        found = course(self._record(asked.source, asked.seat), asked.seat)
+        if asked.judge:
+            found.judge_some()
+        return found.drawn()
 
     def take_over(self, asked: _offer.TakeOver) -> Answer:
         """The new match has the same deals, so it tells what an unfinished one hides."""

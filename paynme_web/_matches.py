@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from paynme_agents.session import PERSON, Session, persons_seat
-from paynme_env import records
+from paynme_env import Game, records
 from paynme_env._util.checks import shown
 from paynme_env.records import Mark, Record
 from paynme_env.render._scene import plain_name
@@ -131,7 +131,11 @@ def _parsed(data: bytes) -> Record:
 
 @functools.lru_cache(maxsize=1024)
 def _outcome(record: Record) -> dict[str, Any]:
-    game = record.replay()
+    return outcome(record, record.replay())
+
+
+def outcome(record: Record, game: Game) -> dict[str, Any]:
+    """`game` is the record's, after its last move."""
     return {
         "players": [plain_name(name) for name in record.players],
         "seat": persons_seat(record),

@@ -61,9 +61,18 @@ class Reveal(Match):
     what: Literal["cards", "file"]
 
 
-class Page(Asked):
+class File(Asked):
     file: str
+
+
+class Page(File):
     start: Count = 0
+    order: Literal["file", "winner", "agents", "widest", "closest", "swing"] = "file"
+    winner: str | None = None
+    agent: str | None = None
+    margin: Count = 0
+    swing: Count = 0
+    """The least, like `margin`. It is in percent."""
 
 
 class Source(Asked):
@@ -79,6 +88,13 @@ class Frame(Asked):
     step: Count = 0
     seat: Count | Literal["all", "own"] = "own"
     agent: str | None = None
+
+
+class Graph(Asked):
+    source: Source
+    seat: Count | None
+    judge: bool = False
+    """Whether to spend a moment on looking for mistakes."""
 
 
 class TakeOver(Asked):

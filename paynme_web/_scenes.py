@@ -62,6 +62,12 @@ class Timeline:
         first, end = [*self.starts, len(self.record.actions)][place : place + 2]
         return self.record._moves(first, end)
 
+    def rounds(self) -> list[dict[str, int]]:
+        return [
+            {"round": number, "step": first}
+            for number, first in zip(self.numbers, self.first_steps, strict=True)
+        ]
+
     def sheet(self, rounds: int | None = None) -> list[dict[str, Any]]:
         return [
             {"round": result.number, "scores": result.scores, "went_out": result.went_out}

@@ -224,14 +224,11 @@ def _places(rounds: Iterable[int] | None, finished: int) -> tuple[int, ...]:
 
 
 def _mistake(record: Record, step: _Step, seed: int) -> Mistake | None:
-    """Each decision has its own deals, so a round is judged alike alone and in its match."""
     rules, game = record.rules, step.before
-    observation, rng = game.observe(game.player), np.random.default_rng([seed, step.move])
-    pile = game.snapshot().pile
-    verdict = judge(rules, observation, game.legal_actions(), step.action, rng, pile)
+    verdict = judge_move(game, step.action, step.move, seed)
     if verdict is None:
         return None
-    said = Reasons(Decision(rules, observation))
+    said = Reasons(Decision(rules, game.observe(game.player)))
     ours, theirs = said.of(verdict.better), said.of(step.action)
     played, better = rules.action_name(step.action), rules.action_name(verdict.better)
     shared = set(ours) & set(theirs) if set(ours) != set(theirs) else set()
@@ -272,11 +269,17 @@ _PICKED_FROM = 10  # about one decision in so many is reported, for how its deal
 _LEAST_COST, _LEAST_WIN_COST = 0.5, 0.01  # anything smaller is not worth a player's attention
 
 
-class _Verdict(NamedTuple):
+class Verdict(NamedTuple):
     better: int
     cost: float
     cost_interval: tuple[float, float]
     win_cost: float
+
+
+def judge_move(game: Game, played: int, move: int, seed: int = 0) -> Verdict | None:
+    """Each `move` of a record has its own deals, so it is judged alike alone and in its match."""
+    observation, rng = game.observe(game.player), np.random.default_rng([seed, move])
+    return judge(game.rules, observation, game.legal_actions(), played, rng, game.snapshot().pile)
 
 
 def judge(
@@ -286,7 +289,7 @@ def judge(
     played: int,
     rng: np.random.Generator,
     pile: Sequence[int] | None = None,
-) -> _Verdict | None:
+) -> Verdict | None:
     """From what the player could see. None if no move is clearly better than the one played.
 
     The best of many noisy moves looks better than it is. So some deals choose one rival to the move
@@ -313,7 +316,7 @@ def judge(
     if not _is_mistake(points, chances, _SURE):
         return None
     interval = mean_interval(points, among=_PICKED_FROM)
-    return _Verdict(rival, float(points.mean()), interval, float(chances.mean()))
+    return Verdict(rival, float(points.mean()), interval, float(chances.mean()))
 
 
 def _is_mistake(points: NDArray[np.float64], chances: NDArray[np.float64], errors: float) -> bool:

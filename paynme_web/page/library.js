@@ -1,9 +1,9 @@
-// The lists: the player's matches, the files of records, and the matches in one file.
+// The lists: the player's matches, and the files of records.
 
 import { call } from "./api.js";
-import { button, fill, h, inputOf } from "./dom.js";
+import { button, confirmed, fill, h, inputOf } from "./dom.js";
 import { download, link, playLink, replayLink } from "./links.js";
-import { counted, plain, seatName } from "./words.js";
+import { plain, seatName } from "./words.js";
 
 /** @param {Summary} match */
 function outcome(match) {
@@ -12,7 +12,7 @@ function outcome(match) {
 }
 
 /** @param {Summary} match @param {string} label @param {Child} actions */
-function row(match, label, actions) {
+export function row(match, label, actions) {
   if (match.fault)
     return h("li", {}, h("div", {}, h("b", {}, label), h("p.fault", {}, match.fault)));
   const won = match.winners.some((seat) => match.players[seat] === "you");
@@ -43,14 +43,39 @@ function row(match, label, actions) {
   );
 }
 
+/** @param {number} seconds */
+const when = (seconds) =>
+  new Date(1000 * seconds).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+
+/** @param {OpenedFile} about @param {() => unknown} removed */
+function openedFile({ file, name, copy, time, size }, removed) {
+  async function remove() {
+    const words = copy
+      ? "This deletes the table's copy. The file that you chose stays where it is."
+      : "It leaves this list until the table is started again. The file itself is not touched.";
+    if (!(await confirmed(`Remove ${name}?`, h("p", {}, words), "Remove"))) return;
+    await call("remove", { file });
+    await removed();
+  }
+  const kilobytes = Math.ceil(size / 1024).toLocaleString("en");
+  const facts = `${kilobytes} kB, ${copy ? "copied" : "last changed"} ${when(time)}`;
+  return h(
+    "li",
+    {},
+    h("div", {}, h("b", {}, name), h("p.quiet", {}, facts)),
+    h(
+      "div.row",
+      {},
+      h("a.btn", { href: link("file", { file }) }, "Open"),
+      button("Remove", remove),
+    ),
+  );
+}
+
 /** @param {OwnMatch} about */
 export function ownMatch(about) {
   const { match, over } = about;
-  const time = new Date(1000 * about.time).toLocaleString([], {
-    dateStyle: "medium",
-    timeStyle: "short",
-  });
-  return row(about, about.fault ? match : time, [
+  return row(about, about.fault ? match : when(about.time), [
     h(`a.btn.${over ? "" : "primary"}`, { href: playLink(match) }, over ? "Result" : "Resume"),
     h("a.btn", { href: replayLink({ match }) }, "Replay"),
     button("Download", () => download(match, over)),
@@ -58,7 +83,7 @@ export function ownMatch(about) {
 }
 
 /** @type {View} */
-export async function libraryView(root, _query, signal) {
+export async function libraryView(root, query, signal) {
   /** @type {Library} */
   const { matches, files, upload_limit: limit } = await call("library", {}, signal);
   const most = `${limit / 2 ** 20} MB`;
@@ -78,9 +103,7 @@ export async function libraryView(root, _query, signal) {
     location.hash = link("file", { file });
   }
 
-  const opened = files.map(({ file, name }) =>
-    h("li", {}, h("b", {}, name), h("a.btn", { href: link("file", { file }) }, "Open")),
-  );
+  const opened = files.map((file) => openedFile(file, () => libraryView(root, query, signal)));
   const none = h("p.quiet", {}, "None yet. Every match is saved here, move by move.");
   fill(
     root,
@@ -112,47 +135,6 @@ export async function libraryView(root, _query, signal) {
           ".",
         ),
       ),
-    ),
-  );
-}
-
-/** @type {View} */
-export async function fileView(root, query, signal) {
-  const [file, start] = [query.get("file") ?? "", Number(query.get("start") ?? 0)];
-  /** @type {Page} */
-  const { name, count, page_size: size, matches } = await call("page", { file, start }, signal);
-  const rows = matches.map((match, at) => {
-    const href = replayLink({ file, index: start + at });
-    return row(
-      match,
-      `Match ${(start + at + 1).toLocaleString("en")}`,
-      h("a.btn", { href }, "Replay"),
-    );
-  });
-  /** @param {number} index */
-  const from = (index) =>
-    link("file", { file, start: Math.max(0, Math.min(count - 1, Math.floor(index))) });
-  const onchange = (/** @type {Event} */ event) =>
-    location.assign(from(Number(inputOf(event).value) - 1));
-  const pages = h(
-    "div.row",
-    {},
-    h(
-      "label.field.inline",
-      {},
-      h("span", {}, "Go to match"),
-      h("input", { type: "number", min: 1, max: count, value: start + 1, onchange }),
-    ),
-    start > 0 && h("a.btn", { href: from(start - size) }, "Earlier"),
-    start + size < count && h("a.btn", { href: from(start + size) }, "Later"),
-  );
-  const title = [h("h1", {}, name), h("p.quiet", {}, counted(count, "match", "matches"))];
-  fill(
-    root,
-    h(
-      "div.page",
-      {},
-      h("section.box", {}, title, count > size && pages, h("ul.matches", {}, rows)),
     ),
   );
 }

@@ -3,7 +3,8 @@
 import { complain } from "./api.js";
 import { boardView } from "./board.js";
 import { byId, fill, h } from "./dom.js";
-import { fileView, libraryView } from "./library.js";
+import { fileView } from "./file.js";
+import { libraryView } from "./library.js";
 import { playView } from "./play.js";
 import { replayView } from "./replay.js";
 import { setupView } from "./setup.js";

@@ -1,18 +1,44 @@
 // The view of a stored match: step and scrub, choose whose cards to see, and take over.
 
 import { call, newMatchName, Refusal } from "./api.js";
-import { rich } from "./cards.js";
 import { announce, button, confirmed, fill, h, inputOf, select, shortcuts } from "./dom.js";
 import { felt, heading, showdown } from "./felt.js";
+import { Graph } from "./graph.js";
 import { playLink, replayLink, revealed } from "./links.js";
 import { showMove } from "./motion.js";
+import { columns, figures, opinionOn } from "./opinion.js";
 import { scoreSheet, sentence, sidePanel } from "./panels.js";
-import { reviewOf } from "./review.js";
+import { verdicts } from "./review.js";
 import { agentSelect } from "./setup.js";
-import { capital, percent, seatName, signed } from "./words.js";
+import { seatName } from "./words.js";
 
 /** @param {string} text */
 const seatIn = (text) => (/^\d+$/.test(text) ? Number(text) : text);
+
+const KEYS = [
+  ["← →", "A move back or forward; or drag the slider, or click the graph"],
+  ["Home, End", "The first deal; the last showdown"],
+  ["T", "The next turning point; with Shift, the one before"],
+];
+
+const TERMS = {
+  Graph:
+    "Each player's chance of winning the match. Swings lists its marks and says what they mean.",
+  View: "Whose cards you see. In one player's view, the graph too knows only what that player did.",
+  "Opinion of": "The agent whose figures are beside the moves.",
+  Review: "Finds a player's costliest decisions, each with the better move and the reasons.",
+  "Take over here": "Starts a new match from this position, in any seat. This one is kept.",
+};
+
+const help = () => [
+  h("h3", {}, "In a replay"),
+  Object.entries(TERMS).map(([term, use]) => h("p", {}, h("b", {}, term, ". "), use)),
+  h(
+    "dl.keys",
+    {},
+    KEYS.map(([key, use]) => [h("dt", {}, h("kbd", {}, key)), h("dd", {}, use)]),
+  ),
+];
 
 /** @type {View} */
 export async function replayView(root, query, signal) {
@@ -49,10 +75,13 @@ class Replay {
     this.signal = signal;
     /** @type {{step: number, seat: number | string, agent: string}} */
     this.wanted = { step: frame.step, seat: frame.seat ?? "all", agent: frame.judge };
+    this.graph = new Graph(source, (step) => this.go({ step }), signal);
     this.side = sidePanel({
       Moves: () => this.moves(),
+      Swings: () => this.graph.turns,
       Scores: () => scoreSheet(this.frame.scene, this.frame.sheet, this.frame.marks),
       Review: () => this.reviews(),
+      Help: help,
     });
     const oninput = (/** @type {Event} */ event) => this.go({ step: Number(inputOf(event).value) });
     const range = { type: "range", "aria-label": "Step", min: 0, max: frame.last_step, oninput };
@@ -75,10 +104,12 @@ class Replay {
       "div.dock",
       {},
       this.latest,
+      this.graph.element,
       scrub,
       h(
         "div.helpers",
         {},
+        button("Next turning point", () => this.toTurn(1)),
         button("Take over here", () => this.takeOver()),
       ),
     );
@@ -88,7 +119,13 @@ class Replay {
       h("div.layout", {}, h("section.stage", {}, this.strip, this.table, dock), this.side.element),
     );
     shortcuts(
-      { arrowleft: by(-1), arrowright: by(1), home: by(-Infinity), end: by(Infinity) },
+      {
+        arrowleft: by(-1),
+        arrowright: by(1),
+        home: by(-Infinity),
+        end: by(Infinity),
+        t: (event) => this.toTurn(event.shiftKey ? -1 : 1),
+      },
       signal,
     );
     this.draw();
@@ -125,6 +162,11 @@ class Replay {
     }
   }
 
+  /** @param {1 | -1} way */
+  toTurn(way) {
+    this.go({ step: this.graph.turnFrom(this.wanted.step, way) });
+  }
+
   /** Whether every card may be seen, if need be after a confirmation. */
   async opened() {
     const { match } = this.source;
@@ -157,6 +199,8 @@ class Replay {
       judges.length > 0 &&
         select("Opinion of", [["", "Nobody"], ...judges], judge, (agent) => this.go({ agent })),
     );
+    this.graph.lookFrom(seat);
+    this.graph.pointAt(step);
     this.side.show();
     const list = this.side.element.querySelector(".steps");
     const next = list?.querySelector("[aria-current]");
@@ -169,12 +213,10 @@ class Replay {
   }
 
   moves() {
-    const { scene, log, rounds, place, marks, judge, value_unit: unit } = this.frame;
-    const digits = unit === "points" ? 1 : 2;
+    const { scene, log, rounds, place, marks, judge, critic } = this.frame;
     const rows = log.map((told, at) => {
       const step = rounds[place].step + at;
       const about = { "data-key": `step ${step}`, "aria-current": at === this.played && "step" };
-      const { opinion } = told;
       return h(
         "li",
         {},
@@ -185,50 +227,14 @@ class Replay {
           `button.${at > this.played ? "later" : ""}`,
           { type: "button", ...about, onclick: () => this.go({ step }) },
           sentence(scene, told),
-          opinion && [
-            h("span.figure", {}, percent(opinion.probability, 0)),
-            h("span.figure", {}, opinion.value === null ? "" : signed(opinion.value, digits)),
-          ],
+          told.opinion && figures(told.opinion, critic),
         ),
       );
     });
-    const columns = h(
-      "div.columns",
-      {},
-      h("span", {}, "Move"),
-      judge && [h("span", {}, "Chance"), h("span", {}, "Value")],
-    );
     return [
-      columns,
+      h("div.columns", {}, h("span", {}, "Move"), judge && columns(critic)),
       h("ol.steps", {}, rows),
-      judge && this.opinion(log[this.played]?.opinion, digits),
-    ];
-  }
-
-  /** @param {Opinion | undefined} opinion @param {number} digits */
-  opinion(opinion, digits) {
-    const { judge, value_unit: unit } = this.frame;
-    if (!opinion)
-      return h("p.quiet", {}, `${judge} gives its opinion of each move whose hand you see.`);
-    const choices = opinion.choices.map(({ name, probability, played }) =>
-      h(
-        "li",
-        {},
-        h("span", {}, rich(capital(name)), played && h("span.note.gold", {}, "played")),
-        h("progress", { value: probability, max: 1, "aria-hidden": "true" }),
-        h("span.figure", {}, percent(probability)),
-      ),
-    );
-    return [
-      h("h3", {}, `What ${judge} would play here`),
-      h("ul.odds", {}, choices),
-      h(
-        "p.quiet",
-        {},
-        opinion.value === null
-          ? "Its weights do not state the unit of its values."
-          : `Its value of the position for that player: ${signed(opinion.value, digits)} (${unit}).`,
-      ),
+      judge && opinionOn(log[this.played]?.opinion, judge, critic),
     ];
   }
 
@@ -237,11 +243,15 @@ class Replay {
     const name = seatName(scene.seats[scene.near].name);
     /** @param {number | null} which @param {string} title */
     const start = (which, title) => () => {
-      this.review = reviewOf(this.source, scene.near, which, `${name}: ${title}`, this.signal);
+      this.review = verdicts(this.source, scene.near, which, `${name}: ${title}`, this.signal);
       this.side.show();
     };
     return [
-      h("p.quiet", {}, `Reviews the seat at the near edge: ${name}. View chooses another.`),
+      h(
+        "p.quiet",
+        {},
+        `A review finds the costliest decisions of ${name}, and tells luck from skill. To review another player, choose one under View.`,
+      ),
       h(
         "div.row",
         {},

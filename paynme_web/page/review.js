@@ -3,8 +3,26 @@
 import { call } from "./api.js";
 import { card, groups, rich } from "./cards.js";
 import { fill, h } from "./dom.js";
+import { Graph } from "./graph.js";
 import { replayLink } from "./links.js";
 import { capital, counted, percent, signed } from "./words.js";
+
+/**
+ * The match's graph as the seat knew it, which leads into the replay, and then the review.
+ * @type {typeof verdicts}
+ */
+export function reviewOf(source, seat, place, title, signal) {
+  const graph = new Graph(
+    source,
+    (step) => location.assign(replayLink(source, step, seat)),
+    signal,
+  );
+  graph.lookFrom(seat);
+  const review = verdicts(source, seat, place, title, signal);
+  review.firstElementChild?.after(graph.element);
+  review.append(graph.turns);
+  return review;
+}
 
 /**
  * An element that shows its progress, and then the review.
@@ -12,7 +30,7 @@ import { capital, counted, percent, signed } from "./words.js";
  * @param {number | null} place of a round, from 1; null is every finished round
  * @param {string} title @param {AbortSignal} signal
  */
-export function reviewOf(source, seat, place, title, signal) {
+export function verdicts(source, seat, place, title, signal) {
   const body = h("div", {}, h("progress"));
   async function wait() {
     for (;;) {
@@ -39,8 +57,8 @@ function report(review, source, seat) {
       "div.figures",
       {},
       figure("Margin", review.margin, "points, less the others' mean"),
-      figure("Luck", review.luck, "from the deals and draws"),
-      figure("Skill", review.skill, "lost in clear mistakes"),
+      figure("Luck", review.luck, "points from the deals and draws"),
+      figure("Skill", review.skill, "points lost in clear mistakes"),
     ),
     h("p", {}, `${counted(review.decisions, "decision")}, ${found}.${more}`),
     review.mistakes.map((each) => mistake(each, replayLink(source, each.step, seat))),
@@ -65,7 +83,11 @@ function mistake(found, href) {
     h("h4", {}, `Round ${found.round}: `, rich(found.played)),
     h("div.position", {}, groups(scene.seats[scene.near].groups, scene.wild), top),
     h("p", {}, h("b.better", {}, "Better: ", rich(found.better))),
-    h("p", {}, `It cost ${cost}, and ${percent(found.win_cost)} in the chance of winning.`),
+    h(
+      "p",
+      {},
+      `It cost ${cost}, and ${percent(found.win_cost)} in the chance of winning the match.`,
+    ),
     h(
       "ul",
       {},

@@ -101,6 +101,27 @@ interface Opinion {
   choices: { name: string; probability: number; played: boolean }[];
 }
 
+type Critic = { reward: string; gamma: number };
+
+interface Turn {
+  step: number;
+  round: number;
+  cause: "deal" | "draw" | "play" | "showdown" | "mistake";
+  seat: number;
+  gain: number;
+  told: Told | null;
+  better?: string;
+}
+
+interface Course {
+  names: string[];
+  seat: number | null;
+  chances: number[][];
+  rounds: Frame["rounds"];
+  turns: Turn[];
+  to_judge: number;
+}
+
 interface Frame {
   title: string;
   step: number;
@@ -119,7 +140,7 @@ interface Frame {
   marks: Mark[];
   judge: string;
   judges: string[];
-  value_unit: string;
+  critic: Critic | null;
   agents: string[];
   stand_ins: string[];
 }
@@ -148,12 +169,18 @@ interface Summary {
 }
 
 type OwnMatch = Summary & { match: string; time: number };
-type Library = {
-  matches: OwnMatch[];
-  files: { file: string; name: string }[];
-  upload_limit: number;
-};
-type Page = { name: string; count: number; page_size: number; matches: Summary[] };
+type OpenedFile = { file: string; name: string; copy: boolean; time: number; size: number };
+type Library = { matches: OwnMatch[]; files: OpenedFile[]; upload_limit: number };
+
+interface Page {
+  name: string;
+  count: number;
+  read: number;
+  found: number;
+  agents: string[];
+  page_size: number;
+  matches: (Summary & { index: number; margin: number; swing: number })[];
+}
 
 /** Fills `root`, and stops all its work when the signal is aborted. */
 type View = (root: HTMLElement, query: URLSearchParams, signal: AbortSignal) => Promise<void>;

@@ -270,7 +270,7 @@ def test_a_named_file_is_read_a_page_at_a_time_past_a_bad_line(tmp_path):
     table = Table(tmp_path / "matches", files=[file])
     (listed,) = table("library")["files"]
     page = table("page", file=listed["file"], start=2000)
-    assert page["count"] == 2002 and "line 2001" in page["matches"][0]["fault"]
+    assert page["count"] == 2002 and "Line 2001" in page["matches"][0]["fault"]
     assert table("frame", source={"file": listed["file"], "index": 2001})["seat"] is None
     table("frame", 404, source={"file": listed["file"], "index": 2002})
 
@@ -280,7 +280,7 @@ def test_a_damaged_line_hides_no_other_match(table, bad):
     line = dealt().record().to_json().encode()
     file = table.http.post("/api/upload", content=b"\n".join([bad, line, bad, line])).json()["file"]
     faults = [match.get("fault", "")[:6] for match in table("page", file=file, start=0)["matches"]]
-    assert faults == ["line 1", "", "line 3", ""]
+    assert faults == ["Line 1", "", "Line 3", ""]
     assert table("frame", source={"file": file, "index": 3})["seat"] is None
     table("frame", 400, source={"file": file, "index": 2})
 

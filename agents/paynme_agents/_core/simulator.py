@@ -366,7 +366,7 @@ _MOST_STEPS = 2048  # of those matches, since some rules let a round go on and o
 
 
 @functools.lru_cache(maxsize=8)
-def _model(rules: Rules) -> WinModel:
+def model_of(rules: Rules) -> WinModel:
     """Fitted to rounds of the play-outs' quick players, so every seat is taken to be as good."""
     own, model = compiled(rules), WinModel(rules, _FUTURES)
     options, settings = own.options.copy(), profile_of(rules).experts[0].settings()
@@ -408,5 +408,5 @@ def win_chances(
     totals = rules.sign * seen.total.astype(np.int64) + points
     played, dealer = int(seen.rounds_played) + 1, (int(seen.dealer) + 1) % rules.players
     first = np.repeat(np.arange(earlier, earlier + deals) * _FUTURES_A_DEAL, actions)
-    chances = _model(rules).chances(totals, played, dealer, first, _FUTURES_A_DEAL)
+    chances = model_of(rules).chances(totals, played, dealer, first, _FUTURES_A_DEAL)
     return chances[:, 0].reshape(deals, actions)

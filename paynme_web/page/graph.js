@@ -1,0 +1,188 @@
+// Each seat's chance of winning over a whole match, and its turning points.
+
+import { call } from "./api.js";
+import { rich } from "./cards.js";
+import { fill, h } from "./dom.js";
+import { percent, seatName, signed } from "./words.js";
+
+const MOST_NUMBERED = 16; // rounds
+
+/** By cause: the sign on the graph, and the words for a gain and for a loss. */
+const CAUSES = {
+  mistake: ["?", "Mistake", "Mistake"],
+  draw: ["★", "Lucky draw", "Unlucky draw"],
+  deal: ["★", "Good deal", "Poor deal"],
+  play: ["•", "Turn of play", "Turn of play"],
+  showdown: ["=", "Showdown", "Showdown"],
+};
+
+const KEY = `★ is the luck of a deal or a draw. ? is a mistake: another move was clearly better, on
+  what the player could see. • is the play since the player last chose, and = is a showdown. Each
+  figure is the change in the chance of winning the match, if all play equally well from there.`;
+
+/** @param {string} tag @param {Record<string, string>} attributes @param {Element[]} children */
+function svg(tag, attributes, children = []) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.append(...children);
+  return element;
+}
+
+/** Both are shares of the plot. @param {HTMLElement} element @param {number} x */
+function placed(element, x, y = 0) {
+  element.style.setProperty("--x", `${x}`);
+  element.style.setProperty("--y", `${y}`);
+  return element;
+}
+
+/** @param {Turn} turn */
+const title = ({ cause, gain }) => CAUSES[cause][gain < 0 ? 2 : 1];
+
+/** @param {Turn} turn @param {string[]} names */
+const change = ({ seat, gain }, names) =>
+  `${seatName(names[seat])} ${signed(100 * gain, Math.abs(gain) < 0.01 ? 1 : 0)}%`;
+
+export class Graph {
+  #legend = h("div.legend");
+  #plot = h("div.plot");
+  #cursor = h("div.cursor");
+  element = h("div.graph", { role: "group", "aria-label": "Chance of winning the match" });
+  /** The turning points, as a list. */
+  turns = h("div.turns");
+  /** @type {Course | null} */
+  #course = null;
+  /** @type {{seat: number | null} | null} */
+  #view = null;
+  /** @type {number | null} */
+  #step = null;
+
+  /** @param {Source} source @param {(step: number) => unknown} go @param {AbortSignal} signal */
+  constructor(source, go, signal) {
+    this.source = source;
+    this.go = go;
+    this.signal = signal;
+    fill(this.element, this.#legend, this.#plot);
+    this.#plot.addEventListener("click", ({ target, clientX }) => {
+      if (!this.#course || target instanceof HTMLButtonElement) return;
+      const { left, width } = this.#plot.getBoundingClientRect();
+      go(Math.round(((clientX - left) / width) * (this.#course.chances.length - 1)));
+    });
+  }
+
+  /** The lines come at once, and the mistakes as they are found. @param {number | null} seat */
+  async lookFrom(seat) {
+    if (this.#view?.seat === seat) return;
+    const view = { seat };
+    [this.#view, this.#course] = [view, null];
+    fill(this.#legend, h("span.quiet", {}, "Working out the chances…"));
+    fill(this.#plot);
+    fill(this.turns);
+    try {
+      for (let judge = false; ; judge = true) {
+        /** @type {Course} */
+        const course = await call("graph", { source: this.source, seat, judge }, this.signal);
+        if (this.#view !== view) return;
+        this.#course = course;
+        this.#draw(course);
+        if (!course.to_judge) return;
+      }
+    } catch (error) {
+      if (this.#view === view && error instanceof Error)
+        fill(this.#legend, h("span.fault", {}, error.message));
+    }
+  }
+
+  /** @param {number} step */
+  pointAt(step) {
+    this.#step = step;
+    if (this.#course) this.#drawStep(this.#course);
+  }
+
+  /** The step of the next turning point, going round at the end. @param {number} step @param {1 | -1} way */
+  turnFrom(step, way) {
+    const steps = (this.#course?.turns ?? []).map((turn) => turn.step);
+    if (way < 0) steps.reverse();
+    return steps.find((other) => way * (other - step) > 0) ?? steps[0] ?? step;
+  }
+
+  /** @param {Course} course */
+  #draw(course) {
+    const { chances, names, rounds, turns, seat: viewer } = course;
+    const x = (/** @type {number} */ step) => step / Math.max(1, chances.length - 1);
+    const lines = names.map((_, seat) =>
+      svg("polyline", {
+        class: `tint-${seat} ${viewer === null || viewer === seat ? "" : "faint"}`,
+        points: chances.map((each, step) => `${x(step)},${1 - each[seat]}`).join(" "),
+      }),
+    );
+    const marks = turns.map((turn) => {
+      const words = `Round ${turn.round}. ${title(turn)}: ${change(turn, names)}`;
+      const about = { title: words, "aria-label": words };
+      const mark = this.#button(turn, `mark.tint-${turn.seat}`, about, CAUSES[turn.cause][0]);
+      return placed(mark, x(turn.step), chances[turn.step][turn.seat]);
+    });
+    const box = { viewBox: "0 0 1 1", preserveAspectRatio: "none", "aria-hidden": "true" };
+    fill(
+      this.#plot,
+      rounds.map(({ round, step }) =>
+        placed(h("span.round", {}, rounds.length <= MOST_NUMBERED && round), x(step)),
+      ),
+      svg("svg", box, lines),
+      this.#step !== null && this.#cursor,
+      marks,
+    );
+    fill(this.turns, this.#list(course));
+    this.#drawStep(course);
+  }
+
+  /** @param {Course} course */
+  #drawStep({ chances, names, turns }) {
+    const last = chances.length - 1;
+    const step = Math.min(this.#step ?? last, last);
+    const here = turns.filter((turn) => turn.step === this.#step);
+    placed(this.#cursor, step / Math.max(1, last));
+    fill(
+      this.#legend,
+      h("span.quiet", {}, "Chance of winning"),
+      names.map((name, seat) =>
+        h(
+          `span.line.tint-${seat}`,
+          {},
+          seatName(name),
+          " ",
+          h("b", {}, percent(chances[step][seat], 0)),
+        ),
+      ),
+      here.map((turn) => h("span.note.gold", {}, `${title(turn)}: ${change(turn, names)}`)),
+    );
+  }
+
+  /** @param {Course} course */
+  #list({ names, turns, seat, to_judge: left }) {
+    const rows = turns.map((turn) => {
+      const { told, better } = turn;
+      const words = [
+        h(`span.mark.tint-${turn.seat}`, { "data-cause": turn.cause }, CAUSES[turn.cause][0]),
+        h("b", {}, `Round ${turn.round}: ${title(turn)}`),
+        h("span.figure", {}, change(turn, names)),
+        told && h("span.quiet", {}, seatName(names[told.seat]), " ", rich(told.text)),
+        better && h("span.better", {}, "Better: ", rich(better)),
+      ];
+      return h("li", {}, this.#button(turn, "turn", {}, words));
+    });
+    const knows = seat === null ? "all the players together" : seatName(names[seat]);
+    return [
+      h("h3", {}, "Turning points"),
+      rows.length ? h("ol", {}, rows) : h("p", {}, "Nothing has swung this match yet."),
+      left > 0 && h("p.quiet.judging", {}, `Looking for mistakes: ${left} more to check…`),
+      h("p.quiet", {}, KEY),
+      h("p.quiet", {}, `The graph uses only what was known at the time to: ${knows}.`),
+    ];
+  }
+
+  /** @param {Turn} turn @param {string} kind @param {object} more @param {Child} label */
+  #button({ cause, step }, kind, more, label) {
+    const about = { type: "button", "data-key": `${cause} ${step}`, "data-cause": cause, ...more };
+    return h(`button.${kind}`, { ...about, onclick: () => this.go(step) }, label);
+  }
+}
