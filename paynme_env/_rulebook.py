@@ -130,6 +130,13 @@ class Snapshot:
 # Words
 
 
+class Part(NamedTuple):
+    """One term of a score, read as "25 as the gin bonus"."""
+
+    words: str
+    points: int
+
+
 def card_list(counts: Iterable[int]) -> str:
     return cards.text(cards.from_counts(counts)) or "none"
 
@@ -287,6 +294,12 @@ class Words(abc.ABC):
         """What the player did, with `{}` for the cards that moved."""
         return self.actions.forms[action].told
 
+    def progress(self, round: int, place: int) -> str:
+        """Such as "Round 2 of 11". `place` counts the rounds that were played before it."""
+        most = self.rules.max_rounds
+        is_only_a_safeguard = most >= type(self.rules).max_rounds
+        return f"Round {round}" if is_only_a_safeguard else f"Round {round} of at most {most}"
+
     def goal(self) -> str:
         """Beside the round's number, such as "Target: 500"."""
         return ""
@@ -315,3 +328,15 @@ class Words(abc.ABC):
     def score_notes(self, result: Any, seat: int) -> tuple[str, ...]:
         """How a seat came by its score."""
         return ("went out",) if seat == result.went_out else ()
+
+    @abc.abstractmethod
+    def score_parts(self, result: Any, seat: int) -> list[Part]:
+        """They add up to the seat's score in the round."""
+
+    def ending(self, result: Any, names: Sequence[str]) -> str:
+        """How a round ended, such as "north went out"."""
+        return f"{'nobody' if result.went_out is None else names[result.went_out]} went out"
+
+    def round_winner(self, result: Any) -> int | None:
+        went_out: int | None = result.went_out
+        return went_out

@@ -1,13 +1,13 @@
 """All that the page may ask. Asking twice never does anything twice, so the page may retry."""
 
 import dataclasses
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from paynme_agents.advice import Position
-from paynme_agents.session import PERSON, Move, Session, persons_seat
+from paynme_agents.session import PERSON, TAKEN_OVER, Move, Session, first_own_move, persons_seat
 from paynme_agents.trained import TrainedAgent
 from paynme_env import Game, cards, melds
 from paynme_env._util.checks import shown, whole_number
@@ -18,7 +18,7 @@ from paynme_web import _coaching, _offer, _scenes
 from paynme_web._chances import course
 from paynme_web._files import UPLOAD_LIMIT, Files
 from paynme_web._listing import listing
-from paynme_web._matches import TAKEN_OVER, Matches, check_open, is_open, version
+from paynme_web._matches import Matches, check_open, is_open, version
 from paynme_web._offer import Offer
 from paynme_web._scenes import Timeline, timeline
 
@@ -37,10 +37,10 @@ def _state(session: Session) -> dict[str, Any]:
     record, game = session.record, session.game
     view, line = View.of(game, session.seat, record.players), timeline(record)
     place, way_out = len(line.starts) - 1, session.way_out()
-    showdown = None
-    if game.round_done:
+    showdown, own = None, session.last_own_move
+    if game.round_done and len(record.actions) > first_own_move(record):
         step = line.last_step - (not game.done)
-        log = _log(view, line.moves(line.place_of(step)))
+        log = _log(view, line, line.place_of(step))
         showdown = {"scene": _scenes.drawn(line.scene(view, step)), "log": log}
     return {
         "version": version(record),
@@ -49,19 +49,25 @@ def _state(session: Session) -> dict[str, Any]:
         "winners": game.winners,
         "your_turn": session.persons_turn,
         "scene": _scenes.drawn(line.scene(view, line.last_step)),
-        "log": _log(view, line.moves(place)),
+        "log": _log(view, line, place),
         "showdown": showdown,
         "moves": _legal_moves(session, bool(way_out)) if session.persons_turn else [],
         "way_out": way_out,
-        "can_undo": session.can_undo,
+        "can_undo": own is not None,
+        "undo_reopens": own is not None and (session.over or own < line.starts[place]),
         "sheet": line.sheet(),
         "marks": line.marks(),
         "lesson": _scenes.lesson(record.rules, line.numbers[place]),
     }
 
 
-def _log(view: View, moves: Iterable[Move]) -> list[dict[str, Any]]:
-    return [_scenes.told(view, move.before, move.after, move.action) for move in moves]
+def _log(view: View, line: Timeline, place: int) -> list[dict[str, Any]]:
+    """A round's moves. Those from before a take-over are `inherited`: others made them."""
+    first = first_own_move(line.record)
+    return [
+        _scenes.told(view, move.before, move.after, move.action) | {"inherited": index < first}
+        for index, move in enumerate(line.moves(place), line.starts[place])
+    ]
 
 
 def _legal_moves(session: Session, can_go_out: bool) -> list[dict[str, Any]]:
@@ -91,7 +97,7 @@ def _frame(
     step = min(step, line.last_step)
     view, place = View.of(line.game(0), seat, line.record.players), line.place_of(step)
     scene, moves = line.scene(view, step), list(line.moves(place))
-    log = _log(view, moves)
+    log = _log(view, line, place)
     seen = [index for index, move in enumerate(moves) if view.sees(move.before.player)]
     if judge and seen:
         for index, opinion in zip(seen, _opinions(judge, [moves[i] for i in seen]), strict=True):

@@ -15,14 +15,13 @@ from paynme_agents.session import PERSON, Session, persons_seat
 from paynme_env import Game, records
 from paynme_env._util.checks import shown
 from paynme_env.records import Mark, Record
-from paynme_env.render._scene import plain_name
+from paynme_env.render._scene import View, plain_name
 from paynme_web import _files
 from paynme_web._files import LONGEST_RECORD, MATCH_NAME
 from paynme_web._offer import Offer
 from paynme_web._scenes import timeline
 
 _MARKS = {"cards": "saw all cards", "file": "downloaded"}
-TAKEN_OVER = "taken over"
 _SESSIONS_KEPT = 16
 
 
@@ -137,7 +136,7 @@ def _outcome(record: Record) -> dict[str, Any]:
 def outcome(record: Record, game: Game) -> dict[str, Any]:
     """`game` is the record's, after its last move."""
     return {
-        "players": [plain_name(name) for name in record.players],
+        "players": View.of(game, None, record.players).names,
         "seat": persons_seat(record),
         "scores": record.scores,
         "winners": game.winners,

@@ -145,10 +145,14 @@ class Offer:
         ]
 
     def title(self, rules: Rules) -> str:
-        """That of the game's table on offer whose options these are nearest to."""
-        own = dataclasses.asdict(rules).items()
-        tables = [table for table in self._tables.values() if table[1].game == rules.game]
-        return max(reversed(tables), key=lambda t: len(own & dataclasses.asdict(t[1]).items()))[0]
+        """That of the most particular table on offer all of whose house rules these keep."""
+        own, usual = _house_rules(rules), _house_rules(type(rules)())
+        fitting = [
+            (len(special), title)
+            for title, table in reversed(self._tables.values())
+            if table.game == rules.game and (special := _house_rules(table) - usual) <= own
+        ]
+        return max(fitting, key=lambda fit: fit[0])[1]
 
     def rules(self, choice: Choice) -> Rules:
         if choice.game not in self._tables:
@@ -251,3 +255,7 @@ def _as_typed(value: object) -> bool | str:
         is_range = len(value) > 1 and value == tuple(range(value[0], value[0] + len(value)))
         return f"{value[0]}-{value[-1]}" if is_range else ", ".join(map(str, value))
     return value if isinstance(value, bool) else "" if value is None else str(value)
+
+
+def _house_rules(rules: Rules) -> set[tuple[str, Any]]:
+    return {option for option in dataclasses.asdict(rules).items() if option[0] != "players"}

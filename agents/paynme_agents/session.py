@@ -18,17 +18,24 @@ from paynme_env.records import Identity, Mark, Record
 from paynme_env.records._record import Move
 from paynme_env.rules import words_of
 
-__all__ = ["PERSON", "UNDO", "Move", "Session", "persons_seat"]
+__all__ = ["PERSON", "TAKEN_OVER", "UNDO", "Move", "Session", "first_own_move", "persons_seat"]
 
 PERSON = "you"
 """The person's name in a record."""
 UNDO = "undo"
 """The kind of the mark that `Session.undo` leaves."""
+TAKEN_OVER = "taken over"
+"""The kind of the mark at which the person took a seat in another record."""
 
 
 def persons_seat(record: Record) -> int:
     """Seat 0, if the record names no person."""
     return record.players.index(PERSON) if PERSON in record.players else 0
+
+
+def first_own_move(record: Record) -> int:
+    """How many of a record's moves were made before it was taken over, by whoever sat there."""
+    return max((mark.move for mark in record.marks if mark.kind == TAKEN_OVER), default=0)
 
 
 class Session:
@@ -99,7 +106,15 @@ class Session:
     @property
     def can_undo(self) -> bool:
         """Whether the person has made a move."""
-        return any(seat == self.seat for seat, _ in self._record._play(self._record.start()))
+        return self.last_own_move is not None
+
+    @property
+    def last_own_move(self) -> int | None:
+        """The index of the person's last move in the record. None if there is none of their own."""
+        record, first = self._record, first_own_move(self._record)
+        moves = enumerate(record._play(record.start()))
+        own = (move for move, (seat, _) in moves if seat == self.seat and move >= first)
+        return max(own, default=None)
 
     def person_moves(self, action: int | str) -> Move:
         """Play the person's action. An `IllegalActionError` says why not, and changes nothing."""
@@ -142,12 +157,10 @@ class Session:
 
     def undo(self) -> str:
         """Go back to before the person's last move, mark that, and return the move's text."""
-        record = self._record
-        moves = enumerate(record._play(record.start()))
-        own = [move for move, (seat, _) in moves if seat == self.seat]
-        if not own:
+        record, move = self._record, self.last_own_move
+        if move is None:
             raise IllegalActionError("you have made no move to take back")
-        move, game = own[-1], record._game_after(own[-1])
+        game = record._game_after(move)
         marks = [Mark(mark.kind, min(mark.move, move)) for mark in record.marks]
         earlier = dataclasses.replace(
             record,

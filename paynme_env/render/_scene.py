@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 from paynme_env import cards, melds
 from paynme_env._core.solver.meld_rules import SHORTEST
 from paynme_env._core.solver.types import Layout, Meld
+from paynme_env._rulebook import Part
 from paynme_env._util.checks import shown, whole_number
 from paynme_env._util.text import printable
 from paynme_env.game import Game
@@ -36,8 +37,9 @@ class Seat:
     deadwood: int | None = None  # of a hand that is shown
     score: int | None = None  # once the round is scored
     notes: tuple[str, ...] = ()
-    lit: bool = False  # it is to act, went out, or won
+    lit: bool = False  # it is to act, or won the round or the match
     laid: tuple[Group, ...] = ()  # its share of the melds on the table
+    parts: tuple[Part, ...] = ()  # of its score
 
 
 @dataclasses.dataclass(frozen=True)
@@ -54,6 +56,7 @@ class Scene:
     scored: bool = False
     penalties: bool = False  # scores count against a seat
     goal: str = ""
+    progress: str = ""  # such as "Round 2 of 11"
 
 
 def plain_name(name: str) -> str:
@@ -125,20 +128,19 @@ class View:
         scene = self._in_play(ended or game)
         if result is None:  # a game made from the observation of a finished match
             return dataclasses.replace(scene, status=self._verdict(game))
-        wild, went_out = game.rules.meld_rules(result.number).wild_cards, result.went_out
+        wild = game.rules.meld_rules(result.number).wild_cards
         words, seats, won = game.rules._words, [], game.winners
         for seat, (name, layout) in enumerate(zip(self.names, words.layouts(result), strict=True)):
             groups, notes = groups_of(layout, wild), words.score_notes(result, seat)
-            share = scene.seats[seat].laid
-            lit = seat in won if game.done else seat == went_out
-            seats.append(
-                Seat(name, game.scores[seat], groups, None, result.scores[seat], notes, lit, share)
-            )
+            share, parts = scene.seats[seat].laid, tuple(words.score_parts(result, seat))
+            lit = seat in won if game.done else seat == words.round_winner(result)
+            total, score = game.scores[seat], result.scores[seat]
+            seats.append(Seat(name, total, groups, None, score, notes, lit, share, parts))
         table = scene.table
         if (laid := words.table_at_the_end(result)) is not None:
             table = _melds(laid)
-        ending = "nobody went out" if went_out is None else f"{self.names[went_out]} went out"
-        ending = f"Round {result.number} is over: {ending}."
+        ending = f"Round {result.number} is over: {words.ending(result, self.names)}."
+        place = int(game.rules.decode(game.observe(0)).rounds_played) - 1
         return dataclasses.replace(
             scene,
             heading=f"{game.rules.title}, round {result.number}",
@@ -148,6 +150,7 @@ class View:
             seats=tuple(seats),
             table=table,
             scored=True,
+            progress=words.progress(result.number, place),
         )
 
     def _verdict(self, game: Game) -> str:
@@ -188,6 +191,7 @@ class View:
             table=_melds(now.table),
             penalties=game.rules.sign < 0,
             goal=words.goal(),
+            progress=words.progress(now.round, int(seen.rounds_played) - game.done),
         )
 
 

@@ -10,7 +10,7 @@ import { remember, settings } from "./settings.js";
 export class Coach {
   /** @type {Hint | null} */
   hint = null;
-  /** @type {HTMLElement | null} */
+  /** @type {{shown: Child, undos: number, work: AbortController} | null} */
   #review = null;
   /** @type {AbortController | null} */
   #asking = null;
@@ -30,18 +30,33 @@ export class Coach {
     return this.match.state.your_turn && !this.match.showdown;
   }
 
+  /** @param {string} kind */
+  #marked(kind) {
+    return this.match.state.marks.filter((mark) => mark.kind === kind).length;
+  }
+
   /** The position has changed. */
   moveOn() {
+    if (this.#review?.undos !== this.#marked("undo")) this.#dropReview();
+    this.#dropHint();
+    if (settings.alwaysHint && this.mayHint) this.ask();
+  }
+
+  #dropReview() {
+    this.#review?.work.abort();
+    this.#review = null;
+  }
+
+  #dropHint() {
     this.#asking?.abort();
     this.#asking = null;
     this.hint = null;
     this.#unfolded.clear();
-    if (settings.alwaysHint && this.mayHint) this.ask();
   }
 
   ask() {
     if (!this.mayHint) return;
-    this.#review = null;
+    this.#dropReview();
     if (this.#asking) return;
     this.#asking = new AbortController();
     const signal = AbortSignal.any([this.#asking.signal, this.match.signal]);
@@ -59,16 +74,20 @@ export class Coach {
 
   /** @param {boolean} whole every finished round, and not only the last */
   review(whole) {
-    const { name, state, signal } = this.match;
-    const title = whole ? "Review of the match" : `Review of round ${state.sheet.at(-1)?.round}`;
-    this.moveOn();
-    this.#review = reviewOf(
-      { match: name },
-      state.seat,
-      whole ? null : state.sheet.length,
-      title,
-      signal,
-    );
+    const { name, state } = this.match;
+    const last = `round ${state.sheet.at(-1)?.round}`;
+    const title = `Review of ${whole ? `the match${state.over ? "" : ` up to ${last}`}` : last}`;
+    this.#dropHint();
+    this.#dropReview();
+    const work = new AbortController();
+    const signal = AbortSignal.any([work.signal, this.match.signal]);
+    const place = whole ? null : state.sheet.length;
+    const shown = [
+      this.#marked("taken over") > 0 &&
+        h("p.aside", {}, "It judges your seat, so also its moves from before you took over."),
+      reviewOf({ match: name }, state.seat, place, title, signal),
+    ];
+    this.#review = { shown, undos: this.#marked("undo"), work };
     this.changed(true);
   }
 
@@ -78,15 +97,16 @@ export class Coach {
       remember({ alwaysHint });
       if (alwaysHint) this.ask();
     });
-    if (this.#review) return [this.#review, always, this.#reviewButtons()];
-    if (this.hint) return [hintList(this.hint, this.#unfolded), always];
+    const controls = [always, this.#reviewButtons()];
+    if (this.#review) return [this.#review.shown, controls];
+    if (this.hint) return [hintList(this.hint, this.#unfolded), controls];
     if (this.#asking)
-      return [h("p.quiet", {}, "Playing out the hidden cards…"), h("progress"), always];
-    const words = `A hint ranks your moves and says why, from what you can see. After a round, a
-      review finds your costliest decisions, and tells luck from skill.`;
+      return [h("p.quiet", {}, "Playing out the hidden cards…"), h("progress"), controls];
+    const words = `New here? Help says how to play. A hint ranks your moves and says why, from what
+      you can see. After a round, a review finds your costliest decisions, and tells luck from skill.`;
     const { scene, sheet, marks } = this.match.state;
     const scores = sheet.length > 0 && [h("h3", {}, "Scores"), scoreSheet(scene, sheet, marks)];
-    return [h("p.quiet", {}, words), always, this.#reviewButtons(), scores];
+    return [h("p.quiet", {}, words), controls, scores];
   }
 
   #reviewButtons() {

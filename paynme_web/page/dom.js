@@ -1,6 +1,7 @@
 // Builds the page. Text is only ever added as text, so no name can become markup.
 
 const LONGEST_PRESS_MS = 4000;
+const MENTION_MS = 3500;
 
 /**
  * An element from "tag.class.class". An attribute `onNAME` is a listener, and `false` is left out.
@@ -53,11 +54,30 @@ export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(
 /** @param {Event} event */
 export const inputOf = (event) => /** @type {HTMLInputElement} */ (event.target);
 
+let mentioning = 0;
+
+/** Says for a moment why something was not done. @param {Child} words */
+export function mention(words) {
+  const notice = byId("mention");
+  fill(notice, words);
+  notice.hidden = false;
+  clearTimeout(mentioning);
+  mentioning = setTimeout(() => notice.toggleAttribute("hidden", true), MENTION_MS);
+}
+
+let lastClicked = "";
+
 /**
  * The second half of a double click would land on whatever the first half brought up.
  * @param {() => unknown} act
  */
-export const once = (act) => (/** @type {MouseEvent} */ event) => event.detail < 2 && act();
+export const once = (act) => (/** @type {MouseEvent} */ event) => {
+  const key = keyOf(/** @type {Element} */ (event.currentTarget));
+  if (event.detail < 2) {
+    lastClicked = key;
+    act();
+  } else if (key !== lastClicked) mention("That was a double click, so it counted once.");
+};
 
 /** @param {Child} label @param {() => unknown} act @param {Record<string, unknown>} more */
 export function button(label, act, more = {}) {
@@ -127,7 +147,8 @@ export function confirmed(title, body, yes) {
 }
 
 /**
- * Listens for keys, except where they are meant for a field or a dialog.
+ * Listens for keys, except where they are meant for a field or a dialog. A list keeps the focus
+ * after it is used, so it gets only the keys that are not among these, such as ↑ and ↓.
  * @param {Record<string, (event: KeyboardEvent) => unknown>} keys by `event.key`, in lower case
  * @param {AbortSignal} signal
  */
@@ -137,7 +158,7 @@ export function shortcuts(keys, signal) {
     const act = keys[event.key.toLowerCase()];
     const target = /** @type {Element} */ (event.target);
     if (!act || event.ctrlKey || event.metaKey || event.altKey) return;
-    if (target.closest("input:not([type=checkbox]), select, dialog")) return;
+    if (target.closest("input:not([type=checkbox]), dialog")) return;
     if (event.repeat && !event.key.startsWith("Arrow")) return;
     event.preventDefault();
     act(event);

@@ -2,7 +2,7 @@
 
 import { card, groups, rich, spoken } from "./cards.js";
 import { h, once } from "./dom.js";
-import { capital, counted, plain, seatName } from "./words.js";
+import { counted, mover, plain, seatName } from "./words.js";
 
 const PILE_SHOWN = 3;
 const ROOMY_HAND = 7;
@@ -11,10 +11,9 @@ const ROOMY_HAND = 7;
 
 /** The round, the goal and the wild cards. @param {Scene} scene @param {string} title */
 export function heading(scene, title) {
-  const round = capital(scene.heading.split(", ").at(-1) ?? "");
   return [
     h("h1", {}, title),
-    h("span.fact", {}, round),
+    h("span.fact", {}, scene.progress),
     scene.goal && h("span.fact", {}, scene.goal),
     scene.wild_words && h("span.fact.gold", {}, `★ Wild: ${scene.wild_words}`),
   ];
@@ -26,12 +25,13 @@ const sizeOf = (all) => all.reduce((sum, group) => sum + group.cards.length, 0);
 /** @param {Seat} seat @param {number} index */
 function nameplate(seat, index) {
   const name = seatName(seat.name);
+  const [, kind, number] = name.match(/^(.+?)( \d)?$/s) ?? []; // only the kind may be cut short
   const initial = [...name][0].toUpperCase();
   return h(
     "div.plate",
     {},
     h(`span.avatar.tint-${index}`, { "aria-hidden": "true" }, initial),
-    h("span.name", { title: name }, name),
+    h("span.name", { title: name }, h("span", {}, kind), number),
     h("span.total", { title: "Total" }, h("span.unseen", {}, "total "), plain(seat.total)),
   );
 }
@@ -43,7 +43,8 @@ const notes = (seat, bright = true) =>
 /** @param {Seat} seat */
 function laid(seat) {
   const cards = seat.laid.flatMap((group) => group.cards);
-  return cards.length > 0 && h("span.note", { title: cards.join(" ") }, `laid ${cards.length}`);
+  const words = `${counted(cards.length, "card")} melded`;
+  return cards.length > 0 && h("span.note", { title: cards.join(" ") }, words);
 }
 
 /** @param {Seat} seat */
@@ -158,6 +159,16 @@ export function felt(scene, log, own = {}) {
   );
 }
 
+/** How a score is made up, as a sum. @param {Seat} seat */
+function sum({ parts, score }) {
+  const terms = parts.map(([words, points], at) => {
+    const figure = at ? `${points < 0 ? "−" : "+"} ${Math.abs(points)}` : plain(points);
+    return [h("span.term", {}, h("b", {}, figure), " ", rich(words)), " "];
+  });
+  const total = parts.length > 1 && h("b.term", {}, `= ${plain(score ?? 0)}`);
+  return parts.length > 0 && h("p.sum", {}, terms, total);
+}
+
 /** Every hand as it was scored. @param {Scene} scene @param {Told[]} log @param {string} [verdict] */
 export function showdown(scene, log, verdict) {
   const last = log.at(-1);
@@ -165,13 +176,19 @@ export function showdown(scene, log, verdict) {
     h(
       `div.result.${seat.lit ? "lit" : ""}`,
       {},
-      h("div.who", {}, nameplate(seat, index), h("div.notes", {}, notes(seat, seat.lit))),
+      h(
+        "div.who",
+        {},
+        nameplate(seat, index),
+        h("div.notes", {}, !seat.parts.length && notes(seat, seat.lit)),
+      ),
       h(
         "div.shown",
         {},
         groups(seat.groups, scene.wild),
         seat.laid.length > 0 &&
-          h("div.laid", {}, h("span.note", {}, "laid"), groups(seat.laid, scene.wild)),
+          h("div.laid", {}, h("span.note", {}, "melded"), groups(seat.laid, scene.wild)),
+        sum(seat),
       ),
       h(
         "div.score",
@@ -186,7 +203,7 @@ export function showdown(scene, log, verdict) {
     { "aria-label": "Showdown" },
     h("h2", {}, verdict ?? scene.status),
     verdict && h("p", {}, scene.status),
-    last && h("p", {}, `${seatName(scene.seats[last.seat].name)} `, rich(last.text)),
+    last && h("p", {}, `${mover(scene, last)} `, rich(last.text)),
     h("div.results", {}, rows),
     scene.table.length > 0 &&
       h("div.melds", {}, h("span.note", {}, "on the table"), groups(scene.table, scene.wild)),

@@ -110,7 +110,8 @@ function drag(element, down, drop) {
     held.abort();
     if (!element.classList.contains("dragged")) return;
     const under = document.elementsFromPoint(event.clientX, event.clientY);
-    const keys = under.filter((each) => each !== element).map(keyOf);
+    const reach = down.pointerType === "mouse" ? "*" : ".holder"; // a swipe must play no card
+    const keys = under.filter((each) => each !== element && each.matches(reach)).map(keyOf);
     drop(event.type === "pointerup" ? (keys.find(Boolean) ?? "") : "");
   }
   addEventListener("pointermove", follow, until);

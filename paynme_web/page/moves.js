@@ -6,7 +6,7 @@ import { capital } from "./words.js";
 
 const MOST_OFFERED = 6;
 /** @type {Record<string, string>} */
-const DRAWS = { stock: "Draw from the stock", pile: "Take from the pile" };
+export const DRAWS = { stock: "Draw from the stock", pile: "Take from the pile" };
 
 /** @param {Action} move */
 export const moveWords = (move) => rich(DRAWS[move.kind] ?? capital(move.name));
@@ -21,6 +21,9 @@ export const goTogether = (moves, names) =>
 /** @param {LegalMove[]} moves @param {string[]} picked */
 export const discardOf = (moves, picked) =>
   moves.find((move) => move.kind === "discard" && picked.length === 1 && uses(move, picked));
+
+/** @param {LegalMove} move */
+export const isPass = (move) => move.kind === "other" && !move.cards.length && !move.goes_out;
 
 /**
  * Going out comes first. A discard is offered once its card is picked.
@@ -46,9 +49,12 @@ export function prompt(state, picked) {
   const discard = discardOf(state.moves, picked);
   if (!state.your_turn) return `${state.scene.seats.find((seat) => seat.lit)?.name} is playing…`;
   if (state.way_out.length) return h("strong.way-out", {}, "You can go out: ", wayOut(state));
-  if (state.moves.every((move) => !move.cards.length)) return `Your turn${note}.`;
+  if (state.moves.every((move) => !move.cards.length)) {
+    return `Your turn${state.moves.some(isPass) ? "" : ": draw a card"}${note}.`;
+  }
   if (discard) return `That leaves deadwood ${discard.deadwood}${note}.`;
-  if (!picked.length) return `Pick a card to play${note}.`;
+  const verb = state.moves.every((move) => move.kind === "discard") ? "discard" : "play";
+  if (!picked.length) return `Pick a card to ${verb}${note}.`;
   return offered(state.moves, picked).length
     ? `Your move${note}.`
     : "That card cannot be played now.";

@@ -2,7 +2,8 @@
 
 import { card, groups, rich } from "./cards.js";
 import { fill, h } from "./dom.js";
-import { plain, seatName } from "./words.js";
+import { DRAWS } from "./moves.js";
+import { mover, plain, seatName } from "./words.js";
 
 /** Only the open tab is drawn. @param {Record<string, () => Child>} tabs */
 export function sidePanel(tabs) {
@@ -18,13 +19,18 @@ export function sidePanel(tabs) {
     for (const each of buttons) each.ariaPressed = String(each.textContent === open);
     fill(body, tabs[open]());
   }
-  const element = h("aside.side", {}, h("div.tabs", {}, buttons), body);
+  const back = h("button.narrow-only", { type: "button", onclick: leave }, "↑ Table");
+  const element = h("aside.side", {}, h("div.tabs", {}, buttons, back), body);
+  function leave() {
+    element.previousElementSibling?.scrollIntoView({ block: "nearest" });
+  }
   /** On a phone the panel is under the table. @param {string} name */
   function visit(name) {
     show(name);
+    body.scrollTop = 0;
     element.scrollIntoView({ block: "nearest" });
   }
-  return { element, show, visit };
+  return { element, show, visit, leave };
 }
 
 /** @param {Scene} scene @param {SheetRow[]} sheet @param {Mark[]} marks */
@@ -58,7 +64,7 @@ export function scoreSheet(scene, sheet, marks) {
     h(
       "p.quiet",
       {},
-      `The ${scene.penalties ? "lowest" : "highest"} total wins. A dot marks who went out.`,
+      `The ${scene.penalties ? "lowest" : "highest"} total wins. A dot marks who ended the round.`,
     ),
     marked.length > 0 && h("p.quiet", {}, `Marked in the record: ${marked.join(", ")}.`),
   ];
@@ -66,7 +72,7 @@ export function scoreSheet(scene, sheet, marks) {
 
 /** @param {Scene} scene @param {Told} told */
 export const sentence = (scene, told) =>
-  h("span", {}, h("b", {}, seatName(scene.seats[told.seat].name)), " ", rich(told.text));
+  h("span", {}, h("b", {}, mover(scene, told)), " ", rich(told.text));
 
 /** The pile, and the round's moves with the newest first. @param {Scene} scene @param {Told[]} log */
 export function history(scene, log) {
@@ -84,11 +90,15 @@ export function history(scene, log) {
   ];
 }
 
+/** A move that the rules quote, by the words of its button. @param {string} name */
+const quoted = (name) =>
+  h("i", {}, rich({ "draw stock": DRAWS.stock, "draw discard": DRAWS.pile }[name] ?? name));
+
 /** The rules in force, in the server's words. @param {Lesson} lesson */
 export function rulesText({ paragraphs, example }) {
   const [first, ...rest] = paragraphs.map((paragraph) => {
     const [, lead = "", text] = paragraph.match(/^([\w ]{1,16}:)?(.*)$/s) ?? [];
-    const parts = text.split("`").map((part, at) => (at % 2 ? h("i", {}, rich(part)) : rich(part)));
+    const parts = text.split("`").map((part, at) => (at % 2 ? quoted(part) : rich(part)));
     return h("p", {}, lead && h("b", {}, lead), parts);
   });
   const words = `Draw a card and discard one each turn, to bring your hand into melds. Here the cards
@@ -97,25 +107,37 @@ export function rulesText({ paragraphs, example }) {
   return h("div.rules", {}, first, figure, rest);
 }
 
+const HELP = {
+  Aim: `Bring your cards into melds: sets of one rank, and runs in one suit. What the other cards
+    cost is your deadwood. Rules has the rules of this match.`,
+  Draw: "Click or tap the stock, which lies face down, or the pile, which lies face up.",
+  Discard: `Pick a card, and then press its button or the pile. With a mouse you can drag it onto
+    the pile.`,
+  Meld: `Your hand is grouped for you. In a game that melds or lays off during play, each such move
+    has a button. Pick cards to see only their moves.`,
+  "Go out": `A gold button appears when you can go out, knock or say pay me. Then every hand is
+    shown, with how its score is made up.`,
+  "The table": `The number beside a name is that player's total. A gold card with a star is wild. A
+    card that an opponent took from the pile stays face up. Drag cards sideways to keep your own
+    order.`,
+  "Hint and Undo": `Hint ranks your moves. Undo takes back your last one, and is marked in the
+    record. Every move is saved, so you can leave and resume from Matches.`,
+};
+
 const KEYS = [
   ["S, P", "Draw from the stock; take from the pile"],
+  ["X", "Pass"],
   ["← →", "Pick a card; with Shift, move it"],
   ["D", "Discard the picked card"],
-  ["G", "Go out"],
-  ["N", "Next round"],
-  ["H, U", "Hint; undo"],
+  ["G", "Go out or knock"],
+  ["N", "Next round, or an agent's next move"],
+  ["H, U, ?", "Hint; undo; this help"],
   ["Tab, Enter", "Reach and press anything else"],
 ];
 
-export const controlsText = () => [
-  h("h3", {}, "At this table"),
-  h(
-    "p",
-    {},
-    `Click the stock or the pile to draw. Click a card to see what it can do, or drag it onto the
-    pile. Drag cards along your hand to keep your own order. A star marks a wild card. Cards that
-    an opponent took from the pile stay face up.`,
-  ),
+export const helpText = () => [
+  Object.entries(HELP).map(([lead, text]) => h("p", {}, h("b", {}, `${lead}: `), text)),
+  h("h3", {}, "Keys"),
   h(
     "dl.keys",
     {},

@@ -12,6 +12,7 @@ import {
   fill,
   h,
   keyOf,
+  mention,
   select,
   shortcuts,
 } from "./dom.js";
@@ -20,10 +21,19 @@ import { hand, nameOf, ORDERS, ordered, rearrange } from "./hand.js";
 import { download, replayLink } from "./links.js";
 import { Match, PACES } from "./match.js";
 import { showMove } from "./motion.js";
-import { discardOf, goTogether, moveButtons, moveWords, offered, prompt, wayOut } from "./moves.js";
-import { controlsText, history, rulesText, scoreSheet, sidePanel } from "./panels.js";
+import {
+  discardOf,
+  goTogether,
+  isPass,
+  moveButtons,
+  moveWords,
+  offered,
+  prompt,
+  wayOut,
+} from "./moves.js";
+import { helpText, history, rulesText, scoreSheet, sidePanel } from "./panels.js";
 import { remember, settings } from "./settings.js";
-import { capital } from "./words.js";
+import { capital, mover } from "./words.js";
 
 /** @type {View} */
 export async function playView(root, query, signal) {
@@ -54,7 +64,8 @@ class Play {
       Coach: () => this.coach.panel(),
       Scores: () => scoreSheet(this.state.scene, this.state.sheet, this.state.marks),
       Moves: () => history(this.shown.scene, this.shown.log),
-      Rules: () => [rulesText(this.state.lesson), controlsText()],
+      Rules: () => rulesText(this.state.lesson),
+      Help: helpText,
     });
     const stage = h("section.stage", {}, this.strip, this.table, this.dock);
     this.side.element.append(this.tools);
@@ -86,15 +97,19 @@ class Play {
     const goOut = () =>
       offered(this.moves, this.names).find((move) => move.goes_out) ??
       this.moves.find((move) => move.name === this.state.way_out[0]);
+    /** @param {LegalMove | undefined} move @param {string} whyNot */
+    const play = (move, whyNot) => (move ? this.play(move) : mention(whyNot));
     shortcuts(
       {
-        s: () => this.play(ofKind("stock")),
-        p: () => this.play(ofKind("pile")),
-        d: () => this.play(discardOf(this.moves, this.names)),
-        g: () => this.play(goOut()),
-        n: () => (this.match.waitsToBeAsked ? this.match.send("advance") : this.match.dismiss()),
+        s: () => play(ofKind("stock"), "You cannot draw from the stock now."),
+        p: () => play(ofKind("pile"), "You cannot take from the pile now."),
+        x: () => play(this.moves.find(isPass), "You cannot pass now."),
+        d: () => this.discard(this.names),
+        g: () => play(goOut(), "You cannot go out now."),
+        n: () => (this.match.waitsToBeAsked ? this.advance() : this.match.dismiss()),
         h: () => this.hint(),
-        u: () => this.state.can_undo && this.match.send("undo"),
+        u: () => this.undo(),
+        "?": () => this.side.visit("Help"),
         arrowleft: (event) => this.along(-1, event.shiftKey),
         arrowright: (event) => this.along(1, event.shiftKey),
         escape: () => this.choose([]),
@@ -107,31 +122,65 @@ class Play {
   update(moved) {
     const { scene, log } = this.shown;
     const last = log.at(-1);
-    this.picked = [];
+    const held = ordered(this.state.scene.seats[this.state.seat].groups).flatMap((g) => g.cards);
+    this.picked = this.picked.filter(
+      (each) => moved && !this.match.showdown && held.includes(each),
+    );
     this.coach.moveOn();
     this.draw();
     this.side.show();
     if (moved && last)
       showMove(this.table, last, scene.wild, Math.min(450, PACES[settings.pace] * 0.6));
-    announce(`${last ? `${scene.seats[last.seat].name} ${last.text}. ` : ""}${scene.status}`);
+    announce(`${last ? `${mover(scene, last)} ${last.text}. ` : ""}${scene.status}`);
     if (this.match.showdown) byKey(this.dock, "Next round")?.focus({ preventScroll: true });
   }
 
-  /** @param {LegalMove} [move] */
-  async play(move) {
-    if (!move) return;
+  /** One that comes before the last is answered is played if it is still legal. @param {Action} asked */
+  async play(asked) {
+    this.picked = [];
+    await this.match.settled();
+    const move = this.moves.find(({ name }) => name === asked.name);
+    if (!move) return mention([moveWords(asked), " was not played: it is no longer possible."]);
     const { version, sheet } = this.state;
     if (move.gives_up && this.warnedIn !== sheet.length) {
       const body = h("p", {}, "You can go out now, with ", wayOut(this.state), ".");
-      if (!(await confirmed("Pass up going out?", body, "Play it anyway"))) return;
+      if (!(await confirmed("Pass up going out?", body, "Play it anyway"))) return this.draw();
       this.warnedIn = sheet.length;
     }
-    await this.match.send("move", { move: move.name, version });
+    this.match.send("move", { move: move.name, version });
+    this.side.leave();
   }
 
-  hint() {
+  /** @param {string[]} names */
+  discard(names) {
+    const move = discardOf(this.moves, names);
+    if (move) this.play(move);
+    else mention(names.length === 1 ? "You cannot discard that card now." : "Pick one card first.");
+  }
+
+  async advance() {
+    await this.match.settled();
+    if (this.match.agentIsNext) this.match.send("advance");
+  }
+
+  async undo() {
+    await this.match.settled();
+    const { can_undo: can, undo_reopens: reopens, over, version } = this.state;
+    if (!can) return mention("You have no move to take back.");
+    if (reopens) {
+      const what = over ? "match" : "round";
+      const body = h("p", {}, `Your last move is taken back, and the ${what}'s result with it.`);
+      const answer = confirmed(`Reopen the finished ${what}?`, body, "Reopen it");
+      if (!(await this.match.heldFor(answer))) return;
+    }
+    this.match.send("undo", { version });
+  }
+
+  async hint() {
+    await this.match.settled();
+    if (!this.coach.mayHint) return mention("A hint is for your own turn.");
     this.coach.ask();
-    this.side.show("Coach");
+    this.side.visit("Coach");
   }
 
   /** @param {boolean} whole */
@@ -160,7 +209,7 @@ class Play {
       this.drawTools();
     }
     this.draw();
-    if (onto === "pile") this.play(discardOf(this.moves, [nameOf(held)]));
+    if (onto === "pile") this.discard([nameOf(held)]);
   }
 
   /** Picks the next card, or carries this one past it. @param {number} way @param {boolean} carry */
@@ -220,7 +269,7 @@ class Play {
         {},
         moveButtons(moves, advice?.name, (move) => this.play(move)),
         this.match.waitsToBeAsked &&
-          button("Next move", () => this.match.send("advance"), { class: "primary" }),
+          button("Next move", () => this.advance(), { class: "primary" }),
       ),
       h(
         "div.helpers",
@@ -249,8 +298,9 @@ class Play {
 
   shared() {
     return [
-      button("Undo", () => this.match.send("undo"), { disabled: !this.state.can_undo }),
+      button("Undo", () => this.undo(), { disabled: !this.state.can_undo }),
       button("Score sheet", () => this.side.visit("Scores"), { class: "narrow-only" }),
+      button("How to play", () => this.side.visit("Help"), { class: "narrow-only" }),
     ];
   }
 

@@ -265,7 +265,6 @@ class Replay {
   }
 
   async takeOver() {
-    if (!(await this.opened())) return;
     const { scene, agents, stand_ins: standIns, move } = this.frame;
     const acting = scene.seats.findIndex((each) => each.lit);
     let seat = this.frame.seat ?? Math.max(0, acting);
@@ -288,9 +287,12 @@ class Replay {
     draw();
     const body = [
       h("p", {}, "This starts a new match from here, with the same cards to come."),
+      !this.frame.open &&
+        h("p", {}, "That can show what this unfinished match hides, so its record will be marked."),
       form,
     ];
-    if (!(await confirmed("Take over", body, "Play on"))) return await this.go({});
+    if (!(await confirmed("Take over", body, "Play on"))) return;
+    if (this.source.match) await call("reveal", { match: this.source.match, what: "cards" });
     const [match, opponents] = [newMatchName(), names.filter((_, at) => at !== seat)];
     await call("take_over", { match, source: this.source, move, seat, opponents }, this.signal);
     location.hash = playLink(match);

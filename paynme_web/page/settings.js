@@ -13,6 +13,8 @@ export const settings = {
   opponents: [],
   /** @type {string[]} the cards in the player's own order */
   ownOrder: [],
+  /** @type {string[]} the last positions at which a showdown was left, each with its match */
+  dismissed: [],
 };
 
 try {

@@ -12,7 +12,7 @@ type Choice = { game: string; players: number; options: Record<string, string> }
 type About = { lesson: Lesson; agents: string[]; deck: string[]; fields: string[] };
 type Action = { name: string; kind: string; cards: string[] };
 type LegalMove = Action & { deadwood: number; goes_out: boolean; gives_up: boolean };
-type Told = { seat: number; kind: string; text: string; opinion?: Opinion };
+type Told = { seat: number; kind: string; text: string; inherited: boolean; opinion?: Opinion };
 
 interface Seat {
   name: string;
@@ -21,6 +21,7 @@ interface Seat {
   laid: Group[];
   deadwood: number | null;
   score: number | null;
+  parts: [words: string, points: number][];
   notes: string[];
   lit: boolean;
 }
@@ -29,6 +30,7 @@ interface Scene {
   heading: string;
   status: string;
   goal: string;
+  progress: string;
   wild: string[];
   wild_words: string;
   seats: Seat[];
@@ -53,6 +55,7 @@ interface State {
   moves: LegalMove[];
   way_out: string[];
   can_undo: boolean;
+  undo_reopens: boolean;
   sheet: SheetRow[];
   marks: Mark[];
   lesson: Lesson;

@@ -21,3 +21,10 @@ export const counted = (count, thing, things = `${thing}s`) =>
 
 /** The person is "you" in a record. @param {string} name */
 export const seatName = (name) => (name === "you" ? "You" : name);
+
+/** Before a take-over someone else may have sat there. @param {Scene} scene @param {Told} told */
+export function mover(scene, told) {
+  const { name } = scene.seats[told.seat];
+  if (!told.inherited) return seatName(name);
+  return name === "you" ? "The player in your seat" : `The player in ${name}'s seat`;
+}

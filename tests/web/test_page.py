@@ -120,7 +120,8 @@ def test_going_out_is_hard_to_miss_and_a_showdown_waits_and_undo_is_marked(page,
     assert "you went out" in page.inner_text(".showdown h2")
     press(page, "Review the round")
     assert "Luck" in page.inner_text(".figures")
-    after(page, lambda: press(page, "Undo"))
+    press(page, "Undo")
+    after(page, lambda: press(page, "Reopen it"))
     record = saved(folder, "out")
     assert (record.actions, record.marks) == (("draw discard",), (Mark("undo", 1),))
 

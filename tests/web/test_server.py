@@ -71,6 +71,14 @@ def test_classic_gin_is_offered_before_the_default_rules(tmp_path):
     assert table("state", match="m")["title"] == "Classic Gin"
 
 
+def test_a_match_has_a_tables_title_only_if_it_keeps_all_its_house_rules():
+    title = Offer([], {"ours.toml": PayMeRules(3, ace_high=True)}).title
+    assert title(PayMeRules.three_thirteen(4, rounds=(1, 2))) == "Three Thirteen"
+    assert title(PayMeRules.three_thirteen(lay_offs=True)) == "Pay Me"
+    assert title(PayMeRules(ace_high=True, rounds=(1,))) == "ours.toml"
+    assert title(PayMeRules(3)) == "Pay Me"
+
+
 def test_the_options_as_shown_give_the_same_rules_back(tmp_path):
     own = PayMeRules(3, rounds=(4,), wild_cost=None, decks=2)
     table = Table(tmp_path, rules={"ours.toml": own})

@@ -8,7 +8,7 @@ from paynme_env._core.bits import unpack
 from paynme_env._core.solver.types import Layout, Meld
 from paynme_env._core.state import DRAW_DISCARD, NO_CARD
 from paynme_env._core.view import Decoded
-from paynme_env._rulebook import Snapshot, Words, counted, top_first
+from paynme_env._rulebook import Part, Snapshot, Words, counted, top_first
 from paynme_env.games.gin.engine import KNOCK, OFFER, PASS, WALL
 
 _IN_WORDS = dict(enumerate(("three", "four", "five", "six", "seven", "eight", "nine", "ten"), 3))
@@ -124,4 +124,32 @@ class GinWords(Words):
         deadwood = result.layouts[seat].cost
         if seat == result.went_out:
             return (f"knocked with {deadwood}" if deadwood else "gin",)
-        return (f"undercut with {deadwood}" if result.scores[seat] else f"deadwood {deadwood}",)
+        return (
+            f"undercut with {deadwood}"
+            if seat == self.round_winner(result)
+            else f"deadwood {deadwood}",
+        )
+
+    def score_parts(self, result: Any, seat: int) -> list[Part]:
+        if seat != self.round_winner(result):
+            return []
+        own, others = result.layouts[seat].cost, result.layouts[1 - seat].cost
+        parts = [Part("for the other's deadwood", others), Part("for own deadwood", -own)]
+        if seat != result.went_out:
+            return [*parts, Part("as the undercut bonus", self.rules.undercut_bonus)]
+        return parts if own else [parts[0], Part("as the gin bonus", self.rules.gin_bonus)]
+
+    def ending(self, result: Any, names: Sequence[str]) -> str:
+        if (winner := self.round_winner(result)) is None:
+            return "nobody knocked"
+        if winner != result.went_out:
+            return f"{names[winner]} won it by an undercut"
+        return f"{names[winner]} {'knocked' if result.layouts[winner].cost else 'went gin'}"
+
+    def round_winner(self, result: Any) -> int | None:
+        knocker: int | None = result.went_out
+        if knocker is None:
+            return None
+        own, others = result.layouts[knocker].cost, result.layouts[1 - knocker].cost
+        is_undercut = others < own or (others == own > 0 and self.rules.tie_undercuts)
+        return 1 - knocker if is_undercut else knocker

@@ -10,7 +10,7 @@ from paynme_env._core.solver.meld_rules import PIPS
 from paynme_env._core.solver.types import Layout, Meld
 from paynme_env._core.state import DRAW_DISCARD, NO_CARD, NOBODY
 from paynme_env._core.view import Decoded
-from paynme_env._rulebook import Snapshot, Words, card_list, counted, seat_name
+from paynme_env._rulebook import Part, Snapshot, Words, card_list, counted, seat_name
 from paynme_env.games.pay_me.engine import PAY_ME, PAY_ME_DISCARDING
 
 _RANK_WORDS = (*cards.RANKS[:10], "jack", "queen", "king")
@@ -162,6 +162,12 @@ class PayMeWords(Words):
         layout = melds.arrange(hand, self.rules.meld_rules(state["round"]))
         return f"that leaves {layout.cost} points of deadwood ({cards.text(layout.loose)})"
 
+    def progress(self, round: int, place: int) -> str:
+        rounds = self.rules.rounds
+        if rounds == tuple(range(1, len(rounds) + 1)):
+            return f"Round {round} of {len(rounds)}"
+        return f"Round {round} (deal {place + 1} of {len(rounds)})"
+
     def seat_notes(self, seen: Decoded, seat: int) -> tuple[str, ...]:
         return ("said pay me",) if seat == seen.declarer else ()
 
@@ -174,3 +180,10 @@ class PayMeWords(Words):
     def table_at_the_end(self, result: Any) -> tuple[Meld, ...] | None:
         """The seat before the declarer laid off last."""
         return None if result.went_out is None else result.layouts[result.went_out - 1].table
+
+    def score_parts(self, result: Any, seat: int) -> list[Part]:
+        """The loose cards, with those of one cost together."""
+        costs = melds.card_costs(self.rules.meld_rules(result.number)).tolist()
+        loose = sorted(result.layouts[seat].loose, key=costs.__getitem__, reverse=True)
+        alike = (list(same) for _, same in itertools.groupby(loose, costs.__getitem__))
+        return [Part(f"for {cards.text(same)}", len(same) * costs[same[0]]) for same in alike]

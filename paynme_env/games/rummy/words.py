@@ -8,7 +8,7 @@ import numpy as np
 from paynme_env import cards, melds
 from paynme_env._core.state import DRAW_STOCK, NO_CARD
 from paynme_env._core.view import Decoded
-from paynme_env._rulebook import Snapshot, Words, card_list, counted, top_first
+from paynme_env._rulebook import Part, Snapshot, Words, card_list, counted, top_first
 from paynme_env.games.rummy.engine import LAY_OFF_RUN, LAY_OFF_SET, MELD, RUMMY, fits
 
 
@@ -100,8 +100,26 @@ class RummyWords(Words):
     def score_notes(self, result: Any, seat: int) -> tuple[str, ...]:
         if seat == result.went_out:
             return ("rummy",) if result.rummy else ("went out",)
-        held = int(melds.card_costs(self.rules.meld_rules())[list(result.hands[seat])].sum())
-        if self.rules.winner_collects:
-            return (f"held {held}" + (" x 2" if result.rummy else ""),)
-        laid = result.scores[seat] + held * (2 if result.rummy else 1)
-        return (f"laid {laid}, held {held}" + (" x 2" if result.rummy else ""),)
+        held = f"held {self._held(result, seat)}" + (" x 2" if result.rummy else "")
+        return (
+            held if self.rules.winner_collects else f"melded {self._melded(result, seat)}, {held}",
+        )
+
+    def score_parts(self, result: Any, seat: int) -> list[Part]:
+        if not self.rules.winner_collects:
+            melded = [Part("for cards melded", self._melded(result, seat))]
+            held = Part("for cards held", -self._held(result, seat))
+        elif seat == result.went_out:
+            others = sum(self._held(result, other) for other in range(self.rules.players))
+            melded, held = [], Part("for the cards that the others held", others)
+        else:
+            return []
+        again = [Part("again for the rummy", held.points)] * result.rummy
+        return [*melded, held, *again] if held.points else melded
+
+    def _held(self, result: Any, seat: int) -> int:
+        return int(melds.card_costs(self.rules.meld_rules())[list(result.hands[seat])].sum())
+
+    def _melded(self, result: Any, seat: int) -> int:
+        """The worth of the cards that a seat put on the table."""
+        return int(result.scores[seat]) + self._held(result, seat) * (2 if result.rummy else 1)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
-from paynme_env import Game, PayMeRules, RummyRules, cards, render
+from paynme_env import Game, GinRules, PayMeRules, RummyRules, cards, render
 from paynme_env.render import _faces, _picture
 from paynme_env.render._scene import FACE_DOWN, Group
 from support.matches import every_game, every_table, played, positions
@@ -56,7 +56,7 @@ def test_a_rummy_is_told_with_its_doubled_hands():
     story = "\n".join(render.story(game.record(["north", "south"]), seat=1))
     assert "north took JS from the pile" in story
     assert "north played rummy with [AS 2S 3S" in story
-    assert "south: score -100, total -100, laid 0, held 50 x 2" in story
+    assert "south: score -100, total -100, melded 0, held 50 x 2" in story
     assert story.endswith("Not finished.")
 
 
@@ -182,3 +182,30 @@ def test_a_gif_has_a_true_frame_for_the_deal_and_each_move(rules, tmp_path):
             error = np.asarray(frame.convert("RGB"), int) - render.picture(game, 1, record.players)
             assert np.abs(error[48:]).max() < 100  # under the caption
             game.step(action or game.legal_actions()[0])
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        PayMeRules(3, rounds=(5, 1, 9), max_turns=6),
+        PayMeRules.three_thirteen(rounds=(4, 2)),
+        RummyRules(4, max_rounds=8, max_turns=15),
+        RummyRules(3, max_rounds=8, max_turns=15, winner_collects=True),
+        GinRules(max_rounds=30, target=5000, cards_dealt=4, undercut_bonus=0),
+        GinRules.classic(max_rounds=30, target=5000, cards_dealt=4, gin_bonus=20),
+    ],
+    ids=lambda rules: rules.game,
+)
+def test_the_parts_of_a_score_add_up_to_it(rules):
+    results = [game.last_round for game in positions(rules) if game.round_done]
+    for result in results:
+        parts = [rules._words.score_parts(result, seat) for seat in range(rules.players)]
+        assert tuple(sum(part.points for part in own) for own in parts) == result.scores
+    assert any(any(result.scores) for result in results)
+
+
+def test_a_round_is_told_with_the_length_of_its_match():
+    assert PayMeRules()._words.progress(2, 1) == "Round 2 of 11"
+    assert PayMeRules(rounds=(11, 3))._words.progress(3, 1) == "Round 3 (deal 2 of 2)"
+    assert GinRules()._words.progress(2, 1) == "Round 2"
+    assert RummyRules(max_rounds=5)._words.progress(2, 1) == "Round 2 of at most 5"
