@@ -136,7 +136,8 @@ def _outcome(record: Record) -> dict[str, Any]:
 def outcome(record: Record, game: Game) -> dict[str, Any]:
     """`game` is the record's, after its last move."""
     return {
-        "players": View.of(game, None, record.players).names,
+        "players": [plain_name(name) for name in record.players],
+        "names": View.of(game, None, record.players).names,  # two of one kind are numbered
         "seat": persons_seat(record),
         "scores": record.scores,
         "winners": game.winners,

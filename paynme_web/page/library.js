@@ -8,7 +8,7 @@ import { plain, seatName } from "./words.js";
 /** @param {Summary} match */
 function outcome(match) {
   if (!match.over) return `In round ${match.round}`;
-  return `${match.winners.map((seat) => seatName(match.players[seat])).join(" and ")} won`;
+  return `${match.winners.map((seat) => seatName(match.names[seat])).join(" and ")} won`;
 }
 
 /** @param {Summary} match @param {string} label @param {Child} actions */
@@ -16,7 +16,7 @@ export function row(match, label, actions) {
   if (match.fault)
     return h("li", {}, h("div", {}, h("b", {}, label), h("p.fault", {}, match.fault)));
   const won = match.winners.some((seat) => match.players[seat] === "you");
-  const scores = match.players.map((name, seat) =>
+  const scores = match.names.map((name, seat) =>
     h("span", {}, `${seatName(name)} `, h("b", {}, plain(match.scores[seat]))),
   );
   return h(

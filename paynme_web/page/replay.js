@@ -208,7 +208,7 @@ class Replay {
       list.scrollTop = next.offsetTop - list.clientHeight / 2;
     const told = log.at(-1);
     fill(this.latest, told ? sentence(scene, told) : "The cards are dealt.");
-    announce(told ? `${scene.seats[told.seat].name} ${told.text}` : scene.status);
+    announce(told ? `${mover(scene, told)} ${told.text}` : scene.status);
     history.replaceState(null, "", replayLink(this.source, step, seat ?? "all"));
   }
 

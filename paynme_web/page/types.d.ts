@@ -163,6 +163,7 @@ interface Summary {
   fault?: string;
   title: string;
   players: string[];
+  names: string[];
   seat: number;
   scores: number[];
   winners: number[];

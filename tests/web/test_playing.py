@@ -89,6 +89,8 @@ def test_on_a_small_screen_all_is_in_sight_and_a_swipe_plays_nothing(page, folde
     page.wait_for_selector(".tab-body progress")
     assert in_sight(page, ".tab-body progress")
     assert saved(folder, "small").actions == game.record().actions
+    page.get_by_role("link", name="Matches").click()
+    assert "greedy 3" in page.inner_text(".matches")
 
 
 def test_undo_asks_before_it_reopens_and_takes_the_review_with_it(page, folder, sit):
