@@ -10,7 +10,7 @@ import { columns, figures, opinionOn } from "./opinion.js";
 import { scoreSheet, sentence, sidePanel } from "./panels.js";
 import { verdicts } from "./review.js";
 import { agentSelect } from "./setup.js";
-import { seatName } from "./words.js";
+import { mover, seatName } from "./words.js";
 
 /** @param {string} text */
 const seatIn = (text) => (/^\d+$/.test(text) ? Number(text) : text);
