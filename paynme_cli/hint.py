@@ -9,7 +9,7 @@ from typing import Any
 
 from paynme_agents import advice
 from paynme_agents.advice import Move, Position
-from paynme_agents.coach import Coach, why_first
+from paynme_agents.coach import Coach, other_readings, reading, taken_as_given, why_first
 from paynme_cli import _flags
 from paynme_env._core.state import PLAY
 from paynme_env._util.text import table_lines
@@ -25,6 +25,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     cards("--face-up", "--up", help="the top card of the pile")
     parser.add_argument(
         "--round", type=int, help="default: the first that fits the hand and the totals"
+    )
+    parser.add_argument(
+        "--moment",
+        type=str.lower,
+        help="before or after the draw; in Gin also first-offer or second-offer of the first card",
     )
     cards("--gone", help="cards known to be in the pile, the oldest first")
     cards("--taken", help="what an opponent took and still holds; repeat for each, the next first")
@@ -47,6 +52,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--melded", action="store_true", help="Rummy: this turn has had its meld")
     parser.add_argument(
         "--takes", type=int, metavar="N", help="Gin: draws from the pile so far, toward max_takes"
+    )
+    parser.add_argument(
+        "--knock-limit", type=int, metavar="N", help="Gin: this round's, as under oklahoma"
     )
     parser.add_argument(
         "--totals",
@@ -85,7 +93,7 @@ def _position(arguments: argparse.Namespace) -> Position:
         name: " ".join(_each(getattr(arguments, name)))
         for name in ("face_up", "gone", "mine", "took")
     }
-    plain = ("round", "turns", "declarer", "sizes", "melded", "takes")
+    plain = ("round", "moment", "turns", "declarer", "sizes", "melded", "takes", "knock_limit")
     return Position(
         hand=" ".join(arguments.hand),
         taken=_each(arguments.taken),
@@ -121,7 +129,11 @@ def chance_of(move: Move) -> str:
 def run(arguments: argparse.Namespace) -> None:
     rules = _flags.rules_from(arguments)
     position = _position(arguments)
-    observation = position.observation(rules)
+    doubts = list(other_readings(rules, position, "--moment {}"))
+    try:
+        observation = position.observation(rules)
+    except ValueError as error:
+        raise ValueError(". ".join([str(error), *doubts[:1]])) from None
     moves = advice.advise(
         rules, position, arguments.seed, deals=arguments.deals, player=arguments.player
     )
@@ -129,9 +141,13 @@ def run(arguments: argparse.Namespace) -> None:
     number, drawn = int(seen.round), bool(seen.phase == PLAY)
     if arguments.json:
         head = {"version": 1, "rules": rules.to_dict(), "round": number, "drawn": drawn}
+        head["readings"] = [
+            {"round": p.round, "moment": p.moment} for p in position.readings(rules)
+        ]
         print(json.dumps(head | {"moves": [dataclasses.asdict(move) for move in moves]}))
         return
-    print(f"{rules.title}, round {number}, {'after' if drawn else 'before'} the draw.")
+    print(f"{rules.title}, {reading(rules, position)}.")
+    print(" ".join(taken_as_given(rules, position)), *doubts, sep="\n")
     by_chance = advice.ranks_by_chance(rules, observation)
     wins = "Your chance in the match sets the order." if by_chance else "More is better."
     print(f"Points are this round's, yours less the others' mean. {wins}")

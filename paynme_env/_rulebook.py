@@ -229,6 +229,10 @@ class Words(abc.ABC):
         """Whether someone has gone out, and the others are each having one more turn."""
         return False
 
+    def lays_off_last_turns(self) -> bool:
+        """Whether the cards that a last turn leaves may still be laid off."""
+        return False
+
     def coming_card(self, seen: Decoded) -> int | None:
         """The stock's top card, if everyone knows it."""
         return None

@@ -193,7 +193,7 @@ class Rules(abc.ABC):
         low, high = limits["lowest_total"], limits["highest_total"]
         high = min(high, INT16_MAX - high) if target is None else target - 1  # room to play on
         low = max(low, -INT16_MAX - low)
-        return tuple(whole_number("each of totals", total, low, high) for total in listed)
+        return tuple(whole_number("each of the totals", total, low, high) for total in listed)
 
     @property
     @abc.abstractmethod

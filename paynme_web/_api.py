@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from paynme_agents.advice import Position
 from paynme_agents.session import PERSON, TAKEN_OVER, Move, Session, first_own_move, persons_seat
 from paynme_agents.trained import TrainedAgent
 from paynme_env import Game, cards, melds
-from paynme_env._util.checks import shown, whole_number
+from paynme_env._util.checks import whole_number
 from paynme_env.records import Mark, Record
 from paynme_env.render._scene import View
 from paynme_env.rules import words_of
@@ -266,12 +265,4 @@ class Api:
         return _coaching.reviewed(self._record(asked.source, asked.seat), asked.seat, asked.place)
 
     def analyse(self, asked: _offer.Analysis) -> Answer:
-        rules = self.offer.rules(asked.choice)
-        for name in asked.position.keys() - Position.fields_in(rules):
-            raise ValueError(f"a position of {rules.title} has no {shown(name)}")
-        given: dict[str, Any] = {"hand": ()} | asked.position
-        position = Position(**given)
-        observation, pile = position.observation(rules), position.pile(rules)
-        seen = rules.decode(observation)
-        hand = _scenes.arranged(rules, int(seen.round), cards.from_counts(seen.hand))
-        return _coaching.hint(rules, observation, pile) | {"hand": hand, "round": seen.round}
+        return _coaching.analysis(self.offer.rules(asked.choice), asked.position)

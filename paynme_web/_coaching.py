@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paynme_agents.coach import Coach
+from paynme_agents.advice import Position
+from paynme_agents.coach import Coach, reading, taken_as_given
 from paynme_agents.review import review
-from paynme_env import Rules
+from paynme_env import Rules, cards
+from paynme_env._util.checks import shown
 from paynme_env.records import Record
 from paynme_env.render._scene import View
 from paynme_web import _scenes
@@ -27,6 +29,25 @@ def hint(rules: Rules, observation: NDArray[np.int16], pile: tuple[int, ...]) ->
         found = _coach(rules, observation.tobytes(), pile).sharpen(_SHARPEN_SECONDS)
     moves = [dataclasses.asdict(m) | _scenes.action(rules, m.action) for m in found.moves]
     return {"deals": found.deals, "done": found.done, "notes": found.notes, "moves": moves}
+
+
+def analysis(rules: Rules, given: dict[str, Any]) -> dict[str, Any]:
+    """The hint for a position from a real table. If it fits several readings, only those."""
+    for name in given.keys() - Position.fields_in(rules):
+        raise ValueError(f"a position of {rules.title} has no {shown(name)}")
+    if not given.get("hand"):
+        raise ValueError("pick the cards of your hand first")
+    fitting = Position(**given).readings(rules)
+    readings = [{"round": p.round, "moment": p.moment, "words": reading(rules, p)} for p in fitting]
+    if len(fitting) > 1:
+        return {"readings": readings, "done": True}
+    (position,) = fitting
+    observation = position.observation(rules)
+    return hint(rules, observation, position.pile(rules)) | {
+        "readings": readings,
+        "given": list(taken_as_given(rules, position)),
+        "hand": _scenes.arranged(rules, position.round or 1, cards.ids(position.hand)),
+    }
 
 
 @functools.lru_cache(maxsize=8)
@@ -67,7 +88,7 @@ def reviewed(record: Record, seat: int, place: int | None) -> dict[str, Any]:
     line = timeline(record)
     finished = range(1, len(line.results) + 1)
     if not finished or place not in (None, *finished):
-        raise ValueError("a round can be reviewed once it is over")
+        raise ValueError("a round can be reviewed once it is over: finish it first")
     places = tuple(finished) if place is None else (place,)
     moves = [*line.starts, len(record.actions)][places[-1]]
     game = line.game(moves)  # what came later must not start the same review again

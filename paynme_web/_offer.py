@@ -173,6 +173,7 @@ class Offer:
             "agents": self.agents(rules),
             "deck": [cards.NAMES[card] for card in rules.deck],
             "fields": Position.fields_in(rules),
+            "moments": Position.moments_in(rules),
         }
 
     def agents(self, rules: Rules) -> list[str]:

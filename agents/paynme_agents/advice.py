@@ -7,8 +7,8 @@ it play the moves out, and orders them; `advise`, the coach and the review all u
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -28,10 +28,12 @@ from paynme_env.rules import checked_rules, words_of
 
 # From a real table to an observation.
 
+BEFORE, AFTER = "before", "after"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Position:
-    """Your turn at a real table, before the draw or after it: the size of the hand tells which.
+    """Your turn at a real table, before the draw or after it.
 
     Cards are text or ids. Lists by opponent begin with the player after you. Any card that is not
     named may be in the stock or in another hand. `face_up` is needed before the draw. Each field is
@@ -42,15 +44,18 @@ class Position:
 
     A position cannot say that the stock was reshuffled or turned over. A game's observation can.
 
-    In Gin, a position with no `gone`, `taken`, `thrown`, `takes` or `turns` is the offer of the
-    first card. For an Oklahoma round, give its limit in the rules, as in
-    `--rule knock_limit=6`.
+    The same cards can fit several `readings`. Five cards in Pay Me are round 3 before the draw, or
+    round 2 after it. In Gin, a hand and a face-up card alone may be the offer of the first card,
+    or an ordinary turn. The first of these is taken, unless `round` or `moment` says otherwise.
     """
 
     hand: CardsLike
     face_up: CardsLike | int = ()
     round: int | None = None
     """In Pay Me it sets the wild cards. By default it is the first that fits hand and totals."""
+    moment: str | None = None
+    """`"before"` or `"after"` the draw. Gin also has `"first-offer"` of the round's first card, and
+    `"second-offer"` once the opponent has passed it."""
     gone: CardsLike = ()
     """Cards under the face-up card, the oldest first."""
     taken: Sequence[CardsLike] = ()
@@ -73,6 +78,8 @@ class Position:
     """Rummy: you have made this turn's meld."""
     takes: int | None = None
     """Gin: the `draw discard`s that have counted toward `max_takes`. By default none have."""
+    knock_limit: int | None = None
+    """Gin: this round's. Under `oklahoma` it is needed, unless the first card is still on offer."""
     totals: Sequence[int] | None = None
     """The match's totals so far: yours, and then the opponents'. By default all are 0."""
 
@@ -83,18 +90,46 @@ class Position:
         foreign = special - set(profile_of(rules).position_fields)
         return [field.name for field in fields(cls) if field.name not in foreign]
 
-    def observation(self, rules: Rules) -> NDArray[np.int16]:
-        """An impossible position raises, and says why."""
-        observation = np.zeros(checked_rules(rules).observation_size, np.int16)
-        own = profile_of(rules)
+    @staticmethod
+    def moments_in(rules: Rules) -> dict[str, str]:
+        """Each `moment` of a game, with its words."""
+        own = dict(profile_of(rules).own_moments)
+        return {BEFORE: "before the draw", AFTER: "after the draw"} | own
+
+    def readings(self, rules: Rules) -> list[Self]:
+        """This position with each `round` and `moment` that fit it. Advice is for the first."""
+        own, moments = profile_of(rules), self.moments_in(rules)
         for other in PROFILES.values():
             for name in other.position_fields:
                 if name not in own.position_fields and _is_given(getattr(self, name)):
                     raise ValueError(f"{name} has no meaning in {rules.title}")
-        places = Places(self, rules)
-        own.fill_position(self, places, rules, observation)
-        _shared(self, places, rules, rules.decode(observation))
-        Game.from_observation(rules, observation, seed=0)
+        if self.moment not in (None, *moments):
+            raise ValueError(f"the moment must be {' or '.join(moments)}, not {shown(self.moment)}")
+        fitting = own.read_position(self, Places(self, rules), rules)
+        found = [
+            replace(self, round=n, moment=at) for n, at in fitting if self.moment in (None, at)
+        ]
+        if not found:
+            number, moment = fitting[-1]
+            raise ValueError(
+                f"these cards fit round {number}, {moments[moment]}, and no turn "
+                f"{moments[str(self.moment)]}: correct the cards or the moment"
+            )
+        return found
+
+    def observation(self, rules: Rules) -> NDArray[np.int16]:
+        """An impossible position raises, and says why."""
+        position, places = self.readings(rules)[0], Places(self, rules)
+        observation = np.zeros(rules.observation_size, np.int16)
+        profile_of(rules).fill_position(position, places, rules, observation)
+        _shared(position, places, rules, rules.decode(observation))
+        try:
+            Game.from_observation(rules, observation, seed=0)
+        except ValueError:
+            raise ValueError(
+                "no deal fits this position: check the cards that were taken and thrown, and "
+                "the moment of the turn"
+            ) from None
         return observation
 
     def pile(self, rules: Rules) -> tuple[int, ...]:
@@ -140,9 +175,11 @@ class Places:
         self.totals = rules.checked_totals(totals)
         self.hand = cards.ids(position.hand)
         self.face_up = _at_most_one("the face-up card", position.face_up)
-        self.took = _at_most_one("took", position.took)
+        self.took = _at_most_one("the card that you took", position.took)
         if self.took and self.took[0] not in self.hand:
-            raise ValueError(f"you took {cards.text(self.took)}, but it is not in your hand")
+            raise ValueError(
+                f"you took {cards.text(self.took)}, but it is not in your hand: add it"
+            )
         self.taken = [cards.ids(held) for held in checked_list("taken", position.taken, others)]
         self.thrown = [cards.ids(held) for held in checked_list("thrown", position.thrown, others)]
         self.table = [sorted(cards.ids(meld)) for meld in checked_list("table", position.table, 17)]
@@ -150,6 +187,7 @@ class Places:
         gone, thrown = cards.ids(position.gone), Counter(c for held in self.thrown for c in held)
         under = [*(thrown - Counter(gone + self.face_up)).elements(), *gone]
         self.pile = under + self.face_up
+        self.least_turns = self.passes = 0  # a game sets these where the moment shows them
         places = {
             "in your hand": self.hand,
             "face up": self.face_up,
@@ -162,16 +200,17 @@ class Places:
                 where = [f"{held.count(card)} {at}" for at, held in places.items() if card in held]
                 raise ValueError(
                     f"{words_of(rules).at_this_table()} has {copies or 'none'} of "
-                    f"{cards.NAMES[card]}, but there is {' and '.join(where)}"
+                    f"{cards.NAMES[card]}, but there is {' and '.join(where)}: take one away"
                 )
 
     def need_face_up(self) -> None:
         if not self.face_up:
-            raise ValueError("the position needs its face-up card")
+            raise ValueError("the position needs its face-up card: name the top of the pile")
 
     def cannot_have_totals(self, round: int, why: str) -> ValueError:
         totals = " ".join(map(str, self.totals))
-        return ValueError(f"the totals cannot be {totals} in round {round}: {why}")
+        advice = "Correct the totals or the round"
+        return ValueError(f"the totals cannot be {totals} in round {round}: {why}. {advice}")
 
     def round_by_totals(
         self, given: int | None, rules: Any, gain: int, loss: int | None = None
@@ -193,9 +232,7 @@ class Places:
         """The stock has the cards that are nowhere else. Call once the hands' sizes are set."""
         stock = len(rules.deck) - seen.hand_size.sum() - len(self.pile) - len(self.on_table)
         if stock < least:
-            raise ValueError(
-                "too many cards are gone: none are left for the stock and the other hands"
-            )
+            raise ValueError("too many cards are gone to leave a stock: take some out of the pile")
         seen.stock_size[...], seen.pile_size[...] = stock, len(self.pile)
 
 
@@ -211,21 +248,24 @@ def _shared(position: Position, places: Places, rules: Rules, seen: Decoded) -> 
     seen.total[...] = places.totals
     for seat, held in enumerate(places.taken, 1):
         if len(held) > seen.hand_size[seat]:
-            raise ValueError(f"a hand of {seen.hand_size[seat]} cannot hold {cards.text(held)}")
+            raise ValueError(
+                f"a hand of {seen.hand_size[seat]} cannot hold {cards.text(held)}: "
+                "name only the cards that the opponent still has"
+            )
         seen.known[seat] = cards.counts(held)
     for seat, held in enumerate(places.thrown, 1):
         seen.discarded[seat, held] = 1
-    own = whole_number("turns", position.turns, 0, rules.max_turns - 1)
+    own = whole_number("your finished turns", position.turns, 0, rules.max_turns - 1)
     shown_turns = len(places.pile) - 1 + sum(map(len, places.taken))  # each ended with a discard
     most = rules.players * rules.max_turns - 1
     uncounted = rules.players - (position.declarer or rules.players)  # the declaration, last turns
     if shown_turns - uncounted > most:
         raise ValueError(
             f"the pile and the cards taken show {shown_turns} turns, and a round ends after "
-            f"{rules.max_turns} each"
+            f"{rules.max_turns} each: take some cards away, or raise the limit on turns"
         )
-    turns = min(max(own * rules.players, shown_turns), most)
-    seen.turns[...], seen.dealer[...] = turns, (-turns - 1) % rules.players
+    turns = min(max(own * rules.players, shown_turns, places.least_turns), most)
+    seen.turns[...], seen.dealer[...] = turns, (-turns - places.passes - 1) % rules.players
 
 
 # From an observation to ranked moves.
@@ -290,7 +330,7 @@ def advise(
     be one that loses it.
 
     `paynme hint --json` prints the `version` 1, the `rules`, the `round`, whether you have `drawn`,
-    and these `moves`.
+    the `readings` that fit, of which it took the first, and these `moves`.
 
     Args:
         observation: that of the player to act, or a `Position`.

@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from paynme_agents import advice
+from paynme_agents._going_out import way_out
 from paynme_agents.advice import Move, Position, Ranking
 from paynme_agents.playouts import Decision
 from paynme_env import Game, Rules, cards, melds
 from paynme_env._core.solver.types import Meld, MeldRules
-from paynme_env._core.state import DRAW_DISCARD, DRAW_STOCK
+from paynme_env._core.state import DRAW_DISCARD, DRAW_STOCK, PLAY
 from paynme_env._rulebook import counted
 from paynme_env._util.checks import is_number, seed_or_random, shown
 from paynme_env.cards import CardsLike
@@ -45,8 +46,8 @@ class Hint:
     fast script. No later hint uses those figures.
 
     Each of the `moves` has the fields of a `Move`, and its `reasons`. The `notes` are sentences
-    about the position: what the next player is seen to hold, a last turn, what sets the order, and
-    moves too close to call.
+    about the position: how it was read if it fits several readings, what the next player is seen
+    to hold, a last turn, what sets the order, and moves too close to call.
     """
 
     deals: int
@@ -75,6 +76,8 @@ class Coach:
         reasons = Reasons(decision)
         self._reasons = {action: reasons.of(action) for action in decision.actions}
         self._notes = reasons.notes()
+        if isinstance(observation, Position):
+            self._notes = (*other_readings(rules, observation, 'moment="{}"'), *self._notes)
         self._ranking: Ranking | None = None
         self._hint: Hint | None = None
 
@@ -94,8 +97,8 @@ class Coach:
           while no melds are on the table.
         - The next player: whether the discard melds or pairs with cards that it took, could be laid
           off, or has the rank of a card that it discarded or passed over.
-        - The move itself: that it goes out, passes that up, breaks up a meld, or throws a wild
-          card.
+        - The move itself: that it goes out or lets you, passes that up, breaks up a meld, or
+          throws a wild card.
         """
         action = self._rules.action_id(move)
         if action not in self._reasons:
@@ -170,6 +173,41 @@ def why_first(moves: Sequence[Move], by_chance: bool, judge: str | None = None) 
         yield f"The figures favour {moves[1].name}, but not clearly enough to overrule {judge}."
 
 
+# How a position from a real table was read.
+
+
+def reading(rules: Rules, position: Position) -> str:
+    """Such as "round 2, after the draw"."""
+    read = position.readings(rules)[0]
+    return f"round {read.round}, {Position.moments_in(rules)[str(read.moment)]}"
+
+
+def other_readings(rules: Rules, position: Position, asked_as: str) -> Iterator[str]:
+    """A sentence for each. `asked_as` is how a moment is given, with `{}` for its name."""
+    first, *others = position.readings(rules)
+    for other in others:
+        yield (
+            f"This is read as {reading(rules, first)}. "
+            f"For {reading(rules, other)}, give {asked_as.format(other.moment)}."
+        )
+
+
+def taken_as_given(rules: Rules, position: Position) -> Iterator[str]:
+    """What the advice rests on, beside the round and the moment, that nobody typed."""
+    seen, words = rules.decode(position.observation(rules)), words_of(rules)
+    fields = Position.fields_in(rules)
+    if wild := words.wild_cards(int(seen.round)):
+        yield f"Wild: {wild}."
+    if note := words.turn_note(seen):
+        yield f"{note.capitalize()}."
+    stock, pile = counted(int(seen.stock_size), "card"), int(seen.pile_size)
+    yield f"The stock has {stock}, with {pile} named in the pile."
+    if "took" in fields and seen.phase == PLAY and not seen.known[0].any():
+        yield "No card in your hand was just taken from the pile."
+    if "sizes" in fields and rules.players > 2:
+        yield f"The opponents hold {', '.join(map(str, seen.hand_size[1:]))} cards."
+
+
 class Reasons:
     """What can be said of each move from the position alone, in short sentences.
 
@@ -196,7 +234,8 @@ class Reasons:
 
     def notes(self) -> tuple[str, ...]:
         if self._last_turn:
-            return ("This is your last turn of the round. Deadwood is given before any lay-offs.",)
+            later = " Deadwood is given before any lay-offs." * self._words.lays_off_last_turns()
+            return (f"This is your last turn of the round.{later}",)
         if self._next_holds:
             return (f"The next player is seen to hold {_by_rank(self._next_holds)}.",)
         return ()
@@ -236,7 +275,7 @@ class Reasons:
         then, legal = after.snapshot(), after.legal_actions()
         if after.round_done:
             yield "Ends the round at once, and nobody scores."
-        elif self._can_go_out(after):
+        elif way_out(after):
             yield "Lets you go out."
         elif discards := [self._words.actions.cards[a] for a in legal if self._is_discard(a)]:
             least = min(self._layout(_less(then.hands[0], d), then.table).cost for d in discards)
@@ -246,11 +285,13 @@ class Reasons:
     def _lay(self, named: Sequence[int], after: Game) -> Iterator[str]:
         worth = melds.card_costs(self._meld_rules)[list(named)].sum()
         yield f"Puts {counted(int(worth), 'point')} on the table, and your turn goes on."
+        if way_out(after):
+            yield "You can then go out."
         yield self._deadwood(_less(self._hand, named), after.snapshot().table)
 
     def _discard(self, card: int, after: Game) -> Iterator[str]:
         kept, table = _less(self._hand, [card]), self._now.table
-        if not self._last_turn and self._can_go_out(self._game):
+        if not self._last_turn and self._can_go_out:
             if after.round_done:
                 yield "Ends the round without going out, though you could."
             else:
@@ -355,9 +396,9 @@ class Reasons:
             self._table_takes[table] = {c for c in others if self._layout([c], table).laid_off}
         return self._table_takes[table]
 
-    def _can_go_out(self, game: Game) -> bool:
-        now = game.snapshot()
-        return any(self._words.goes_out(action, now) for action in game.legal_actions())
+    @functools.cached_property
+    def _can_go_out(self) -> bool:
+        return bool(way_out(self._game))
 
     def _is_discard(self, action: int) -> bool:
         return self._words.actions.forms[action].verb == "discard"

@@ -1,22 +1,19 @@
 """A match in progress between a person and agents, for any front end. See docs/playing.md."""
 
 import dataclasses
-from collections import deque
 from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
 
-from paynme_agents import advice
+from paynme_agents import _going_out, advice
 from paynme_agents.base import Agent, Context, Factory, act, finish, is_stateful, wants_context
 from paynme_agents.registry import as_stored, identify, is_built_in, make_agent, resolve
 from paynme_env import Game, IllegalActionError
-from paynme_env._core.state import DRAW_DISCARD
 from paynme_env._rulebook import RoundResult
 from paynme_env._util.checks import shown, whole_number
 from paynme_env.records import Identity, Mark, Record
 from paynme_env.records._record import Move
-from paynme_env.rules import words_of
 
 __all__ = ["PERSON", "TAKEN_OVER", "UNDO", "Move", "Session", "first_own_move", "persons_seat"]
 
@@ -142,12 +139,12 @@ class Session:
 
     def way_out(self) -> tuple[str, ...]:
         """The moves by which the person can go out in this turn, if there are any."""
-        way = _way_out(self._game) if self.persons_turn else ()
+        way = _going_out.way_out(self._game) if self.persons_turn else ()
         return tuple(map(self._record.rules.action_name, way))
 
     def missed_way_out(self, action: int | str) -> tuple[str, ...]:
         """The moves by which the person could go out this turn, if `action` gives that up."""
-        return _missed_way_out(self._game, self._tried(action).action)
+        return _going_out.missed_way_out(self._game, self._tried(action).action)
 
     def hints(self) -> list[advice.Move]:
         """The person's moves, best first, from what the person can see."""
@@ -245,38 +242,3 @@ def _played(game: Game, action: int | str) -> Move:
     return Move(
         game, game.rules.action_id(action) if isinstance(action, str) else int(action), after
     )
-
-
-# Whether a player can go out in this turn. The game's words say which actions do.
-
-
-def _missed_way_out(game: Game, action: int) -> tuple[str, ...]:
-    """A shortest way out, if there is one now and none is left after a legal action."""
-    if words_of(game.rules).goes_out(action, game.snapshot()):
-        return ()
-    after = _in_the_same_turn(game, action)
-    return () if after and _way_out(after) else tuple(map(game.rules.action_name, _way_out(game)))
-
-
-def _way_out(start: Game) -> tuple[int, ...]:
-    """A shortest one. It tries no draw, since a warning must not tell what the stock holds."""
-    words, seen = words_of(start.rules), set()
-    waiting: deque[tuple[Game, tuple[int, ...]]] = deque([(start, ())])
-    while waiting:
-        game, way = waiting.popleft()
-        now = game.snapshot()
-        for action in (action for action in game.legal_actions() if action > DRAW_DISCARD):
-            if words.goes_out(action, now):
-                return (*way, action)
-            after = _in_the_same_turn(game, action)
-            if after and (position := after.observe(game.player).tobytes()) not in seen:
-                seen.add(position)
-                waiting.append((after, (*way, action)))
-    return ()
-
-
-def _in_the_same_turn(game: Game, action: int) -> Game | None:
-    """The game after an action; None if that ends the turn."""
-    after = game.copy()
-    after.step(action)
-    return after if after.player == game.player and not after.round_done else None

@@ -2,27 +2,53 @@
 
 import { card, groups, RANKS, SUITS, spoken } from "./cards.js";
 import { chooser } from "./chooser.js";
-import { button, checkbox, fill, h, select, textField } from "./dom.js";
+import { button, checkbox, fill, h, helped, select, textField } from "./dom.js";
 import { JOKER } from "./faces.js";
 import { hintList, sharpen } from "./hint.js";
+import { remember, settings } from "./settings.js";
 import { capital } from "./words.js";
 
 /**
- * A place for cards, and the field of the position that it fills. `single` holds one card, `listed`
- * is one of a list, and `again` names cards that lie in another place too.
- * @typedef {{field: string, label: string, single?: boolean, listed?: boolean, again?: boolean}} Zone
+ * A place for cards, and the field of the position that it fills. `at` is its place if the field is
+ * a list, `single` holds one card, and `again` names cards that lie in another place too.
+ * @typedef {{field: string, label: string, at?: number, single?: boolean, again?: boolean}} Zone
  */
+
+/** @type {Record<string, string>} by the field of the position */
+const HELP = {
+  hand: "Pick every card that you hold. If you have drawn, pick that card too.",
+  face_up: "Pick the face-up card. If you have just taken it, pick the one that shows now.",
+  gone: "Pick the rest of the pile, from the bottom up. Any that you leave out count as in the stock.",
+  taken: "Pick what this opponent took from the pile and still holds. Opponent 1 plays after you.",
+  thrown: "Pick this opponent's discards that are still in the pile.",
+  table: "Pick the cards of one meld on the table, whoever put them there.",
+  mine: "Pick those cards of the melds above that you put on the table.",
+  took: "If you took the face-up card in this turn, pick it here as well as in your hand.",
+  round: "Its number in the match.",
+  moment: "If the cards fit more than one, the coach asks.",
+  turns: "In this round. Leave it if the pile shows them.",
+  takes: "By both players in this round, but for the first card.",
+  knock_limit: "In Oklahoma: the first face-up card's value, or 0 for an ace.",
+  declarer: "Then this is your last turn.",
+  melded: "Most tables allow one meld in a turn.",
+  totals: "Before this round.",
+  sizes: "How many are still in that hand.",
+};
+
+/** It does not change with the seats, as a label does. @param {{field: string, at?: number}} of */
+const keyOf = ({ field, at }) => (at === undefined ? field : `${field} ${at}`);
 
 /** @type {View} */
 export async function boardView(root, _query, signal) {
   const board = new Board(signal);
   const { form } = await chooser(
     signal,
-    () => null,
+    () => settings.board.choice,
     (choice, about) => board.setRules(choice, about),
   );
   const words =
-    "Set up your turn at a real table, before the draw or after it. Choose a place, then pick its cards.";
+    "Set up your turn at a real table. Choose a place, then pick its cards from the deck. " +
+    "Click a card in its place to take it away.";
   const actions = [
     button("Get the hint", () => board.analyse(), { class: "primary large" }),
     button("Clear", () => board.clear()),
@@ -39,6 +65,7 @@ export async function boardView(root, _query, signal) {
         h("p.quiet", {}, words),
         form,
         board.places,
+        board.guide,
         board.picker,
         board.facts,
         h("div.row", {}, actions),
@@ -50,14 +77,14 @@ export async function boardView(root, _query, signal) {
 
 class Board {
   places = h("div.zones");
+  guide = h("p.quiet", { "aria-live": "polite" });
   picker = h("div.picker", { role: "group", "aria-label": "The deck" });
   facts = h("div.grid");
-  answer = h("div");
-  active = "Your hand";
-  /** @type {Record<string, string[]>} by the label of a zone */
-  cards = {};
-  /** @type {Record<string, string>} by the label of a field */
-  typed = {};
+  answer = h("div.answer");
+  active = "hand";
+  /** By the key of a zone, and of a field. What the rules have no place for is kept, but not sent. */
+  cards = settings.board.cards;
+  typed = settings.board.typed;
   /** @type {{choice: Choice, about: About} | null} */
   rules = null;
   asking = new AbortController();
@@ -75,7 +102,7 @@ class Board {
   }
 
   clear() {
-    [this.cards, this.typed, this.active] = [{}, {}, "Your hand"];
+    [this.cards, this.typed, this.active] = [{}, {}, "hand"];
     this.drawFacts();
     this.changed();
   }
@@ -95,40 +122,42 @@ class Board {
   /** @returns {Zone[]} */
   get zones() {
     const used = Object.keys(this.cards).filter(
-      (label) => label.startsWith("Meld ") && this.cards[label].length,
+      (key) => key.startsWith("table ") && this.cards[key].length,
     );
-    const melds = Math.max(0, ...used.map((label) => Number(label.slice(5)))) + 1;
+    const melds = Math.max(-1, ...used.map((key) => Number(key.split(" ")[1]))) + 2;
     return [
       { field: "hand", label: "Your hand" },
       { field: "face_up", label: "Top of the pile", single: true },
       { field: "gone", label: "Under it, oldest first" },
-      ...this.opponents.flatMap((name) => [
-        { field: "taken", label: `${name} took`, listed: true },
-        { field: "thrown", label: `${name} discarded`, listed: true, again: true },
+      ...this.opponents.flatMap((name, at) => [
+        { field: "taken", label: `${name} took`, at },
+        { field: "thrown", label: `${name} discarded`, at, again: true },
       ]),
       ...Array.from({ length: melds }, (_, at) => ({
         field: "table",
         label: `Meld ${at + 1}`,
-        listed: true,
+        at,
       })),
-      { field: "mine", label: "Of the melds, you laid", again: true },
+      { field: "mine", label: "Your cards in the melds", again: true },
       { field: "took", label: "You just took from the pile", single: true, again: true },
     ].filter((zone) => this.has(zone.field));
   }
 
   /** @param {Zone} zone */
   held(zone) {
-    return this.cards[zone.label] ?? [];
+    return this.cards[keyOf(zone)] ?? [];
   }
 
   /** @param {Zone} zone @param {string[]} cards */
   put(zone, cards) {
-    this.cards[zone.label] = cards;
-    this.active = zone.label;
+    this.active = keyOf(zone);
+    this.cards[this.active] = cards;
     this.changed();
   }
 
   changed() {
+    const choice = this.rules?.choice ?? settings.board.choice;
+    remember({ board: { choice, cards: this.cards, typed: this.typed } });
     this.asking.abort();
     fill(
       this.answer,
@@ -139,11 +168,12 @@ class Board {
 
   draw() {
     const { zones } = this;
-    const active = zones.find((zone) => zone.label === this.active) ?? zones[0];
+    const active = zones.find((zone) => keyOf(zone) === this.active) ?? zones[0];
     fill(
       this.places,
       zones.map((zone) => this.place(zone, zone === active)),
     );
+    fill(this.guide, active && [h("b", {}, `${active.label}: `), HELP[active.field]]);
     if (!this.rules) return fill(this.picker);
     const { deck } = this.rules.about;
     const gone = (active.again ? [active] : zones.filter((zone) => !zone.again)).flatMap((zone) =>
@@ -178,7 +208,7 @@ class Board {
       return h("button", { type: "button", ...about, onclick }, card(name, [], true));
     });
     const onclick = () => {
-      this.active = zone.label;
+      this.active = keyOf(zone);
       this.draw();
     };
     const label = h(
@@ -189,62 +219,82 @@ class Board {
     return h(`div.zone.${active ? "active" : ""}`, {}, label, h("div.spread", {}, cards));
   }
 
-  drawFacts() {
-    /** @param {string} label */
-    const set = (label) => (/** @type {string | boolean} */ value) => {
-      this.typed[label] = value === false ? "" : `${value}`;
-      this.changed();
+  /** @returns {Record<string, [string, string][]>} the fields that are chosen from a list */
+  get lists() {
+    const moments = Object.entries(this.rules?.about.moments ?? {});
+    return {
+      moment: moments.map(([name, words]) => [name, capital(words)]),
+      declarer: this.opponents.map((name, at) => [`${at + 1}`, name]),
     };
-    const text = (/** @type {string} */ label, usual = "0") =>
-      textField(label, this.typed[label] ?? "", set(label), usual);
-    /** @type {[string, string][]} */
-    const declarers = this.opponents.map((name, at) => [`${at + 1}`, name]);
-    fill(
-      this.facts,
-      text("Your total"),
-      this.opponents.map((name) => text(`${name}'s total`)),
-      text("Round", "automatic"),
-      text("Your finished turns"),
-      this.has("takes") && text("Takes from the pile"),
-      this.has("sizes") && this.opponents.map((name) => text(`${name}'s cards`, "automatic")),
-      this.has("declarer") &&
-        select(
-          "Has gone out",
-          [["", "Nobody"], ...declarers],
-          this.typed.declarer ?? "",
-          set("declarer"),
-        ),
-      this.has("melded") &&
-        checkbox("You have melded this turn", Boolean(this.typed.melded), set("melded")),
-    );
   }
 
-  /** @param {string} label */
-  number(label) {
-    const text = (this.typed[label] ?? "").trim().replace("−", "-");
-    if (text && !/^[+-]?\d{1,6}$/.test(text)) throw new Error(`${label} must be a whole number.`);
-    return text ? Number(text) : null;
+  /** @returns {{field: string, label: string, usual: string, at?: number}[]} */
+  get fields() {
+    const whose = ["Your", ...this.opponents.map((name) => `${name}'s`)];
+    return [
+      { field: "round", label: "Round", usual: "by the cards" },
+      { field: "moment", label: "Moment", usual: "By the cards" },
+      { field: "knock_limit", label: "This round's limit", usual: "by the rules" },
+      ...whose.map((name, at) => ({ field: "totals", label: `${name} total`, usual: "0", at })),
+      ...whose
+        .slice(1)
+        .map((name, at) => ({ field: "sizes", label: `${name} cards`, usual: "by the melds", at })),
+      { field: "turns", label: "Your finished turns", usual: "0" },
+      { field: "takes", label: "Takes from the pile", usual: "0" },
+      { field: "declarer", label: "Has gone out", usual: "Nobody" },
+    ].filter(({ field }) => this.has(field));
+  }
+
+  drawFacts() {
+    /** @param {string} key */
+    const set = (key) => (/** @type {string | boolean} */ value) => {
+      this.typed[key] = value === false ? "" : `${value}`;
+      this.changed();
+    };
+    const fields = this.fields.map(({ field, at, label, usual }) => {
+      const [key, list] = [keyOf({ field, at }), this.lists[field]];
+      const input = list
+        ? select(label, [["", usual], ...list], this.typed[key] ?? "", set(key))
+        : textField(label, this.typed[key] ?? "", set(key), usual);
+      return helped(input, HELP[field]);
+    });
+    const melded = checkbox("You have melded this turn", Boolean(this.typed.melded), set("melded"));
+    fill(this.facts, fields, this.has("melded") && helped(melded, HELP.melded));
   }
 
   position() {
     /** @type {Record<string, any>} */
-    const position = {
-      totals: ["Your", ...this.opponents.map((name) => `${name}'s`)].map(
-        (whose) => this.number(`${whose} total`) ?? 0,
-      ),
-      round: this.number("Round"),
-      turns: this.number("Your finished turns") ?? 0,
-      sizes: this.opponents.flatMap((name) => this.number(`${name}'s cards`) ?? []),
-      takes: this.number("Takes from the pile"),
-      declarer: this.number("declarer"),
-      melded: Boolean(this.typed.melded),
+    const position = this.has("melded") ? { melded: Boolean(this.typed.melded) } : {};
+    /** @param {{field: string, at?: number}} of @param {unknown} value */
+    const add = ({ field, at }, value) => {
+      position[field] = at === undefined ? value : [...(position[field] ?? []), value];
     };
-    for (const zone of this.zones) {
-      const cards = this.held(zone);
-      if (zone.field === "table" && !cards.length) continue;
-      position[zone.field] = zone.listed ? [...(position[zone.field] ?? []), cards] : cards;
+    for (const each of this.fields) {
+      const text = (this.typed[keyOf(each)] ?? "").trim().replace("−", "-");
+      const [given, list] = [text || (each.usual === "0" ? "0" : ""), this.lists[each.field]];
+      if (!given || (list && !list.some(([name]) => name === given))) continue;
+      const isNumber = /^[+-]?\d{1,6}$/.test(given);
+      if (!isNumber && !list) throw new Error(`“${each.label}” must be a whole number.`);
+      add(each, isNumber ? Number(given) : given);
     }
-    return Object.fromEntries(Object.entries(position).filter(([field]) => this.has(field)));
+    for (const zone of this.zones) {
+      if (zone.field !== "table" || this.held(zone).length) add(zone, this.held(zone));
+    }
+    return position;
+  }
+
+  /** Asks which is meant, and sets the field that tells them apart. @param {Reading[]} readings */
+  question(readings) {
+    const field = readings[0].round === readings[1].round ? "moment" : "round";
+    const answers = readings.map((reading) =>
+      button(capital(reading.words), () => {
+        this.typed[field] = `${reading[field]}`;
+        this.drawFacts();
+        this.changed();
+        return this.analyse();
+      }),
+    );
+    return [h("p", { role: "alert" }, "These cards fit more than one turn. Which is it?"), answers];
   }
 
   async analyse() {
@@ -253,30 +303,30 @@ class Board {
     this.asking = new AbortController();
     const signal = AbortSignal.any([this.asking.signal, this.signal]);
     const unfolded = new Map();
-    /** @param {Hint & {hand: Hand, round: number}} hint */
-    const show = ({ hand, round, ...hint }) =>
-      fill(
-        this.answer,
-        h(
-          "figure",
-          {},
-          groups(hand.groups, hand.wild),
-          h("figcaption", {}, `Round ${round}, deadwood ${hand.deadwood}`),
-        ),
+    let isFirst = true;
+    /** @param {Child[]} children */
+    const tell = (...children) => {
+      fill(this.answer, children);
+      if (isFirst) this.answer.parentElement?.scrollIntoView({ block: "start" });
+      isFirst = false;
+    };
+    /** @param {Analysis} analysis */
+    const show = ({ readings, given, hand, ...hint }) => {
+      if (readings.length > 1) return tell(this.question(readings));
+      const caption = h("figcaption", {}, `Deadwood ${hand.deadwood}`);
+      tell(
+        h("p.reading", {}, h("b", {}, `${capital(readings[0].words)}. `), given.join(" ")),
+        h("figure", {}, groups(hand.groups, hand.wild), caption),
         hintList(hint, unfolded),
       );
+    };
     fill(this.answer, h("progress"));
-    this.answer.parentElement?.scrollIntoView({ block: "start" });
     try {
-      await sharpen(
-        "analyse",
-        { choice: this.rules.choice, position: this.position() },
-        signal,
-        show,
-      );
+      const asked = { choice: this.rules.choice, position: this.position() };
+      await sharpen("analyse", asked, signal, show);
     } catch (error) {
       if (error instanceof Error && !signal.aborted)
-        fill(this.answer, h("p.fault", { role: "alert" }, capital(error.message)));
+        tell(h("p.fault", { role: "alert" }, error.message));
     }
   }
 }

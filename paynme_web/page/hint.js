@@ -32,6 +32,12 @@ function whisker(move, all) {
   return h("span.whisker", { "aria-hidden": "true" }, bar);
 }
 
+/** A note names moves as they are typed. @param {string} note */
+const withDraws = (note) =>
+  note
+    .replace("draw stock", "a draw from the stock")
+    .replace("draw discard", "taking from the pile");
+
 /**
  * @param {Hint} hint
  * @param {Map<string, boolean>} unfolded by move, whether the player opened or closed its reasons
@@ -81,7 +87,7 @@ export function hintList(hint, unfolded) {
     { "data-done": hint.done },
     h("div.columns", {}, h("span", {}, "Move"), h("span", {}, "Points"), h("span", {}, "Wins")),
     h("ol", {}, rows),
-    hint.notes.map((note) => h("p.aside", {}, rich(note))),
+    hint.notes.map((note) => h("p.aside", {}, rich(withDraws(note)))),
     h(
       "p.quiet",
       {},

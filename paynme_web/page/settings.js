@@ -15,21 +15,27 @@ export const settings = {
   ownOrder: [],
   /** @type {string[]} the last positions at which a showdown was left, each with its match */
   dismissed: [],
+  /** @type {BoardState} */
+  board: { choice: null, cards: {}, typed: {} },
 };
 
-try {
-  Object.assign(settings, JSON.parse(localStorage.getItem(KEY) ?? "{}"));
-} catch {
-  // With no storage, preferences last as long as the page.
-}
+Object.assign(settings, stored());
 apply();
+
+function stored() {
+  try {
+    return JSON.parse(localStorage.getItem(KEY) ?? "{}");
+  } catch {
+    return {}; // With no storage, preferences last as long as the page.
+  }
+}
 
 /** @param {Partial<typeof settings>} changes */
 export function remember(changes) {
   Object.assign(settings, changes);
   apply();
   try {
-    localStorage.setItem(KEY, JSON.stringify(settings));
+    localStorage.setItem(KEY, JSON.stringify({ ...stored(), ...changes })); // other tabs write too
   } catch {
     // As above.
   }

@@ -9,7 +9,13 @@ type Mark = { kind: string; step: number };
 type SheetRow = { round: number; scores: number[]; went_out: number | null };
 type Source = { match?: string; file?: string; index?: number };
 type Choice = { game: string; players: number; options: Record<string, string> };
-type About = { lesson: Lesson; agents: string[]; deck: string[]; fields: string[] };
+type About = {
+  lesson: Lesson;
+  agents: string[];
+  deck: string[];
+  fields: string[];
+  moments: Record<string, string>;
+};
 type Action = { name: string; kind: string; cards: string[] };
 type LegalMove = Action & { deadwood: number; goes_out: boolean; gives_up: boolean };
 type Told = { seat: number; kind: string; text: string; inherited: boolean; opinion?: Opinion };
@@ -76,6 +82,15 @@ interface Hint {
   notes: string[];
   moves: AdvisedMove[];
 }
+
+type Reading = { round: number; moment: string; words: string };
+/** With several readings, it has nothing but them. */
+type Analysis = Hint & { readings: Reading[]; given: string[]; hand: Hand };
+type BoardState = {
+  choice: Choice | null;
+  cards: Record<string, string[]>;
+  typed: Record<string, string>;
+};
 
 interface Mistake {
   step: number;

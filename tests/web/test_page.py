@@ -201,6 +201,7 @@ def test_the_analysis_board_takes_picked_cards_and_totals(page, address):
     for name in ("9H", "9S", "KD", "4C"):
         page.click(f'.picker [data-key="{name}"]')
     press(page, "Get the hint")
+    press(page, "Round 2, before the draw")
     assert "needs its face-up card" in page.inner_text(".box:last-child .fault")
     press(page, "Top of the pile")
     page.click('.picker [data-key="9D"]')

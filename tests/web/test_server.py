@@ -15,7 +15,7 @@ from paynme_agents.advice import Position
 from paynme_agents.review import review
 from paynme_cli.main import main
 from paynme_env import Game, GinRules, PayMeRules, RummyRules, records
-from paynme_env._registry import named_games
+from paynme_env._registry import GAMES, named_games
 from paynme_env.records import Identity
 from paynme_web import _server
 from paynme_web._api import Api
@@ -88,6 +88,15 @@ def test_the_options_as_shown_give_the_same_rules_back(tmp_path):
     table("start", match="m", choice=choice, opponents=["random"] * 2)
     assert saved(tmp_path, "m").rules == own
     assert table("state", match="m")["title"] == "ours.toml"
+
+
+@pytest.mark.slow
+def test_no_wrong_option_is_refused_in_pythons_words(table):
+    for game in table("games")["games"]:
+        for option in game["options"] if game["game"] in GAMES else ():
+            for text in ("xx", "1 99"):
+                said = table("rules", 400, game=game["game"], options={option["name"]: text})
+                assert f"“{option['label']}” must" in said["error"] and text not in said["error"]
 
 
 def test_nothing_that_is_sent_in_play_depends_on_a_hidden_card_or_the_seed(tmp_path):

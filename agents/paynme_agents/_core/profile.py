@@ -104,10 +104,12 @@ class Profile:
     guides: Mapping[int, Guide]  # by the version of `search`, in order
     look: Callable[[Record, Record, Record], None]  # begins the scene for the estimate of luck
     position_fields: tuple[str, ...]  # those of `Position` that not every game has
+    read_position: Callable[..., list[tuple[int, str]]]  # each round and moment that its cards fit
     fill_position: Callable[..., None]
     protocols: tuple[Protocol, ...]  # the newest last; `folder` has each one's published figures
     training: Mapping[str, float]  # the trainer's tuned settings
     self_play: Mapping[str, float]  # those that differ with `self` or the `match` reward
+    own_moments: tuple[tuple[str, str], ...] = ()  # for `Position.moment`, each with its words
     held_back: tuple[str, ...] = ()  # the verbs that a learner does without, for `hold_steps`
 
     def versions(self, agent: str) -> Sequence[int]:

@@ -209,7 +209,7 @@ class PayMeRules(Rules):
 
     def rounds_before(self, round: int) -> int:
         if whole_number("the round", round, 1, ROUNDS[-1]) not in self.rounds:
-            raise ValueError(f"these rules have no round {round}")
+            raise ValueError(f"these rules have no round {round}: choose one that is played")
         return self.rounds.index(round)
 
     def meld_rules(self, round: int) -> MeldRules:

@@ -72,7 +72,7 @@ class PayMeWords(Words):
             f"a discard{keep}.",
             f"Scoring: points are penalties. The declarer gets 0. {lay_offs}, which is done for "
             f"them in the cheapest way. {self._explain_costs()} "
-            "Deadwood is that cost without lay-offs.",
+            f"Deadwood is that cost{' without lay-offs' if rules.lay_offs else ''}.",
             f"Limits: {refill if rules.reshuffles else ''}If nobody has declared, the round ends "
             "when a turn would begin with no stock, or when each player has had "
             f"{counted(rules.max_turns, 'turn')}. Everyone then scores their deadwood.",
@@ -116,6 +116,9 @@ class PayMeWords(Words):
 
     def is_last_turn(self, seen: Decoded) -> bool:
         return bool(seen.declarer != NOBODY)
+
+    def lays_off_last_turns(self) -> bool:
+        return bool(self.rules.lay_offs)
 
     def describe_table(self, seen: Decoded) -> list[str]:
         wild = self.wild_cards(int(seen.round)) or "none"

@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from paynme_agents.advice import Position, advise
+from paynme_agents.coach import Coach
 from paynme_cli.main import main
-from paynme_env import Game, PayMeRules, RummyRules
+from paynme_env import Game, GinRules, PayMeRules, RummyRules
 from support.positions import every_table, named, positions
 
 RUMMY, TEN = "--game rummy", "as 3s 5s 7s 9s 2d 4d 6d 8d qd"
@@ -27,8 +28,9 @@ def ranked(capsys, line):
 def test_it_prints_the_moves_best_first(capsys):
     status, out, _ = hint(capsys, "9h,9♠ kd --face-up 9d")
     assert status == 0
-    heading, _, columns, first, second, *reasons = out.splitlines()
+    heading, given, _, columns, first, second, *reasons = out.splitlines()
     assert heading == "Pay Me, round 1, before the draw."
+    assert given == "Wild: jokers, 2s and 3s. The stock has 47 cards, with 1 named in the pile."
     assert "95% interval" in columns
     assert first.startswith("draw discard") and second.startswith("draw stock")
     assert reasons == [
@@ -67,6 +69,46 @@ def test_moves_that_chance_ranks_trail_in_chance_and_none_looks_certain(capsys):
     assert best.win_chance == 1 and best.win_interval[0] < 0.98
 
 
+def test_cards_that_fit_two_rounds_say_so_and_either_can_be_set(capsys):
+    line, other = "4s 9h 9s 5d kc --up 7c", "For round 2, after the draw, give"
+    assert f"{other} --moment after." in hint(capsys, line)[1]
+    assert other in hint(capsys, "4s 9h 9s 5d kc")[2]
+    for more in ("--moment after", "--round 2"):
+        out = hint(capsys, f"{line} {more}")[1]
+        assert out.startswith("Pay Me, round 2, after the draw.") and "read as" not in out
+    position = Position(hand="4S 9H 9S 5D KC", face_up="7C")
+    assert f'{other} moment="after".' in Coach(PayMeRules(), position).sharpen(0).notes[0]
+    too_high = Position(hand="4S 9H 9S 5D KC", totals=(50, 0))
+    assert [each.round for each in too_high.readings(PayMeRules())] == [3]
+
+
+def test_each_reading_of_gins_first_card_is_the_real_position():
+    game = Game.from_deal(GinRules(oklahoma=True), [TEN, "2H 3H 4H 5H 6H 7H 8H 9H 10H JH"], "7C")
+    first, _, ordinary = Position(hand=TEN, face_up="7C").readings(game.rules)
+    assert (first.observation(game.rules) == game.observe(0)).all()
+    game.step("pass")
+    second = Position(hand=game.snapshot().hands[1], face_up="7C", moment="second-offer")
+    told, real = map(game.rules.decode, (second.observation(game.rules), game.observe(1)))
+    assert [name for name in real if (told[name] != real[name]).any()] == ["passed"]
+    assert Game.from_observation(GinRules(), ordinary.observation(GinRules())).legal_actions() == [
+        0,
+        1,
+    ]
+
+
+def test_an_oklahoma_round_has_its_own_limit(capsys):
+    line = "--game gin --rule oklahoma=on as 2s 3s 4h 5h 6h 9c 9d 9s 7d kc --up qd"
+    assert "needs this round's knock limit" in hint(capsys, line)[2]
+    assert "knock KC" in ranked(capsys, f"{line} --knock-limit 7")
+    assert "knock KC" not in ranked(capsys, f"{line} --knock-limit 6")
+
+
+def test_a_card_that_lets_you_out_in_several_moves_says_so():
+    table = {"table": ["7H 8H 9H", "2C 3C 4C 5C 6C 7C"], "mine": "2C 3C 4C 5C 6C 7C"}
+    position = Position(hand="5S 5D 10H KD", face_up="5H", **table)
+    assert "Lets you go out." in Coach(RummyRules(), position).reasons("draw discard")
+
+
 def test_a_last_turn_draws_from_the_stock(capsys):
     assert ranked(capsys, "9h 9s kd --declarer 2 --players 3") == ["draw stock"]
 
@@ -99,6 +141,9 @@ def test_rummy_knows_the_table_and_the_card_just_taken(capsys):
         ("9h 9s kd", "needs its face-up card"),
         ("9h 9s kd --up 4c 5c", "one card, not 4C 5C"),
         ("9h 9s kd --up 4c --round 5", "you hold 7 cards, or 8 after the draw, not 3"),
+        ("9h 9s kd --up 4c --moment after", "correct the cards or the moment"),
+        ("9h 9s kd --up 4c --moment first-offer", "must be before or after"),
+        (f"--game gin {TEN} --up kc --gone kd --moment first-offer", "fit round 1, before the"),
         ("9h 9s kd --up 4c --round 12", "round must be from 1 to 11"),
         ("9h 9s kd --up 4c --round 1 --rule rounds=2", "no round 1"),
         ("9h 9s kd --up 4c --taken as 2s 3s 4s", "cannot hold AS 2S 3S 4S"),

@@ -45,6 +45,14 @@ def solver_of(hand, round, table):
     return naive.solver(hand, round, table)
 
 
+def played(referee, move):
+    game = referee.game.copy()
+    game.step(move)
+    after = copy.deepcopy(referee, {id(referee.game): game})
+    after.play(move)
+    return after
+
+
 class Facts:
     """Of one move in the referee's position."""
 
@@ -58,13 +66,18 @@ class Facts:
         self.game_after.step(move)
 
     def after(self):
-        after = copy.deepcopy(self.referee, {id(self.game): self.game_after})
-        after.play(self.move)
-        return after
+        return played(self.referee, self.move)
 
     def ways_out(self, referee):
         said = [move for move in referee.legal() if move.startswith(("pay me", "knock", "rummy"))]
         return said + [move for move in referee.legal() if ids(move) == sorted(referee.hand)]
+
+    def can_go_out(self, referee):
+        """In this turn, after any melds and lay-offs."""
+        lays = [move for move in referee.legal() if move.startswith(("meld", "lay off"))]
+        return bool(self.ways_out(referee)) or any(
+            self.can_go_out(played(referee, move)) for move in lays
+        )
 
     def live(self):
         referee = self.referee
@@ -138,9 +151,9 @@ def empty_stock(facts):
     return not facts.referee.stock and len(facts.after().stock) == len(facts.referee.pile) - 1
 
 
-@claim(r"Lets you go out")
+@claim(r"(?:Lets you|You can then) go out")
 def lets_out(facts):
-    return facts.ways_out(facts.after())
+    return facts.can_go_out(facts.after())
 
 
 @claim(r"Your deadwood is (\d+) now, and can be (\d+) after the discard")
@@ -148,7 +161,7 @@ def after_taking(facts, now, least):
     after, top = facts.after(), facts.referee.pile[:1]
     left = [naive.without(after.hand, ids(m)) for m in after.legal() if m.startswith("discard")]
     expected = facts.deadwood(facts.hand), min(facts.deadwood(held, top) for held in left)
-    return (int(now), int(least)) == expected
+    return (int(now), int(least)) == expected and not facts.can_go_out(after)
 
 
 @claim(r"Goes out with (?:no deadwood|deadwood (\d+))")
@@ -172,8 +185,8 @@ def leaves(facts, cost, loose):
 
 @claim(r"(Plays on|Ends the round without going out), though you could(?: go out now)?")
 def plays_on(facts, does):
-    ways = facts.ways_out(facts.referee)
-    return ways and facts.move not in ways and facts.game_after.round_done == (does != "Plays on")
+    misses = facts.can_go_out(facts.referee) and facts.move not in facts.ways_out(facts.referee)
+    return misses and facts.game_after.round_done == (does != "Plays on")
 
 
 @claim(r"Nobody has another turn in this round")
@@ -235,9 +248,9 @@ def next_holds(facts, held):
     return ids(held) == facts.next_holds
 
 
-@claim(r"This is your last turn of the round. Deadwood is given before any lay-offs")
-def last_turn(facts):
-    return facts.referee.declarer is not None
+@claim(r"This is your last turn of the round(. Deadwood is given before any lay-offs)?")
+def last_turn(facts, lay_offs):
+    return facts.referee.declarer is not None and bool(lay_offs) == facts.game.rules.lay_offs
 
 
 def checked_sentences(referee):
@@ -268,6 +281,7 @@ def tables(rng):
     yield GinRules(max_rounds=4, ranks=6, suits=2, cards_dealt=3, knock_limit=0, max_takes=1), 0.5
     yield PayMeRules(rounds=(1, 2, 3), ranks=4, suits=3, jokers_per_deck=1), 0
     yield GinRules.classic(max_rounds=6, ranks=6, suits=2, cards_dealt=3), 0.7
+    yield PayMeRules.three_thirteen(rounds=(1, 2)), 0
 
 
 def sentences_of_a_match(rules, idleness, rng):

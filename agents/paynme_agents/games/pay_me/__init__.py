@@ -1,5 +1,6 @@
 """Pay Me's `Profile`: what the shared agents need to know of the game."""
 
+import contextlib
 import math
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from paynme_agents._core.inference import inference_from, set_traits
 from paynme_agents._core.profile import Guide, Profile, Protocol, Sitting, Temper, register
-from paynme_agents.advice import Places, Position, set_fields
+from paynme_agents.advice import AFTER, BEFORE, Places, Position, set_fields
 from paynme_agents.games.pay_me.players import SCRIPTS, greedy_pay_me
 from paynme_env import PayMeRules, cards
 from paynme_env._core.bits import distinct, get
@@ -54,7 +55,6 @@ def look_at_pay_me(game: Record, options: Record, scene: Record) -> None:
 
 def _rounds_played(places: Places, rules: Any, number: int) -> int:
     """A round may come more than once. This is its first place that the totals allow."""
-    rules.rounds_before(number)  # it refuses a round that is not played
     costs = {n: card_costs(rules.meld_rules(n))[list(rules.deck)] for n in rules.distinct_rounds}
     most = step = 0  # the earlier rounds' dearest hands, and what all their costs are multiples of
     for place, then in enumerate(rules.rounds):
@@ -70,15 +70,28 @@ def _rounds_played(places: Places, rules: Any, number: int) -> int:
     raise places.cannot_have_totals(number, why)
 
 
-def _fill_position(position: Position, places: Places, rules: Any, row: NDArray[np.int16]) -> None:
-    held, number = len(places.hand), position.round
-    if number is None:
-        number = min(rules.rounds, key=lambda n: abs(rules.hand_size(n) + 0.25 - held))
-    dealt, played = rules.hand_size(number), _rounds_played(places, rules, number)
-    if held - dealt not in (0, 1):
+def _read_position(position: Position, places: Places, rules: Any) -> list[tuple[int, str]]:
+    held, numbers = len(places.hand), rules.distinct_rounds
+    if position.round is not None:
+        rules.rounds_before(position.round)  # it refuses a round that is not played
+        numbers = [position.round]
+    first, *others = sorted(numbers, key=lambda n: abs(rules.hand_size(n) + 0.25 - held))
+    if held - (dealt := rules.hand_size(first)) not in (0, 1):
         raise ValueError(
-            f"in round {number} you hold {dealt} cards, or {dealt + 1} after the draw, not {held}"
+            f"in round {first} you hold {dealt} cards, or {dealt + 1} after the draw, not {held}"
         )
+    found = [(first, AFTER if held > dealt else BEFORE)]
+    for number in (n for n in others if rules.hand_size(n) + 1 == held):
+        with contextlib.suppress(ValueError):  # the totals rule it out
+            if position.moment is None:
+                _rounds_played(places, rules, number)
+            found.append((number, AFTER))
+    return found
+
+
+def _fill_position(position: Position, places: Places, rules: Any, row: NDArray[np.int16]) -> None:
+    held, number = len(places.hand), position.round or 1
+    dealt, played = rules.hand_size(number), _rounds_played(places, rules, number)
     seen = set_fields(
         rules,
         row,
@@ -111,6 +124,7 @@ register(
         guides={2: Guide(champion=1, play_outs=400, turns=2, trust=0.001)},
         look=look_at_pay_me,
         position_fields=("declarer",),
+        read_position=_read_position,
         fill_position=_fill_position,
         protocols=(
             Protocol(

@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from paynme_agents._core.inference import inference_from, set_traits
 from paynme_agents._core.profile import Guide, Profile, Protocol, Sitting, Temper, register
-from paynme_agents.advice import Places, Position, checked_list, set_fields
+from paynme_agents.advice import AFTER, BEFORE, Places, Position, checked_list, set_fields
 from paynme_agents.games.rummy.players import SCRIPT, greedy_rummy, playable
 from paynme_env import Rules, RummyRules, cards
 from paynme_env._core.compiler.jit import Record, kernel
 from paynme_env._core.intrinsics import popcount
 from paynme_env._core.solver.meld_rules import pips
 from paynme_env._core.state import DRAW, NO_CARD, PLAY
-from paynme_env._util.checks import flag, shown, whole_number
+from paynme_env._util.checks import flag, whole_number
 from paynme_env.games.rummy.engine import MELD_CARDS, fits_a_run, fits_a_set, list_table
 from paynme_env.melds import card_costs
 
@@ -52,11 +52,14 @@ def _others_sizes(position: Position, rules: Rules, laid: int) -> list[int]:
     ]
     held = others * dealt - laid
     if held < others:
-        raise ValueError(f"the opponents cannot have laid {laid} cards and still be playing")
+        raise ValueError(
+            f"the opponents cannot have laid {laid} cards and still be playing: "
+            "name the cards on the table that are yours"
+        )
     if given and (len(given), sum(given)) != (others, held):
         raise ValueError(
-            f"sizes must be {others} in number and add up to {held}, as the opponents have laid "
-            f"{laid} cards, not {shown(given)}"
+            f"give the size of every opponent's hand, or of none: they must add up to {held}, as "
+            f"the opponents have laid {laid} cards"
         )
     return given or [(held + seat) // others for seat in range(others)]
 
@@ -74,36 +77,48 @@ def _could_begin(meld: list[int], laid: list[int]) -> bool:
     return any(three in MELD_CARDS for three in combinations([c for c in meld if c in laid], 3))
 
 
-def _fill_position(position: Position, places: Places, rules: Any, row: NDArray[np.int16]) -> None:
+def _read_position(position: Position, places: Places, rules: Any) -> list[tuple[int, str]]:
     number = _round(position, places, rules)
-    seen = set_fields(rules, row, round=number, rounds_played=number - 1, taken=NO_CARD)
     for meld in places.table:
         if tuple(meld) not in MELD_CARDS:
-            raise ValueError(f"[{cards.text(meld)}] on the table is no set and no run")
+            raise ValueError(
+                f"[{cards.text(meld)}] on the table is no set and no run: give each meld by itself"
+            )
+    mine = sorted(set(cards.ids(position.mine)))
+    if stray := [card for card in mine if card not in places.on_table]:
+        raise ValueError(f"you laid {cards.text(stray)}, but no meld on the table holds it: add it")
+    held, dealt = len(places.hand), rules.hand_size(number)
+    if not held or held + len(mine) - dealt not in (0, 1):
+        raise ValueError(
+            f"you hold {held} cards and have laid {len(mine)}, but they must make {dealt}, or "
+            f"{dealt + 1} after the draw, with one at least in hand: name your whole hand, and "
+            "which cards on the table are yours"
+        )
+    return [(number, AFTER if held + len(mine) > dealt else BEFORE)]
+
+
+def _fill_position(position: Position, places: Places, rules: Any, row: NDArray[np.int16]) -> None:
+    number, drawn = position.round or 1, position.moment == AFTER
+    seen = set_fields(rules, row, round=number, rounds_played=number - 1, taken=NO_CARD)
+    for meld in places.table:
         if meld[1] == meld[0] + 1:
             seen.runs[meld] = [2, *[1] * (len(meld) - 1)]
         else:
             seen.sets[meld] = 1
     mine, took = sorted(set(cards.ids(position.mine))), places.took
-    if stray := [card for card in mine if card not in places.on_table]:
-        raise ValueError(f"you laid {cards.text(stray)}, but no meld on the table holds it")
     held, dealt = len(places.hand), rules.hand_size(number)
-    drawn = held + len(mine) - dealt
-    if not held or drawn not in (0, 1):
-        raise ValueError(
-            f"you hold {held} cards and have laid {len(mine)}, but they must make {dealt}, or "
-            f"{dealt + 1} after the draw, with one at least in hand (`mine` names those you laid)"
-        )
     if (flag("melded", position.melded) or took) and not drawn:
-        raise ValueError("took and melded come after the draw, which leaves you one card more")
+        raise ValueError(
+            "a meld or a card just taken comes after the draw: add the card that you drew"
+        )
     if position.melded and not any(_could_begin(meld, mine) for meld in places.table):
-        raise ValueError("you have melded, so `mine` must name the cards that you laid")
+        raise ValueError("you have melded, so name the cards on the table that are yours")
     theirs = [card for card in places.on_table if card not in mine]
     for meld in places.table:
         if not (_could_begin(meld, mine) or _could_begin(meld, theirs)):
             raise ValueError(
-                f"one player began [{cards.text(meld)}] with three cards, but `mine` leaves "
-                "nobody such three"
+                f"one player began [{cards.text(meld)}] with three cards, and nobody has laid "
+                "three of it: correct which cards on the table are yours"
             )
     sizes = [held, *_others_sizes(position, rules, len(theirs))]
     seen.laid[0, mine] = 1
@@ -133,6 +148,7 @@ register(
         },
         look=look_at_rummy,
         position_fields=("table", "mine", "sizes", "took", "melded"),
+        read_position=_read_position,
         fill_position=_fill_position,
         protocols=(
             Protocol(
