@@ -87,6 +87,7 @@ class Rules(abc.ABC):
     _features: ClassVar[OwnFeatures]
     _words_kind: ClassVar[type[Words]]
     _help: ClassVar[Mapping[str, Help]]  # for each option but `players`
+    _table_help: ClassVar[Mapping[str, str]]  # a line on the game, and on each preset
     _lengths: ClassVar[Mapping[str, Mapping[str, Any]]]  # the usual ones, and the options for each
     _preset_titles: ClassVar[Mapping[str, str]] = {}  # where a name in capitals will not do
     _most_played: ClassVar[str | None] = None  # a preset that people are offered before the game

@@ -136,6 +136,7 @@ class Offer:
             {
                 "game": name,
                 "title": title,
+                "line": rules._table_help.get(name, f"Your own rules for {rules.title}."),
                 "players": rules.players,
                 "seats": [table.players for table in at_every_size(rules)],
                 "options": _options(rules),

@@ -205,7 +205,8 @@ def taken_as_given(rules: Rules, position: Position) -> Iterator[str]:
     if "took" in fields and seen.phase == PLAY and not seen.known[0].any():
         yield "No card in your hand was just taken from the pile."
     if "sizes" in fields and rules.players > 2:
-        yield f"The opponents hold {', '.join(map(str, seen.hand_size[1:]))} cards."
+        *sizes, last = map(str, seen.hand_size[1:])
+        yield f"The opponents hold {', '.join(sizes)} and {last} cards."
 
 
 class Reasons:

@@ -232,13 +232,13 @@ class Board {
   get fields() {
     const whose = ["Your", ...this.opponents.map((name) => `${name}'s`)];
     return [
-      { field: "round", label: "Round", usual: "by the cards" },
-      { field: "moment", label: "Moment", usual: "By the cards" },
+      { field: "round", label: "Round", usual: "automatic" },
+      { field: "moment", label: "Moment", usual: "Automatic" },
       { field: "knock_limit", label: "This round's limit", usual: "by the rules" },
       ...whose.map((name, at) => ({ field: "totals", label: `${name} total`, usual: "0", at })),
       ...whose
         .slice(1)
-        .map((name, at) => ({ field: "sizes", label: `${name} cards`, usual: "by the melds", at })),
+        .map((name, at) => ({ field: "sizes", label: `${name} cards`, usual: "automatic", at })),
       { field: "turns", label: "Your finished turns", usual: "0" },
       { field: "takes", label: "Takes from the pile", usual: "0" },
       { field: "declarer", label: "Has gone out", usual: "Nobody" },
@@ -298,7 +298,6 @@ class Board {
   }
 
   async analyse() {
-    if (!this.rules) return;
     this.asking.abort();
     this.asking = new AbortController();
     const signal = AbortSignal.any([this.asking.signal, this.signal]);
@@ -313,7 +312,11 @@ class Board {
     /** @param {Analysis} analysis */
     const show = ({ readings, given, hand, ...hint }) => {
       if (readings.length > 1) return tell(this.question(readings));
-      const caption = h("figcaption", {}, `Deadwood ${hand.deadwood}`);
+      const caption = h(
+        "figcaption",
+        {},
+        `Deadwood, the worth of the cards in no meld: ${hand.deadwood}`,
+      );
       tell(
         h("p.reading", {}, h("b", {}, `${capital(readings[0].words)}. `), given.join(" ")),
         h("figure", {}, groups(hand.groups, hand.wild), caption),
@@ -322,6 +325,7 @@ class Board {
     };
     fill(this.answer, h("progress"));
     try {
+      if (!this.rules) throw new Error("These house rules cannot be played. Correct them first.");
       const asked = { choice: this.rules.choice, position: this.position() };
       await sharpen("analyse", asked, signal, show);
     } catch (error) {

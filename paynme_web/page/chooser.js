@@ -73,7 +73,9 @@ export async function chooser(signal, last, changed) {
       typeof usual === "boolean"
         ? checkbox(label, typed(name) === "true", set)
         : textField(label, typed(name), set);
-    return helped(input, line);
+    const whole = helped(input, line);
+    whole.addEventListener("input", () => whole.append(fault)); // where the player is looking
+    return whole;
   }
 
   function drawLengths() {
@@ -98,6 +100,7 @@ export async function chooser(signal, last, changed) {
     const open = unfolded || !Object.keys(choice.options).every(isLength);
     const ontoggle = (/** @type {ToggleEvent} */ event) => {
       unfolded = event.newState === "open";
+      if (!unfolded) form.append(fault);
     };
     fill(
       form,
@@ -107,6 +110,7 @@ export async function chooser(signal, last, changed) {
         choice.game,
         chooseGame,
       ),
+      h("p.quiet", {}, game.line),
       radios(
         "Seats",
         game.seats.map((n) => [`${n}`, `${n}`]),

@@ -92,7 +92,8 @@ export function hintList(hint, unfolded) {
       "p.quiet",
       {},
       `${hint.done ? `From up to ${deals}` : `Sharpening: ${deals} so far`}. Points are this round's, yours
-      less the others' mean, and more is better. Wins is your chance in the match. ± is a 95% interval.`,
+      less the others' mean, and more is better. Wins is your chance in the match. ± is a 95% interval.
+      A live card is one that you could still draw.`,
     ),
   );
 }

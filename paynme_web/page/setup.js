@@ -36,7 +36,7 @@ const lastChoice = (games) => (games[0].game.startsWith("file:") ? null : settin
 /** @type {View} */
 export async function setupView(root, _query, signal) {
   const match = newMatchName();
-  const [seats, rules, recent] = [h("div.grid"), h("div"), h("div")];
+  const [seats, rules, recent] = [h("div.grid.opponents"), h("div"), h("div")];
   /** @type {string[]} */
   let opponents = [];
   const deal = button("Deal", start, { class: "primary large", disabled: true });

@@ -169,6 +169,7 @@ interface Game {
   game: string;
   title: string;
   players: number;
+  line: string;
   seats: number[];
   options: GameOption[];
   lengths: { label: string; options: Record<string, string> }[];

@@ -90,8 +90,8 @@ def test_the_form_explains_its_options_and_its_faults(page, address, folder, tmp
     assert field(page, "Rounds").input_value() == "1-3"
     page.get_by_text("The match is rounds 1 to 3").wait_for()
     field(page, "Rounds").fill("9-12")
-    fault = page.get_by_text("Each of “Rounds” must be from 1 to 11.")
-    assert 0 < fault.bounding_box()["y"] < PHONE["height"]
+    fault = page.inner_text('.helped:has([data-key="Rounds"]) .fault:not(:empty)')
+    assert fault == "Each of “Rounds” must be from 1 to 11."
     field(page, "Rounds").fill("1 to 2, 5")
     field(page, "Wild card's cost").fill("")
     page.get_by_text("even if it is wild").wait_for()

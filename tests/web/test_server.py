@@ -93,6 +93,7 @@ def test_the_options_as_shown_give_the_same_rules_back(tmp_path):
 @pytest.mark.slow
 def test_no_wrong_option_is_refused_in_pythons_words(table):
     for game in table("games")["games"]:
+        assert game["lengths"] and "Your own" not in game["line"]
         for option in game["options"] if game["game"] in GAMES else ():
             for text in ("xx", "1 99"):
                 said = table("rules", 400, game=game["game"], options={option["name"]: text})

@@ -121,6 +121,11 @@ class GinRules(OneDeckRules):
     _features: ClassVar = FEATURES
     _words_kind: ClassVar = GinWords
     _help: ClassVar = _HELP
+    _table_help: ClassVar = {
+        "gin-classic": "Gin as most people play it: meld in your hand, and knock when little is left.",
+        "gin": "For research: a tie is no undercut, and a taken card may be thrown back.",
+        "gin-small": "A toy for study: one short round with a pack of twelve cards.",
+    }
     _lengths: ClassVar = lengths_by_target(250, 100, 50)
     _preset_titles: ClassVar = {"gin-classic": "Classic Gin"}
     _most_played: ClassVar = "gin-classic"

@@ -146,6 +146,11 @@ class PayMeRules(Rules):
     _features: ClassVar = FEATURES
     _words_kind: ClassVar = PayMeWords
     _help: ClassVar = _HELP
+    _table_help: ClassVar = {
+        "pay-me": "Meld your whole hand, with wild cards. Hands grow each round. Low score wins.",
+        "three-thirteen": "Like Pay Me, with no jokers, no wild 2s and no lay-offs.",
+        "pay-me-small": "A toy for study: one short round with a pack of ten cards.",
+    }
     _lengths: ClassVar = _LENGTHS
     _engine: ClassVar = engine_of(
         "pay_me", engine, observation, engine.check_legal, engine.swap_hand

@@ -68,6 +68,9 @@ class RummyRules(OneDeckRules):
     _features: ClassVar = FEATURES
     _words_kind: ClassVar = RummyWords
     _help: ClassVar = _HELP
+    _table_help: ClassVar = {
+        "rummy": "Put melds on the table, and be the first to empty your hand. High score wins.",
+    }
     _lengths: ClassVar = lengths_by_target(500, 250, 100)
     _engine: ClassVar = engine_of("rummy", engine, observation)
 
