@@ -258,7 +258,7 @@ class Api:
         with self.matches.session(asked.match, asked.version) as session:
             game, seat, may_ask = session.game, session.seat, session.persons_turn
         if not may_ask:
-            raise ValueError("a hint is for your own turn")
+            raise ValueError("a hint is for your own turn: ask again then")
         return _coaching.hint(game.rules, game.observe(seat), game.snapshot().pile)
 
     def review(self, asked: _offer.Review) -> Answer:

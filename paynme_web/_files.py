@@ -14,6 +14,7 @@ from paynme_env._util.files import write_atomically
 from paynme_env._util.text import LineError, all_lines, printable
 from paynme_env.records import Record
 from paynme_env.records._record import parsed
+from paynme_web._plain import reading_a_match
 
 UPLOAD_LIMIT = 64 * 2**20
 LONGEST_RECORD = 2**21  # about 150,000 moves
@@ -91,7 +92,7 @@ class Files:
         path = self._uploads / f"{stem or 'records'}.{hashlib.sha256(data).hexdigest()[:8]}.jsonl"
         self._uploads.mkdir(exist_ok=True)
         if self._uploads.is_symlink() or path.is_symlink():
-            raise ValueError(f"{path} leads out of the folder of matches")
+            raise ValueError(f"{path} leads out of the folder of matches: remove that link")
         write_atomically(path, data)
         self._closed.discard(_key(path))
         return _key(path)
@@ -163,7 +164,7 @@ def first_record(file: io.BufferedReader, name: str) -> Record:
             return parsed(text, damage)
         except ValueError as error:
             faults.append(LineError(name, line, str(error)))
-    raise faults[0] if faults else ValueError(f"{name} holds no match")
+    raise faults[0] if faults else ValueError(f"“{name}” is empty: open a file of matches")
 
 
 @functools.lru_cache(maxsize=64)
@@ -174,7 +175,7 @@ def count(file: Opened) -> int:
 
 @functools.lru_cache(maxsize=16)
 def _record(file: Opened, index: int) -> Record:
-    with file.lines(index) as lines:
+    with file.lines(index) as lines, reading_a_match():
         for _, text, damage in lines:
             return parsed(text, damage)
-    raise NotFoundError(f"the file has no match {index + 1}")
+    raise NotFoundError(f"the file has no match {index + 1}: choose one from its list")

@@ -19,6 +19,7 @@ from paynme_env.render._scene import View, plain_name
 from paynme_web import _files
 from paynme_web._files import LONGEST_RECORD, MATCH_NAME
 from paynme_web._offer import Offer
+from paynme_web._plain import plain, reading_a_match
 from paynme_web._scenes import timeline
 
 _MARKS = {"cards": "saw all cards", "file": "downloaded"}
@@ -45,7 +46,7 @@ class Matches:
                 try:
                     about |= self.summary(self.record(path.stem))
                 except (ValueError, OSError) as error:
-                    about["fault"] = ascii(str(error))[1:-1]
+                    about["fault"] = plain(error)
                 found.append(about)
         return sorted(found, key=lambda about: -about["time"])
 
@@ -55,7 +56,7 @@ class Matches:
     def record(self, match: str) -> Record:
         path = self._path(match)
         if path.is_symlink() or not path.is_file():
-            raise _files.NotFoundError(f"there is no match {match}")
+            raise _files.NotFoundError(f"there is no match {match}: choose one under Matches")
         with path.open("rb") as file:
             return _parsed(file.read(LONGEST_RECORD + 1))
 
@@ -78,9 +79,10 @@ class Matches:
         with self._locks[path]:
             record = self.record(match)
             if at not in (None, version(record)):
-                raise _files.StaleError("the match has moved on")
+                raise _files.StaleError("the match has moved on: reload the page")
             session = self._sessions.pop(match, None)
             if session is None or session.record != record:
+                timeline(record)  # it tells of any damage in the table's words
                 seat = persons_seat(record)
                 session = Session.resume(record, seat, self._offer.opponents_in(record, seat))
             yield session
@@ -107,7 +109,9 @@ class Matches:
 
     def _path(self, match: str) -> Path:
         if not MATCH_NAME.fullmatch(match):
-            raise _files.NotFoundError(f"{shown(match)} is not the name of a match")
+            raise _files.NotFoundError(
+                f"there is no match {shown(match)}: choose one under Matches"
+            )
         return self._folder / f"{match}.jsonl"
 
 
@@ -118,19 +122,23 @@ def is_open(record: Record, what: str) -> bool:
 
 def check_open(record: Record, what: str) -> None:
     if not is_open(record, what):
-        raise _files.HiddenError("the match is not finished, so that needs a confirmation")
+        raise _files.HiddenError(
+            "the match is not finished, so that needs a confirmation: ask for it again"
+        )
 
 
 @functools.lru_cache(maxsize=1024)
 def _parsed(data: bytes) -> Record:
     if len(data) > LONGEST_RECORD or len(data.strip().splitlines()) != 1:
-        raise ValueError("the file does not hold one match: open it with --open")
-    return _files.first_record(io.BufferedReader(io.BytesIO(data)), "the file")
+        raise ValueError("this file does not hold just one match: open it as a file, under Matches")
+    with reading_a_match():
+        return _files.first_record(io.BufferedReader(io.BytesIO(data)), "the file")
 
 
 @functools.lru_cache(maxsize=1024)
 def _outcome(record: Record) -> dict[str, Any]:
-    return outcome(record, record.replay())
+    with reading_a_match():
+        return outcome(record, record.replay())
 
 
 def outcome(record: Record, game: Game) -> dict[str, Any]:

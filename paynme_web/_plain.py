@@ -1,6 +1,8 @@
 """What went wrong, in the table's words and with what to do. Python's own are for programs."""
 
+import contextlib
 import re
+from collections.abc import Iterator
 
 import msgspec
 
@@ -34,13 +36,20 @@ def plain(error: Exception) -> str:
 
 def damaged(error: Exception) -> str:
     """Why one stored match cannot be shown."""
-    if isinstance(error, OSError):
-        return plain(error)
     if _is_newer(error):
         return f"This match {_UPGRADE}"
     move = re.search(r"\bmove (\d+)", str(error))
     where = f" at move {move[1]}" if move else ", or cut off"
     return f"This match is damaged{where}. Open another copy of its file, if you have one."
+
+
+@contextlib.contextmanager
+def reading_a_match() -> Iterator[None]:
+    """A `ValueError` in the block is the fault of the match's file."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(damaged(error)) from None
 
 
 def of_option(error: ValueError, rules: Rules) -> str:

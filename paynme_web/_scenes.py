@@ -12,6 +12,7 @@ from paynme_env.records._record import Move
 from paynme_env.render._scene import FACE_DOWN, Group, Scene, View, groups_of, plain_name
 from paynme_env.render._text import sentence
 from paynme_env.rules import words_of
+from paynme_web._plain import reading_a_match
 
 _KINDS = ("stock", "pile", "discard")  # every game's verbs begin with these three
 _EXAMPLE_HAND = "9S 9H 9D 4C 5C 6C JD AH"
@@ -83,7 +84,8 @@ class Timeline:
 
 @functools.lru_cache(maxsize=16)
 def timeline(record: Record) -> Timeline:
-    return Timeline(record)
+    with reading_a_match():
+        return Timeline(record)
 
 
 # Scenes and moves as the page draws them. A `View` has decided which cards are in them.

@@ -147,7 +147,7 @@ async def _body(request: Request, limit: int) -> bytes:
     async for chunk in request.stream():
         body += chunk
         if len(body) > limit:
-            raise _files.TooLargeError(f"this is over the limit of {limit:,} bytes")
+            raise _files.TooLargeError(f"this is over the limit of {limit:,} bytes: send less")
     return bytes(body)
 
 

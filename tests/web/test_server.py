@@ -282,6 +282,27 @@ def test_bad_requests_and_bad_files_are_told_why(table, tmp_path, monkeypatch):
     assert not (tmp_path / "opened").exists()
 
 
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"seed": None}, "is damaged, or cut off. Open another copy"),
+        ({"scores": [5, 0]}, "is damaged, or cut off. Open another copy"),
+        ({"actions": ["draw stock"] * 2}, "is damaged at move 2."),
+        ({"version": 2}, "Upgrade paynme"),
+    ],
+    ids=str,
+)
+def test_a_damaged_match_is_told_in_the_same_plain_words_everywhere(table, tmp_path, change, words):
+    sound = dealt().record(["you", "greedy"]).to_json()
+    (tmp_path / "m.jsonl").write_text(bad := json.dumps(json.loads(sound) | change))
+    file = table.http.post("/api/upload", content=f"{sound}\n{bad}").json()["file"]
+    assert words in table("library")["matches"][0]["fault"]
+    assert words in table("page", file=file)["matches"][1]["fault"]
+    table.refuses("state", words, match="m")
+    for source in ({"match": "m"}, {"file": file, "index": 1}):
+        table.refuses("frame", words, source=source)
+
+
 def test_a_named_file_is_read_a_page_at_a_time_past_a_bad_line(tmp_path):
     line = played(RummyRules(target=1), 2).record().to_json()
     (file := tmp_path / "arena.jsonl").write_text("\n".join([line] * 2000 + ["{", line]))

@@ -122,7 +122,7 @@ class GinRules(OneDeckRules):
     _words_kind: ClassVar = GinWords
     _help: ClassVar = _HELP
     _table_help: ClassVar = {
-        "gin-classic": "Gin as most people play it: meld in your hand, and knock when little is left.",
+        "gin-classic": "As most people play: meld in your hand, and knock when little is left.",
         "gin": "For research: a tie is no undercut, and a taken card may be thrown back.",
         "gin-small": "A toy for study: one short round with a pack of twelve cards.",
     }
