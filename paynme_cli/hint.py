@@ -133,7 +133,7 @@ def run(arguments: argparse.Namespace) -> None:
     try:
         observation = position.observation(rules)
     except ValueError as error:
-        raise ValueError(". ".join([str(error), *doubts[:1]])) from None
+        raise ValueError(". ".join([str(error), *doubts])) from None
     moves = advice.advise(
         rules, position, arguments.seed, deals=arguments.deals, player=arguments.player
     )

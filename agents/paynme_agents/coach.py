@@ -183,13 +183,11 @@ def reading(rules: Rules, position: Position) -> str:
 
 
 def other_readings(rules: Rules, position: Position, asked_as: str) -> Iterator[str]:
-    """A sentence for each. `asked_as` is how a moment is given, with `{}` for its name."""
+    """A note, if there are any. `asked_as` is how a moment is given, with `{}` for its name."""
     first, *others = position.readings(rules)
-    for other in others:
-        yield (
-            f"This is read as {reading(rules, first)}. "
-            f"For {reading(rules, other)}, give {asked_as.format(other.moment)}."
-        )
+    ways = [f"For {reading(rules, p)}, give {asked_as.format(p.moment)}." for p in others]
+    if ways:
+        yield " ".join([f"This is read as {reading(rules, first)}.", *ways])
 
 
 def taken_as_given(rules: Rules, position: Position) -> Iterator[str]:
