@@ -5,8 +5,9 @@ import json
 import pytest
 
 from paynme_cli.main import COMMANDS, main
-from paynme_env import PayMeRules, RummyRules, rules_from_file
+from paynme_env import PayMeRules, RummyRules, records, rules_from_file
 from paynme_training import Run
+from support.browser import played
 from support.small import flags
 
 TOML = (
@@ -102,3 +103,12 @@ def test_it_is_played_by_replayed_by_and_trained_by(file, capsys):
     file.write_text("game = 'rummy'\nmany_melds = true")
     assert rules_from_file(file) == RummyRules(many_melds=True)
     assert main(["replay", "r", *ours]) == 2
+
+
+def test_a_replay_takes_a_range_of_rounds(file, capsys):
+    records.write("m.jsonl", [played(PayMeRules(rounds=(1, 2, 3), max_turns=1), 0).record()])
+    shown = []
+    for rounds in (["--round", "2-3"], ["--round", "2", "--round", "3"], []):
+        assert main(["replay", "m.jsonl", *rounds]) == 0
+        shown.append(capsys.readouterr().out)
+    assert shown[0] == shown[1] != shown[2]
