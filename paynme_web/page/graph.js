@@ -7,18 +7,21 @@ import { percent, seatName, signed } from "./words.js";
 
 const MOST_NUMBERED = 16; // rounds
 
-/** By cause: the sign on the graph, and the words for a gain and for a loss. */
+/** By cause: the sign and the words for a gain, and then for a loss. */
 const CAUSES = {
-  mistake: ["?", "Mistake", "Mistake"],
-  draw: ["★", "Lucky draw", "Unlucky draw"],
-  deal: ["★", "Good deal", "Poor deal"],
-  play: ["•", "Turn of play", "Turn of play"],
-  showdown: ["=", "Showdown", "Showdown"],
+  mistake: ["? Mistake", "? Mistake"],
+  draw: ["▲ Lucky draw", "▼ Unlucky draw"],
+  deal: ["▲ Good deal", "▼ Poor deal"],
+  play: ["• The play", "• The play"],
+  showdown: ["= Showdown", "= Showdown"],
 };
 
-const KEY = `★ is the luck of a deal or a draw. ? is a mistake: another move was clearly better, on
-  what the player could see. • is the play since the player last chose, and = is a showdown. Each
-  figure is the change in the chance of winning the match, if all play equally well from there.`;
+const KEY = [
+  "▲ ▼ Luck: a deal, or a draw from the stock.",
+  "? A mistake: on what the player could see, another move was clearly better.",
+  "• What was played since the player last chose.",
+  "= A round's scores, where they were a surprise.",
+];
 
 /** @param {string} tag @param {Record<string, string>} attributes @param {Element[]} children */
 function svg(tag, attributes, children = []) {
@@ -36,7 +39,13 @@ function placed(element, x, y = 0) {
 }
 
 /** @param {Turn} turn */
-const title = ({ cause, gain }) => CAUSES[cause][gain < 0 ? 2 : 1];
+const named = ({ cause, gain }) => CAUSES[cause][gain < 0 ? 1 : 0];
+
+/** @param {Turn} turn */
+const sign = (turn) => named(turn).charAt(0);
+
+/** @param {Turn} turn */
+const title = (turn) => named(turn).slice(2);
 
 /** @param {Turn} turn @param {string[]} names */
 const change = ({ seat, gain }, names) =>
@@ -61,7 +70,7 @@ export class Graph {
     this.source = source;
     this.go = go;
     this.signal = signal;
-    fill(this.element, this.#legend, this.#plot);
+    fill(this.element, this.#plot, this.#legend);
     this.#plot.addEventListener("click", ({ target, clientX }) => {
       if (!this.#course || target instanceof HTMLButtonElement) return;
       const { left, width } = this.#plot.getBoundingClientRect();
@@ -118,7 +127,7 @@ export class Graph {
     const marks = turns.map((turn) => {
       const words = `Round ${turn.round}. ${title(turn)}: ${change(turn, names)}`;
       const about = { title: words, "aria-label": words };
-      const mark = this.#button(turn, `mark.tint-${turn.seat}`, about, CAUSES[turn.cause][0]);
+      const mark = this.#button(turn, `mark.tint-${turn.seat}`, about, sign(turn));
       return placed(mark, x(turn.step), chances[turn.step][turn.seat]);
     });
     const box = { viewBox: "0 0 1 1", preserveAspectRatio: "none", "aria-hidden": "true" };
@@ -143,7 +152,7 @@ export class Graph {
     placed(this.#cursor, step / Math.max(1, last));
     fill(
       this.#legend,
-      h("span.quiet", {}, "Chance of winning"),
+      h("span.quiet", {}, "Chance of winning the match:"),
       names.map((name, seat) =>
         h(
           `span.line.tint-${seat}`,
@@ -162,7 +171,7 @@ export class Graph {
     const rows = turns.map((turn) => {
       const { told, better } = turn;
       const words = [
-        h(`span.mark.tint-${turn.seat}`, { "data-cause": turn.cause }, CAUSES[turn.cause][0]),
+        h(`span.mark.tint-${turn.seat}`, { "data-cause": turn.cause }, sign(turn)),
         h("b", {}, `Round ${turn.round}: ${title(turn)}`),
         h("span.figure", {}, change(turn, names)),
         told && h("span.quiet", {}, seatName(names[told.seat]), " ", rich(told.text)),
@@ -170,13 +179,19 @@ export class Graph {
       ];
       return h("li", {}, this.#button(turn, "turn", {}, words));
     });
-    const knows = seat === null ? "all the players together" : seatName(names[seat]);
+    const knows = seat === null ? "the players" : names[seat];
+    const words = `Each figure is a change in the chance of winning the match, if all play equally
+      well from there. The graph uses only what ${knows} knew at the time.`;
     return [
       h("h3", {}, "Turning points"),
       rows.length ? h("ol", {}, rows) : h("p", {}, "Nothing has swung this match yet."),
       left > 0 && h("p.quiet.judging", {}, `Looking for mistakes: ${left} more to check…`),
-      h("p.quiet", {}, KEY),
-      h("p.quiet", {}, `The graph uses only what was known at the time to: ${knows}.`),
+      h(
+        "ul.quiet",
+        {},
+        KEY.map((line) => h("li", {}, line)),
+      ),
+      h("p.quiet", {}, words),
     ];
   }
 

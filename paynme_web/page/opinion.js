@@ -11,7 +11,7 @@ const UNITS = new Map([
   [
     "match",
     {
-      column: "Win chance",
+      column: "Win % change",
       written: (value) => `${signed(100 * value)}%`,
       meaning: "how much it expects this round to change the player's chance of winning the match",
     },

@@ -24,7 +24,7 @@ const KEYS = [
 const TERMS = {
   Graph:
     "Each player's chance of winning the match. Swings lists its marks and says what they mean.",
-  View: "Whose cards you see. In one player's view, the graph too knows only what that player did.",
+  View: "Whose cards you see. In one player's view, the graph too uses only what that player knew.",
   "Opinion of": "The agent whose figures are beside the moves.",
   Review: "Finds a player's costliest decisions, each with the better move and the reasons.",
   "Take over here": "Starts a new match from this position, in any seat. This one is kept.",
@@ -104,7 +104,6 @@ class Replay {
       "div.dock",
       {},
       this.latest,
-      this.graph.element,
       scrub,
       h(
         "div.helpers",
@@ -114,9 +113,15 @@ class Replay {
       ),
     );
     this.side.element.append(this.choices);
+    this.side.element.addEventListener("click", (event) => this.follow(event));
     fill(
       root,
-      h("div.layout", {}, h("section.stage", {}, this.strip, this.table, dock), this.side.element),
+      h(
+        "div.layout",
+        {},
+        h("section.stage", {}, this.strip, this.table, dock, this.graph.element),
+        this.side.element,
+      ),
     );
     shortcuts(
       {
@@ -160,6 +165,17 @@ class Replay {
     } finally {
       this.loading = false;
     }
+  }
+
+  /** What leads from the panel to a move keeps the review, and shows the table. @param {Event} event */
+  follow(event) {
+    const clicked = inputOf(event).closest(".turn, .mistake a");
+    if (clicked instanceof HTMLAnchorElement) {
+      event.preventDefault();
+      const to = new URLSearchParams(clicked.hash.split("?")[1]);
+      this.go({ step: Number(to.get("step")), seat: Number(to.get("seat")) });
+    }
+    if (clicked) this.strip.scrollIntoView({ block: "nearest" });
   }
 
   /** @param {1 | -1} way */

@@ -103,6 +103,12 @@ def test_the_graph_tells_luck_from_a_mistake_and_leads_to_the_move(page, address
     at_step(page, 2)
     page.keyboard.press("Shift+T")
     at_step(page, 1)
+    page.get_by_role("button", name="Review", exact=True).click()
+    page.get_by_role("button", name="Review the match").click()
+    page.keyboard.press("Home")
+    page.get_by_role("link", name="See it on the table").first.click()
+    at_step(page, 1)
+    assert page.locator(".review .figures").is_visible()
     page.get_by_role("button", name="Help").click()
     assert "turning point" in page.inner_text(".keys")
 
