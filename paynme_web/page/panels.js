@@ -119,7 +119,7 @@ const HELP = {
     shown, with how its score is made up.`,
   "The table": `The number beside a name is that player's total. A gold card with a star is wild. A
     card that an opponent took from the pile stays face up. Drag cards sideways to keep your own
-    order.`,
+    order. On a small screen, scroll the table to see the far seats.`,
   "Hint and Undo": `Hint ranks your moves. Undo takes back your last one, and is marked in the
     record. Every move is saved, so you can leave and resume from Matches.`,
 };
