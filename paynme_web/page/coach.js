@@ -97,16 +97,16 @@ export class Coach {
       remember({ alwaysHint });
       if (alwaysHint) this.ask();
     });
-    const controls = [always, this.#reviewButtons()];
-    if (this.#review) return [this.#review.shown, controls];
-    if (this.hint) return [hintList(this.hint, this.#unfolded), controls];
+    const reviews = this.match.state.sheet.length > 0 && this.#reviewButtons();
+    if (this.#review) return [this.#review.shown, always, reviews];
+    if (this.hint) return [reviews, hintList(this.hint, this.#unfolded), always];
     if (this.#asking)
-      return [h("p.quiet", {}, "Playing out the hidden cards…"), h("progress"), controls];
+      return [reviews, h("p.quiet", {}, "Playing out the hidden cards…"), h("progress"), always];
     const words = `New here? Help says how to play. A hint ranks your moves and says why, from what
       you can see. After a round, a review finds your costliest decisions, and tells luck from skill.`;
     const { scene, sheet, marks } = this.match.state;
     const scores = sheet.length > 0 && [h("h3", {}, "Scores"), scoreSheet(scene, sheet, marks)];
-    return [h("p.quiet", {}, words), controls, scores];
+    return [h("p.quiet", {}, words), always, reviews, scores];
   }
 
   #reviewButtons() {
@@ -114,7 +114,7 @@ export class Coach {
     return h(
       "div.row",
       {},
-      rounds > 0 && button("Review the last round", () => this.review(false)),
+      button("Review the last round", () => this.review(false)),
       rounds > 1 && button("Review all rounds", () => this.review(true)),
     );
   }

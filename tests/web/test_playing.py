@@ -1,5 +1,7 @@
 """No move that was not meant and none lost, and a card player's words, in Chromium."""
 
+import re
+
 import pytest
 
 from paynme_env import Game, GinRules, PayMeRules, RummyRules
@@ -99,8 +101,7 @@ def test_undo_asks_before_it_reopens_and_takes_the_review_with_it(page, folder, 
     assert page.locator(".sum").all_text_contents() == ["15 for 7 6 4 "]
     press(page, "Next round")
     page.wait_for_selector(".prompt:has-text('Your turn')")
-    page.route("**/api/hint", lambda route: None)
-    page.route("**/api/review", lambda route: None)
+    page.route(re.compile("/api/(hint|review|graph)"), lambda route: None)
     press(page, "Hint")
     press(page, "Review the last round")
     page.keyboard.press("u")
@@ -141,6 +142,7 @@ def test_a_quick_second_click_is_played_or_refused_in_words(page, folder, sit):
 
 def test_a_take_over_marks_only_when_made_and_its_past_is_not_the_players(page, address, folder):
     save(folder, "theirs", after(can_go_out(), "draw stock", "discard KD", "draw stock"))
+    page.route("**/api/graph", lambda route: None)
     page.goto(f"{address}#/replay?match=theirs&step=3")
     for answer in ("Cancel", "Play on"):
         assert not saved(folder, "theirs").marks
@@ -167,6 +169,7 @@ def test_gin_passes_by_key_and_an_undercut_is_told_as_one_in_a_replay_too(
     page.get_by_role("button", name="Next move").wait_for()
     assert saved(folder, "gin").actions == ("pass",)
     save(folder, "cut", after(game, "pass", "pass", "draw stock", "knock 9C"))
+    page.route("**/api/graph", lambda route: None)
     for view in ("play?match=cut", "replay?match=cut&step=4"):
         page.goto(f"{address}#/{view}")
         page.wait_for_selector(".scrub" if "step" in view else ".showdown")
