@@ -30,10 +30,18 @@ from paynme_training.networks import module_of
 from paynme_training.optimisers import Optimiser
 
 STATE, NO_MOVE = pay_me.STATE, -1
-TABLES = PayMeRules(), PayMeRules(4), PayMeRules.three_thirteen()
-# Each pass adds so many positions from each table, and then makes so many epochs over all so far.
-PASSES = [((1_300_000, 250_000, 150_000), 5), ((800_000, 750_000, 100_000), 3)]
-MATCHES, STOCKS, SEED = 256, 6, 7
+TABLES = {  # the positions that each pass adds from each
+    PayMeRules(): 600_000,
+    PayMeRules(4): 600_000,
+    PayMeRules(7): 300_000,
+    PayMeRules.three_thirteen(): 550_000,
+    PayMeRules.three_thirteen(4): 60_000,
+    PayMeRules(3, ace_high=True, wild_as_natural=False, reshuffles=1): 50_000,
+    PayMeRules(5, lay_offs=False, open_last_turn=True): 50_000,
+    PayMeRules(8, must_discard=True, free_sets=True): 30_000,
+}
+EPOCHS = (3, 3)  # in each pass, over all the positions so far
+MATCHES, STOCKS, SEED = 256, 5, 7
 REACH = np.array([np.inf, np.inf, 16, 12])  # how far each of the best moves' logits may trail
 OPEN, SETTLED_SHARE = 12, 0.15  # of the decisions whose second move trails by more, so many count
 BATCH, LEARNING_RATE = 4096, 0.004
@@ -133,8 +141,9 @@ def fitted(policy, lessons, epochs):
 
 def improved(policy):
     parts = []
-    for seed, (counts, epochs) in enumerate(PASSES, SEED):
-        for rules, count in zip(TABLES, counts, strict=True):
+    for seed, epochs in enumerate(EPOCHS, SEED):
+        for rules, count in TABLES.items():
             parts += gather(policy, rules, count, seed)
-        policy = fitted(policy, Lessons(*map(np.concatenate, zip(*parts, strict=True))), epochs)
+        parts = [Lessons(*map(np.concatenate, zip(*parts, strict=True)))]
+        policy = fitted(policy, parts[0], epochs)
     return policy

@@ -1,92 +1,153 @@
-"""Train a game's `champion-v1`, and put its weights into the package.
+"""Train a game's `champion-v2`, and put its weights into the package.
 
     python tools/train_champion.py GAME FOLDER
 
-Each stage is a run in FOLDER, and starts from the one before. Given the same FOLDER again, it goes
-on from the last checkpoint. Pay Me ends with paired play-outs, which keep no checkpoint.
+It widens `champion-v1`, and trains it in a league. In Rummy and Gin a response then learns to
+exploit it, and joins the league for a second run. Pay Me ends with paired play-outs instead.
 
-Another processor, or other versions than those of constraints.txt, may round differently, and so
-give other weights.
+Each run is kept in FOLDER. Given the same FOLDER again, it goes on from the last checkpoint. The
+play-outs keep none, and need about 16 GB. Another processor, or other versions than those of
+constraints.txt, may round differently, and so give other weights.
 """
 
 import argparse
+import dataclasses
 from pathlib import Path
 
 from paired_play_outs import improved
 from paynme_agents._core.profile import PROFILES
-from paynme_agents.trained import TrainedPolicy
+from paynme_agents.trained import TrainedPolicy, champion
 from paynme_env import GAMES
 from paynme_training import Settings, resume, train
 
-SHARED = {"reward": "match", "num_envs": 1024, "rollout_steps": 64, "batch_size": 4096}
-SHARED |= {"doubt": 0.0, "evaluations": 4, "eval_deals": 50}
-RUMMY = {"also": ("players=4",), "steps": 50_000_000, "eval_against": ("champion-v0",)}
-STAGES = {
-    "rummy": [
-        {
-            **RUMMY,
-            "init": "champion-v0",
-            "opponent": (*["self"] * 8, "champion-v0", "expert-v0"),
-            "also_share": 0.125,
-            "learning_rate": 0.002,
-            "entropy": 0.04,
-            "gae_lambda": 0.95,
-        },
-        {
-            **RUMMY,
-            "opponent": (*["self"] * 6, *["champion-v0"] * 2, *["expert-v0"] * 2, "greedy"),
-            "also_share": 0.0625,
-            "learning_rate": 0.0015,
-            "entropy": 0.025,
-            "gae_lambda": 0.9,
-        },
-    ],
-    "pay-me": [
-        {
-            "init": "champion-v0",
-            "opponent": ("self", "self", "self", "greedy"),
-            "also": ("players=4", "game=three-thirteen"),
-            "steps": 22_000_000,
-            "learning_rate": 0.0008,
-            "entropy": 0.004,
-            "gae_lambda": 0.6,
-            "batch_size": 8192,
-        }
-    ],
-    "gin": [
-        {
-            "width": 48,
-            "learning_rate": 0.003,
-            "entropy": 0.03,
-            "opponent": (*["self"] * 6, "greedy", "expert-v0"),
-            "steps": 45_000_000,
-            "eval_against": ("expert-v0",),
-        }
-    ],
+WIDTH, FEATURE_VERSION = 64, 2
+SHARED = {"reward": "match", "num_envs": 2048, "batch_size": 4096, "bonus_floor": 0.4}
+SHARED |= {"workers": 1, "evaluations": 1, "eval_deals": 2}
+POOL = {"pool_share": 0.1, "pool_size": 3, "pool_every": 8_000_000}
+
+CLASSIC, THREE_THIRTEEN = "game=gin-classic", "game=three-thirteen"
+FIRST = {
+    "gin": {
+        "opponent": (
+            *["self"] * 18,
+            "champion-v1",
+            "greedy",
+            "expert-v0",
+            "styles:early_knocker",
+            "styles:undercutter",
+            "styles:gin_seeker",
+        ),
+        **POOL,
+        "also": (
+            *[CLASSIC] * 12,
+            f"{CLASSIC} oklahoma=true gin_bonus=20 undercut_bonus=10 target=150",
+            "oklahoma=true keep_taken=true",
+        ),
+        "also_share": 0.56,
+        "steps": 40_000_000,
+        "learning_rate": 0.001,
+        "gae_lambda": 0.85,
+        "entropy": 0.02,
+        "doubt": 0.002,
+    },
+    "rummy": {
+        "opponent": (
+            *["self"] * 20,
+            *["champion-v1"] * 2,
+            "champion-v0",
+            *["expert-v0"] * 2,
+            "greedy",
+            "styles:early_melder",
+            "styles:long_holder",
+        ),
+        **POOL,
+        "also": (
+            *["players=4"] * 2,
+            "players=3 many_melds=true",
+            "players=6",
+            "many_melds=true winner_collects=true target=100",
+            "max_turns=24",
+        ),
+        "also_share": 0.2,
+        "steps": 40_000_000,
+        "learning_rate": 0.001,
+        "gae_lambda": 0.9,
+        "entropy": 0.03,
+        "doubt": 0.001,
+    },
+    "pay-me": {
+        "opponent": (*["self"] * 30, "greedy"),
+        "also": (
+            *["players=4"] * 3,
+            *["players=4 rounds=5,6,7,8,9,10,11"] * 2,  # so that not all the matches keep step
+            *["players=7"] * 3,
+            *["players=7 rounds=4,5,6,7,8,9,10,11"] * 2,
+            "players=3 ace_high=true wild_as_natural=false reshuffles=1",
+            "players=5 lay_offs=false open_last_turn=true",
+            "players=8 must_discard=true free_sets=true",
+            *[THREE_THIRTEEN] * 3,
+            f"{THREE_THIRTEEN} players=4",
+        ),
+        "also_share": 0.85,
+        "steps": 30_000_000,
+        "learning_rate": 0.0008,
+        "gae_lambda": 0.6,
+        "entropy": 0.01,
+        "doubt": 0.0005,
+    },
 }
-LAST_STEPS = {"pay-me": [improved]}  # each takes a policy, and gives a better one
+RESPONSE = {"steps": 6_000_000, "learning_rate": 0.0005, "doubt": 0}
+# What the second run changes of the first. Its opponents join those of the first.
+LONGER = {"steps": 70_000_000, "num_envs": 4096, "batch_size": 8192, "doubt": 0.0005}
+LONGER |= {"pool_every": 10_000_000}
+SECOND = {
+    "gin": {"opponent": (), "learning_rate": 0.0008, "gae_lambda": 0.8, "entropy": 0.012},
+    "rummy": {"opponent": ("expert-v0",) * 2, "gae_lambda": 0.85, "entropy": 0.015},
+}
 
 
-def trained(game, folder):
-    start = {}
-    for number, stage in enumerate(STAGES[game], 1):
-        settings = Settings(rules=GAMES[game](), **SHARED | start | stage)
-        out = folder / f"stage-{number}"
-        run = resume(out) if out.exists() else train(settings, out)
-        start = {"init": run.folder}
-    policy = TrainedPolicy.load(run.folder)
-    for step in LAST_STEPS.get(game, ()):
-        policy = step(policy)
-    return policy
+def widened(rules):
+    """It plays as `champion-v1` does, but is loath to throw back the card that it took."""
+    old = champion(rules, version=1).policy
+    wider = dataclasses.replace(old.architecture, width=WIDTH, feature_version=FEATURE_VERSION)
+    network = wider.build(rules)
+    weights = network.widened(old.weights)
+    discard = sorted(rules.verbs).index("discard")
+    weights["direct_score_weight"][discard, network.solver.card_names.index("just_taken")] = -8
+    return dataclasses.replace(old, architecture=wider, weights=weights, features=None)
+
+
+def runs(game, folder):
+    """Each one's folder and settings."""
+    league, first, response = FIRST[game], folder / "first", folder / "response"
+    yield first, league | {"init": folder / "start.safetensors"}
+    if game in SECOND:
+        as_in_league = {"gae_lambda": league["gae_lambda"], "entropy": league["entropy"] / 4}
+        yield response, RESPONSE | as_in_league | {"init": first, "opponent": (str(first),)}
+        opponents = *league["opponent"], *SECOND[game]["opponent"], str(response)
+        second = league | LONGER | SECOND[game] | {"init": first, "opponent": opponents}
+        yield folder / "second", second
+
+
+def trained(game, folder, **changes):
+    rules = GAMES[game]()
+    folder.mkdir(parents=True, exist_ok=True)
+    widened(rules).save(folder / "start.safetensors")
+    for out, settings in runs(game, folder):
+        if out.exists():
+            resume(out, opponent=settings["opponent"])
+        else:
+            train(Settings(rules=rules, **SHARED | settings | changes), out)
+    policy = TrainedPolicy.load(out)
+    return policy if game in SECOND else improved(policy)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("game", choices=list(STAGES))
+    parser.add_argument("game", choices=list(FIRST))
     parser.add_argument("folder", type=Path)
-    arguments = parser.parse_args()
-    policy = trained(arguments.game, arguments.folder)
-    policy.save(PROFILES[arguments.game].folder / "champion-v1.safetensors")
+    given = parser.parse_args()
+    trained(given.game, given.folder).save(PROFILES[given.game].folder / "champion-v2.safetensors")
 
 
 if __name__ == "__main__":

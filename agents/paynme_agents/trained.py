@@ -298,10 +298,13 @@ def _shipped(file: Path) -> TrainedPolicy:
 def champion(rules: Rules, seed: int | None = 0, *, version: int | None = None) -> TrainedAgent:
     """The trained agent that ships with the package.
 
-    Each is the "cards" network at width 48, in a safetensors file of 0.2 MB. In Pay Me it reads the
-    look-ahead features. `champion-v0` is frozen. It learnt with two players and the "margin"
-    reward, against `greedy`, `expert-v0` and, in Rummy, its own earlier versions. The trainer of
-    paynme 0.1.0 repeats it, with the commands in `git show 71dd659:docs/champion.md`.
+    Each is the "cards" network, in a safetensors file of under 0.5 MB. In Pay Me it reads the
+    look-ahead features. `champion-v2` has width 64 and version 2 of the features, and the earlier
+    ones have width 48.
+
+    `champion-v0` learnt with two players and the "margin" reward. The trainer of paynme 0.1.0
+    repeats it, with the commands in `git show 71dd659:docs/champion.md`. `champion-v1` learnt
+    with the "match" reward, by `tools/train_champion.py` of commit 269bbeb.
 
     Args:
         version: the N of `champion-vN`; by default the game's newest.

@@ -1,12 +1,13 @@
-"""The scripts that make the champions."""
+"""The script that makes the champions, and the players that they meet."""
 
 import numpy as np
 import pytest
 
 import paired_play_outs
+import styles
 import train_champion
-from paynme_agents import make_agent
-from paynme_env import GAMES, PayMeRules
+from paynme_agents import make_agent, studies
+from paynme_env import GAMES, GinRules, PayMeRules
 
 RULES = PayMeRules(rounds=(3, 6))
 
@@ -14,14 +15,27 @@ RULES = PayMeRules(rounds=(3, 6))
 @pytest.mark.slow
 @pytest.mark.parametrize("game", GAMES)
 def test_a_recipe_runs_to_its_end_and_gives_the_champions_network(game, monkeypatch, tmp_path):
-    brief = {"steps": 512, "num_envs": 64, "rollout_steps": 8, "evaluations": 1, "eval_deals": 2}
-    stages = [stage | brief | {"eval_against": "greedy"} for stage in train_champion.STAGES[game]]
-    monkeypatch.setitem(train_champion.STAGES, game, stages)
-    monkeypatch.setattr(paired_play_outs, "PASSES", [((50, 50, 50), 1)] * 2)
-    policy = train_champion.trained(game, tmp_path)
-    shipped = make_agent("champion-v1", GAMES[game]()).policy
+    brief = {"steps": 512, "num_envs": 64, "rollout_steps": 8, "batch_size": 512}
+    monkeypatch.setattr(paired_play_outs, "TABLES", dict.fromkeys(paired_play_outs.TABLES, 20))
+    monkeypatch.setattr(paired_play_outs, "MATCHES", 16)
+    policy = train_champion.trained(game, tmp_path, **brief)
+    shipped = make_agent("champion-v2", GAMES[game]()).policy
     assert (policy.architecture, policy.critic) == (shipped.architecture, shipped.critic)
     assert train_champion.trained(game, tmp_path).weights_sha256 == policy.weights_sha256
+
+
+@pytest.mark.slow
+def test_gins_styles_differ_in_how_readily_they_knock():
+    rules = GinRules(max_rounds=1)
+    knocks = rules.action_verbs == rules.verbs.index("knock")
+
+    def readiness(agent):
+        played = studies.positions([agent] * 2, rules, 200, seed=0)
+        return knocks[played.action[(played.action_mask & knocks).any(axis=1)]].mean()
+
+    players = styles.gin_seeker, styles.undercutter, "expert-v0", styles.early_knocker
+    seeker, undercutter, expert, early = map(readiness, players)
+    assert max(seeker, undercutter) < expert < early
 
 
 @pytest.mark.slow

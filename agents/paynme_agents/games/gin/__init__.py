@@ -107,7 +107,7 @@ register(
         folder=_FOLDER,
         greedy=greedy_gin,
         experts=(SCRIPT,),
-        champions=range(1, 2),
+        champions=range(1, 3),
         inference=inference_from(gin_traits, _FOLDER / "inference.json"),
         temper=Temper(1200, noise=20.0, doubt=1.0, trust=0.7, haste=0.0, victory=30.0),
         guides={2: Guide(champion=1, play_outs=500, turns=2, trust=0.002)},

@@ -118,7 +118,7 @@ register(
         folder=_FOLDER,
         greedy=greedy_pay_me,
         experts=SCRIPTS,
-        champions=range(2),
+        champions=range(3),
         inference=inference_from(pay_me_traits, _FOLDER / "inference.json"),
         temper=Temper(3000, noise=10.0, doubt=0.7, trust=1.0, haste=0.3, victory=15.0),
         guides={2: Guide(champion=1, play_outs=400, turns=2, trust=0.001)},

@@ -139,7 +139,7 @@ register(
         folder=_FOLDER,
         greedy=greedy_rummy,
         experts=(SCRIPT,),
-        champions=range(2),
+        champions=range(3),
         inference=inference_from(rummy_traits, _FOLDER / "inference.json"),
         temper=Temper(4000, noise=45.0, doubt=3.0, trust=0.5, haste=0.0, victory=60.0),
         guides={
