@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from paynme_agents._core.simulator import model_of
 from paynme_agents.review import Verdict, judge_move
+from paynme_agents.session import first_own_move
 from paynme_agents.trained import champion
 from paynme_env import BatchEnv, Game, Rules
 from paynme_env._core.state import DRAW_STOCK
@@ -177,18 +178,23 @@ class Course:
         return [m for rank, m in ranked if rank < _MOST_MISTAKES or self._is_in_a_turn(m["step"])]
 
     def _mark(self, change: _Change, move: Move | None) -> dict[str, Any]:
+        """`move` is to be played at a mistake's step, and was just played at any other's."""
+        line, place = self._line, self._line.place_of(change.step)
+        told = move and _scenes.told(self._view, move.before, move.after, move.action)
+        index = change.step - place - (change.cause != "mistake")
         return change._asdict() | {
-            "round": self._line.numbers[self._line.place_of(change.step)],
-            "told": move and _scenes.told(self._view, move.before, move.after, move.action),
+            "round": line.numbers[place],
+            "told": told and told | {"inherited": index < first_own_move(line.record)},
         }
 
     def drawn(self) -> dict[str, Any]:
-        """A fall that began with the seat's own mistake is marked as that, and not as luck."""
+        """A fall that the seat's own mistakes mostly explain has their marks alone."""
         line, mistakes = self._line, self._mistakes()
         marks = list(mistakes)
         for turn in self._turns:
-            own = [mistake["step"] for mistake in mistakes if mistake["seat"] == turn.seat]
-            if turn.gain > 0 or not any(turn.since <= step < turn.step for step in own):
+            own = [m for m in mistakes if m["seat"] == turn.seat]
+            lost = sum(m["gain"] for m in own if turn.since <= m["step"] < turn.step)
+            if turn.gain > 0 or lost > turn.gain / 2:
                 is_moved = turn.cause in ("draw", "play")
                 marks.append(self._mark(turn, self._move(turn.step - 1) if is_moved else None))
         return {

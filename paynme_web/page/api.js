@@ -22,14 +22,15 @@ let watching = false;
  * @param {string} name
  * @param {object} asked or a file, which is sent as it is
  * @param {AbortSignal} [signal]
+ * @param {boolean} [inBackground] nobody waits for it, so it may be slow without a notice
  * @returns {Promise<any>}
  */
-export async function call(name, asked = {}, signal = undefined) {
+export async function call(name, asked = {}, signal = undefined, inBackground = false) {
   const body = asked instanceof Blob ? asked : JSON.stringify(asked);
   const id = Symbol(name);
   try {
     for (;;) {
-      waiting.set(id, performance.now());
+      if (!inBackground) waiting.set(id, performance.now());
       if (!watching) watch();
       const answer = await answerTo(name, body, signal);
       waiting.delete(id);

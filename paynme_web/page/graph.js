@@ -3,7 +3,7 @@
 import { call } from "./api.js";
 import { rich } from "./cards.js";
 import { fill, h } from "./dom.js";
-import { percent, seatName, signed } from "./words.js";
+import { mover, percent, seatName, signed } from "./words.js";
 
 const MOST_NUMBERED = 16; // rounds
 
@@ -89,7 +89,12 @@ export class Graph {
     try {
       for (let judge = false; ; judge = true) {
         /** @type {Course} */
-        const course = await call("graph", { source: this.source, seat, judge }, this.signal);
+        const course = await call(
+          "graph",
+          { source: this.source, seat, judge },
+          this.signal,
+          judge,
+        );
         if (this.#view !== view) return;
         this.#course = course;
         this.#draw(course);
@@ -145,7 +150,7 @@ export class Graph {
   }
 
   /** @param {Course} course */
-  #drawStep({ chances, names, turns }) {
+  #drawStep({ chances, names, turns, to_judge: left }) {
     const last = chances.length - 1;
     const step = Math.min(this.#step ?? last, last);
     const here = turns.filter((turn) => turn.step === this.#step);
@@ -162,19 +167,21 @@ export class Graph {
           h("b", {}, percent(chances[step][seat], 0)),
         ),
       ),
+      left > 0 && h("span.quiet", {}, "Looking for mistakes…"),
       here.map((turn) => h("span.note.gold", {}, `${title(turn)}: ${change(turn, names)}`)),
     );
   }
 
   /** @param {Course} course */
   #list({ names, turns, seat, to_judge: left }) {
+    const seats = names.map((name) => ({ name }));
     const rows = turns.map((turn) => {
       const { told, better } = turn;
       const words = [
         h(`span.mark.tint-${turn.seat}`, { "data-cause": turn.cause }, sign(turn)),
         h("b", {}, `Round ${turn.round}: ${title(turn)}`),
         h("span.figure", {}, change(turn, names)),
-        told && h("span.quiet", {}, seatName(names[told.seat]), " ", rich(told.text)),
+        told && h("span.quiet", {}, mover({ seats }, told), " ", rich(told.text)),
         better && h("span.better", {}, "Better: ", rich(better)),
       ];
       return h("li", {}, this.#button(turn, "turn", {}, words));

@@ -22,7 +22,7 @@ export const counted = (count, thing, things = `${thing}s`) =>
 /** The person is "you" in a record. @param {string} name */
 export const seatName = (name) => (name === "you" ? "You" : name);
 
-/** Before a take-over someone else may have sat there. @param {Scene} scene @param {Told} told */
+/** Before a take-over someone else may have sat there. @param {{seats: {name: string}[]}} scene @param {Told} told */
 export function mover(scene, told) {
   const { name } = scene.seats[told.seat];
   if (!told.inherited) return seatName(name);

@@ -1,5 +1,6 @@
 """Where a match was won and lost: the graph, the units of an opinion, and the lists of files."""
 
+import dataclasses
 import re
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 from paynme_agents.review import review
 from paynme_env import Game, GinRules, PayMeRules, RummyRules, records
+from paynme_env.records import Mark
 from paynme_web._chances import Course, between_rounds
 from paynme_web._files import Files
 from support.browser import PHONE, played, save
@@ -48,6 +50,12 @@ def test_a_mistake_on_the_graph_is_the_reviews_and_is_not_called_luck():
     assert sorted(early) == [(1, "draw"), (1, "mistake")]
     (mistake,) = [turn for turn in turns if (turn["step"], turn["cause"]) == (1, "mistake")]
     assert (mistake["better"], mistake["gain"]) == (worst.better, -worst.win_cost)
+
+
+def test_a_move_from_before_a_take_over_is_not_told_as_the_new_players():
+    record = dataclasses.replace(luck_thrown_away().record(), marks=[Mark("taken over", 1)])
+    told = {turn["cause"]: turn["told"] for turn in judged(record, 0)["turns"] if turn["step"] == 1}
+    assert (told["draw"]["inherited"], told["mistake"]["inherited"]) == (True, False)
 
 
 @pytest.mark.parametrize(

@@ -112,6 +112,7 @@ def test_nothing_that_is_sent_in_play_depends_on_a_hidden_card_or_the_seed(tmp_p
         game.step("draw stock"), game.step("discard KD"), game.step("draw stock")
         save(tmp_path, "m", game)
         frame = table("frame", source={"match": "m"}, step=3)
+        frame["graph"] = table("graph", source={"match": "m"}, seat=0)
         (listed,) = table("library")["matches"]
         reasons = sorted(move["reasons"] for move in hint["moves"])
         answers.append(
@@ -129,6 +130,8 @@ def test_what_an_unfinished_match_hides_needs_a_confirmation_after_each_move(tab
     def is_hidden():
         for seat in ("all", 1):
             table.refuses("frame", "confirmation", 403, source=source, seat=seat)
+        for seat in (None, 1):
+            table.refuses("graph", "", 403, source=source, seat=seat)
         table.refuses("take_over", "confirmation", 403, **take_over)
         table.refuses("review", "confirmation", 403, source=source, seat=1)
         return table.http.post("/api/download", json=source).status_code == 403
