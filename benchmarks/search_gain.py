@@ -30,7 +30,7 @@ from paynme_env.batch import states_of
 VERSION = 2
 TABLES = {  # the rules, and how many matches
     "gin": (GinRules(), 400),
-    "rummy": (RummyRules(), 100),
+    "rummy": (RummyRules(), 150),
     "pay-me": (PayMeRules(), 200),
 }
 SHUFFLES = 32

@@ -120,6 +120,43 @@ def searches():
     return _table([*_TABLES_HEAD, "A move", "99 in 100"], rows)
 
 
+def search_gains():
+    rows = [
+        [
+            GAMES[own["game"]].title + f", {own['players']} players" * (own["players"] > 2),
+            f"`{own['champion']}`",
+            f"{own['matches']:,}",
+            _rate(own),
+            _rate(own, "estimate"),
+            f"{own['departures']:.1%}",
+            _duration(own["seconds"]),
+            _duration(own["seconds_of_99_in_100"]),
+        ]
+        for own in _load("search_gain").values()
+    ]
+    head = ["Game", "Against", "Matches", "Wins, counted", "Wins, estimated", "Moves changed"]
+    return _table([*head, "A move", "99 in 100"], rows)
+
+
+def _of_few(row):
+    low, high = row["rate_ci"]
+    return f"{row['rate']:.2%} ({100 * low:.2f}–{100 * high:.2f})"
+
+
+def blunders():
+    rows = [
+        [
+            f"`{own['agent']}`",
+            name.removesuffix(f" {own['agent']}"),
+            f"{own['decisions']:,}",
+            _of_few(own),
+            _of_few(own["throwbacks"]) if "throwbacks" in own else "",
+        ]
+        for name, own in _load("blunders").items()
+    ]
+    return _table(["Agent", "Table", "Decisions", "Blunders", "Takes thrown back"], sorted(rows))
+
+
 def against_the_bot():
     rows = [
         [f"`{name}`", f"{own['deals']:,}", _rate(own), _signed(own)]

@@ -43,6 +43,14 @@ def test_the_champions_that_were_measured_are_those_that_ship():
                 assert entry["weights_sha256"] == identify(agent, rules).weights_sha256, key
 
 
+def test_the_searches_and_the_blunders_are_those_of_the_weights_that_ship():
+    for name in ("search_gain", "blunders"):
+        entries = json.loads((ROOT / f"benchmarks/results/{name}.json").read_text())
+        for key, entry in entries.items():
+            rules = GAMES[key.split()[0].removesuffix("-classic")]()
+            assert entry["weights_sha256"] == identify(entry["agent"], rules).weights_sha256, key
+
+
 def test_the_leagues_were_played_by_the_agents_that_ship():
     for entry in json.loads((ROOT / "benchmarks/results/strength.json").read_text()).values():
         for agent in entry.get("agents", ()):
