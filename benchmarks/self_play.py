@@ -71,9 +71,9 @@ ENTRIES = {
     "scratch gin": SelfPlay("gin", "match", 2, "expert-v0", 1500, 0.52),
     "exploit gin greedy": Response("gin", "greedy", 2000, least=0.80),
     "exploit rummy champion-v0": Response("rummy", "champion-v0", 1000, least=0.62),
-    "exploit rummy champion-v1": Response("rummy", "champion-v1", 2000, most=0.54),
-    "exploit gin champion-v1": Response("gin", "champion-v1", 4000, most=0.54),
-    "exploit pay-me champion-v1": Response("pay-me", "champion-v1", 6000, most=0.51),
+    "exploit rummy champion-v2": Response("rummy", "champion-v2", 2000, most=0.52),
+    "exploit gin champion-v2": Response("gin", "champion-v2", 4000, most=0.52),
+    "exploit pay-me champion-v2": Response("pay-me", "champion-v2", 4000, most=0.52),
 }
 
 
