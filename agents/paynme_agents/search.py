@@ -67,7 +67,7 @@ class SearchAgent:
     5. The champion's preference counts as a head start. The budget is spent in two stages, and a
        move that is out of reach after the first is dropped.
 
-    `search-v2` builds on a champion in every game. It plays out and judges as `search-v1` does.
+    `search-v2` builds on `champion-v2` in every game. It plays out and judges as `search-v1` does.
 
     1. It takes the champion's move, and up to three more that the champion rates at least a 400th
        as highly. It leaves Pay Me's last turns to the champion.

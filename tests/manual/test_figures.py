@@ -48,7 +48,8 @@ def test_the_searches_and_the_blunders_are_those_of_the_weights_that_ship():
         entries = json.loads((ROOT / f"benchmarks/results/{name}.json").read_text())
         for key, entry in entries.items():
             rules = GAMES[key.split()[0].removesuffix("-classic")]()
-            assert entry["weights_sha256"] == identify(entry["agent"], rules).weights_sha256, key
+            champion = identify(entry.get("champion", entry["agent"]), rules)
+            assert entry["weights_sha256"] == champion.weights_sha256, key
 
 
 def test_the_leagues_were_played_by_the_agents_that_ship():

@@ -258,3 +258,16 @@ def test_the_miner_tells_a_blunder_from_a_good_move():
     decisions = [blunders.Decision(row, action, legal[legal != action]) for action in played]
     (found,) = blunders.blunders_among(Judge(champion_of(rules)), decisions)
     assert len(played) == 2 and found["played"] == "discard 9D"
+
+
+@pytest.mark.parametrize("turns", [1, 3, 5, 7, 9, 11])
+def test_the_champion_keeps_the_queen_that_it_took_for_its_run(turns):
+    junk = "KS 2C JH 3S 8H KD AC 10H 2D QH JS 3D 9H AH 10S 5C 2S 9C 8S JC 3H"
+    hands = "4S 6S 7S 7H 7D 8D 9D 10D JD 4C", "AS 2H 3C 5H 9S 10C QS KH KC 5D"
+    thrown = [*junk.split()[: 2 * turns - 1], "QD"]
+    game = Game.from_deal(rules := GinRules(), hands, "6H", thrown)
+    play(game, "pass", "pass")
+    for card in thrown:
+        play(game, "draw stock", f"discard {card}")
+    play(game, "draw discard")
+    assert move(make_agent("champion", rules), game) != "discard QD"

@@ -121,7 +121,7 @@ register(
         champions=range(3),
         inference=inference_from(pay_me_traits, _FOLDER / "inference.json"),
         temper=Temper(3000, noise=10.0, doubt=0.7, trust=1.0, haste=0.3, victory=15.0),
-        guides={2: Guide(champion=1, play_outs=400, turns=2, trust=0.001)},
+        guides={2: Guide(champion=2, play_outs=400, turns=2, trust=0.001)},
         look=look_at_pay_me,
         position_fields=("declarer",),
         read_position=_read_position,

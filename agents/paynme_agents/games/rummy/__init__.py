@@ -144,7 +144,7 @@ register(
         temper=Temper(4000, noise=45.0, doubt=3.0, trust=0.5, haste=0.0, victory=60.0),
         guides={
             1: Guide(champion=1, play_outs=240, turns=2, trust=0.5),
-            2: Guide(champion=1, play_outs=300, turns=2, trust=0.001),
+            2: Guide(champion=2, play_outs=300, turns=2, trust=0.001),
         },
         look=look_at_rummy,
         position_fields=("table", "mine", "sizes", "took", "melded"),
