@@ -489,6 +489,24 @@ def coach():
     return _by_game(_each_game("coach", "review"), rows)
 
 
+def chances():
+    def came_true(view, band):
+        return lambda own: "{said:.0%}: {won:.0%} ({:.0f}–{:.0f})".format(
+            *(100 * end for end in own[view]["bands"][band]["won_ci"]), **own[view]["bands"][band]
+        )
+
+    entries, rows = _each_game("chances", "graph"), {}
+    first = next(iter(entries.values()))
+    for view, words in (("seat", "One seat's view"), ("all", "All cards")):
+        for index, band in enumerate(first[view]["bands"]):
+            rows["{}, from {:.0%} to {:.0%}".format(words, *band["band"])] = came_true(view, index)
+    rows["Time for the first graph, and a later one"] = lambda own: ", ".join(
+        _duration(own["seat"]["seconds"][name]) for name in ("first", "median")
+    )
+    rows["Time to read 2,000 matches for sorting"] = lambda own: f"{own['seconds_to_sort']:.1f} s"
+    return _by_game(entries, rows, f"{first['matches']} matches each")
+
+
 def luck():
     rows = {
         "Deals": lambda own: f"{own['deals']:,}",

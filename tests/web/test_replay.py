@@ -133,17 +133,18 @@ def test_a_value_is_written_in_the_unit_that_its_critic_learnt(page, address, fo
     def as_told(route):
         frame = route.fetch().json()
         assert frame["critic"]["reward"] == "match"
-        frame["log"][0]["opinion"] |= {"value": 0.032, "probability": 0.5}
+        frame["log"][0]["opinion"] |= {"value": 0.324, "probability": 0.5}
         route.fulfill(json=frame | {"critic": reward and {"reward": reward, "gamma": 1}})
 
     save(folder, "units", luck_thrown_away())
     page.route("**/api/frame", as_told)
+    page.route("**/api/graph", lambda route: route.fulfill(status=400, body="Not needed here."))
     for step, (reward, figure, words) in enumerate(  # noqa: B007
         [
-            ("match", "+3.2%", "chance of winning the match"),
-            ("margin", "0.0", "points that it expects the player to gain"),
-            ("points", "0.0", "the player's points"),
-            ("win", "+0.03", "−1 for a loss"),
+            ("match", "+32.4%", "chance of winning the match"),
+            ("margin", "+0.3", "points that it expects the player to gain"),
+            ("points", "+0.3", "the player's points"),
+            ("win", "+0.32", "−1 for a loss"),
             (None, "", "does not say what its values measure"),
         ]
     ):
@@ -185,10 +186,9 @@ def test_2000_matches_are_sorted_and_filtered_and_their_file_is_removed(
         for at, match in enumerate(matches)
         if match.players[1] == "cy" and match.scores[1] <= match.scores[0] - 5
     ]
-    for _ in range(2):
-        page.get_by_text(f"{len(won)} of 2,000 matches").wait_for()
-        is_first(max(won, key=margins.__getitem__))
-        page.reload()
+    page.get_by_text(f"{len(won)} of 2,000 matches").wait_for()
+    page.reload()
+    is_first(max(won, key=margins.__getitem__))
 
     page.get_by_role("link", name="Matches").click()
     for answer, left in (("Cancel", 2), ("Remove", 1)):

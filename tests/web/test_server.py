@@ -131,7 +131,7 @@ def test_what_an_unfinished_match_hides_needs_a_confirmation_after_each_move(tab
         for seat in ("all", 1):
             table.refuses("frame", "confirmation", 403, source=source, seat=seat)
         for seat in (None, 1):
-            table.refuses("graph", "", 403, source=source, seat=seat)
+            table.refuses("graph", "confirmation", 403, source=source, seat=seat)
         table.refuses("take_over", "confirmation", 403, **take_over)
         table.refuses("review", "confirmation", 403, source=source, seat=1)
         return table.http.post("/api/download", json=source).status_code == 403
