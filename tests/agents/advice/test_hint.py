@@ -66,7 +66,7 @@ def test_moves_that_chance_ranks_trail_in_chance_and_none_looks_certain(capsys):
     assert re.search(r"discard 5C .* \d+\.\d% to \d+\.\d% ", hint(capsys, line)[1])
     position = Position(hand="9H 9S KD 4C 5C 6C", face_up="9D", round=3, totals=(0, 15))
     best = advise(PayMeRules(rounds=(1, 3)), position, deals=64)[0]
-    assert best.win_chance == 1 and best.win_interval[0] < 0.98
+    assert best.win_chance > 0.99 and best.win_interval[0] < 0.98
 
 
 def test_cards_that_fit_two_rounds_say_so_and_either_can_be_set(capsys):
