@@ -110,7 +110,8 @@ class Course:
         changes.sort(key=lambda change: -abs(change.gain))
         self._turns = [c for c in changes[:_MOST_TURNS] if abs(c.gain) >= _LEAST_TURN]
         doubted = sorted(self._doubts, key=lambda s: (not self._is_in_a_turn(s), self._doubts[s]))
-        self._suspects = doubted[:_MOST_JUDGED]
+        taken_over = line.step_before(first_own_move(record))
+        self._suspects = [step for step in doubted if step >= taken_over][:_MOST_JUDGED]
 
     def _follow(self, place: int, between: Chances) -> Iterator[_Change]:
         """Fill in one round's chances. Each seat's news multiplies its odds."""

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from paynme_agents.advice import Position
 from paynme_agents.coach import Coach, reading, taken_as_given
 from paynme_agents.review import review
+from paynme_agents.session import TAKEN_OVER, first_own_move
 from paynme_env import Rules, cards
 from paynme_env._util.checks import shown
-from paynme_env.records import Record
+from paynme_env.records import Mark, Record
 from paynme_env.render._scene import View
 from paynme_web import _scenes
 from paynme_web._scenes import timeline
@@ -92,8 +93,9 @@ def reviewed(record: Record, seat: int, place: int | None) -> dict[str, Any]:
     places = tuple(finished) if place is None else (place,)
     moves = [*line.starts, len(record.actions)][places[-1]]
     game = line.game(moves)  # what came later must not start the same review again
+    marks = [Mark(TAKEN_OVER, min(first_own_move(record), moves))]
     so_far = dataclasses.replace(
-        record, actions=record.actions[:moves], scores=game.scores, marks=()
+        record, actions=record.actions[:moves], scores=game.scores, marks=marks
     )
     work = _reviewing(so_far, seat, places)
     work.join(_WAIT_SECONDS)

@@ -15,6 +15,7 @@ from paynme_agents.advice import Ranking
 from paynme_agents.coach import Reasons
 from paynme_agents.estimates import mean_interval
 from paynme_agents.playouts import Decision
+from paynme_agents.session import first_own_move
 from paynme_env import Game, Rules
 from paynme_env._rulebook import counted
 from paynme_env._util.checks import MAX_SEED, seed_or_random, shown, whole_number
@@ -136,7 +137,8 @@ def review(
     """Judge a seat's decisions in finished rounds, each by what the seat could see then.
 
     An unfinished round is never reviewed, so a review gives away none of its cards. A round gets
-    the same verdicts alone as in its match.
+    the same verdicts alone as in its match. Moves from before a take-over are not judged, since
+    others made them.
 
     The game's newest champion is the judge. It plays the moves out as for `advise`, with the hidden
     cards weighed by the opponents' moves. Choosing and measuring use separate deals:
@@ -170,7 +172,9 @@ def review(
     played = list(_finished_rounds(record, seat))
     places = _places(rounds, len(played))
     steps = [step for place in places for step in played[place - 1]]
-    decisions = [s for s in steps if s.before.player == seat and len(s.before.legal_actions()) > 1]
+    first = first_own_move(record)
+    own = (step for step in steps if step.before.player == seat and step.move >= first)
+    decisions = [step for step in own if len(step.before.legal_actions()) > 1]
 
     mistakes, tell = [], progress or (lambda done, total: None)
     kept_wrongly = set()
