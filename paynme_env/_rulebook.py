@@ -301,6 +301,8 @@ class Words(abc.ABC):
     def progress(self, round: int, place: int) -> str:
         """Such as "Round 2 of 11". `place` counts the rounds that were played before it."""
         most = self.rules.max_rounds
+        if most == 1:
+            return "Round 1 of 1"
         is_only_a_safeguard = most >= type(self.rules).max_rounds
         return f"Round {round}" if is_only_a_safeguard else f"Round {round} of at most {most}"
 

@@ -19,6 +19,7 @@ from paynme_web._files import UPLOAD_LIMIT, Files
 from paynme_web._listing import listing
 from paynme_web._matches import Matches, check_open, is_open, version
 from paynme_web._offer import Offer
+from paynme_web._plain import running_agents
 from paynme_web._scenes import Timeline, timeline
 
 Answer = dict[str, Any]
@@ -193,7 +194,8 @@ class Api:
 
     def _after(self, match: str, at: str | None, change: Callable[[Session], object]) -> Answer:
         with self.matches.session(match, at) as session:
-            change(session)
+            with running_agents():
+                change(session)
             return _state(session) | {"title": self.offer.title(session.record.rules)}
 
     def reveal(self, asked: _offer.Reveal) -> Answer:

@@ -19,7 +19,7 @@ from paynme_env.render._scene import View, plain_name
 from paynme_web import _files
 from paynme_web._files import LONGEST_RECORD, MATCH_NAME
 from paynme_web._offer import Offer
-from paynme_web._plain import plain, reading_a_match
+from paynme_web._plain import plain, reading_a_match, running_agents
 from paynme_web._scenes import timeline
 
 _MARKS = {"cards": "saw all cards", "file": "downloaded"}
@@ -84,7 +84,8 @@ class Matches:
             if session is None or session.record != record:
                 timeline(record)  # it tells of any damage in the table's words
                 seat = persons_seat(record)
-                session = Session.resume(record, seat, self._offer.opponents_in(record, seat))
+                with running_agents():
+                    session = Session.resume(record, seat, self._offer.opponents_in(record, seat))
             yield session
             if session.record != record:
                 records.write(path, [session.record])

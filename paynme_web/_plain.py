@@ -1,6 +1,7 @@
 """What went wrong, in the table's words and with what to do. Python's own are for programs."""
 
 import contextlib
+import logging
 import re
 from collections.abc import Iterator
 
@@ -50,6 +51,23 @@ def reading_a_match() -> Iterator[None]:
         yield
     except ValueError as error:
         raise ValueError(damaged(error)) from None
+
+
+@contextlib.contextmanager
+def running_agents() -> Iterator[None]:
+    """An agent's own exception goes to the terminal, where its author can read all of it."""
+    try:
+        yield
+    except Exception as error:
+        failed = re.match(r"agent (.+?) in seat \d+ failed: ", str(error))
+        if not failed and isinstance(error, ValueError | OSError | ImportError):
+            raise
+        logging.getLogger(__name__).error("An agent failed.", exc_info=error.__cause__ or error)
+        who = f"the agent “{failed[1]}”" if failed else "an opponent's agent"
+        raise ValueError(
+            f"{who} failed, and the terminal that runs the table says why. The match is saved. "
+            "Try again, or open its replay and take over against another opponent"
+        ) from None
 
 
 def of_option(error: ValueError, rules: Rules) -> str:

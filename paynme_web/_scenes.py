@@ -1,6 +1,7 @@
 """A record as a line of steps, and its scenes and moves as the page draws them."""
 
 import bisect
+import dataclasses
 import functools
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -54,9 +55,10 @@ class Timeline:
         place = self.place_of(step)
         move = step - place
         game = self.game(move)
-        if game.round_done and move > self.starts[place]:
-            return view.showdown(game, self.game(move - 1))
-        return view.scene(game)
+        is_scored = game.round_done and move > self.starts[place]
+        scene = view.showdown(game, self.game(move - 1)) if is_scored else view.scene(game)
+        has_no_target = getattr(game.rules, "max_rounds", None) == 1
+        return dataclasses.replace(scene, goal="") if has_no_target else scene
 
     def moves(self, place: int) -> Iterator[Move]:
         """Those of one round."""

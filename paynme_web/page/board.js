@@ -14,6 +14,8 @@ import { capital } from "./words.js";
  * @typedef {{field: string, label: string, at?: number, single?: boolean, again?: boolean}} Zone
  */
 
+const ABOVE_THE_DECK = 3; // places: the hand and the pile
+
 /** @type {Record<string, string>} by the field of the position */
 const HELP = {
   hand: "Pick every card that you hold. If you have drawn, pick that card too.",
@@ -58,17 +60,14 @@ export async function boardView(root, _query, signal) {
     h(
       "div.page.two.board",
       {},
+      h("section.box", {}, h("h1", {}, "Analysis board"), h("p.quiet", {}, words), form),
       h(
         "section.box",
         {},
-        h("h1", {}, "Analysis board"),
-        h("p.quiet", {}, words),
-        form,
-        board.places,
-        board.guide,
-        board.picker,
+        board.mainPlaces,
+        h("div", {}, h("div.deck", {}, board.guide, board.picker), board.morePlaces),
         board.facts,
-        h("div.row", {}, actions),
+        h("div.in-reach", {}, actions),
       ),
       h("section.box", {}, h("h2", {}, "The coach"), board.answer),
     ),
@@ -76,7 +75,8 @@ export async function boardView(root, _query, signal) {
 }
 
 class Board {
-  places = h("div.zones");
+  mainPlaces = h("div.zones.main");
+  morePlaces = h("div.zones");
   guide = h("p.quiet", { "aria-live": "polite" });
   picker = h("div.picker", { role: "group", "aria-label": "The deck" });
   facts = h("div.grid");
@@ -169,10 +169,9 @@ class Board {
   draw() {
     const { zones } = this;
     const active = zones.find((zone) => keyOf(zone) === this.active) ?? zones[0];
-    fill(
-      this.places,
-      zones.map((zone) => this.place(zone, zone === active)),
-    );
+    const places = zones.map((zone) => this.place(zone, zone === active));
+    fill(this.mainPlaces, places.slice(0, ABOVE_THE_DECK));
+    fill(this.morePlaces, places.slice(ABOVE_THE_DECK));
     fill(this.guide, active && [h("b", {}, `${active.label}: `), HELP[active.field]]);
     if (!this.rules) return fill(this.picker);
     const { deck } = this.rules.about;

@@ -2,6 +2,7 @@
 
 import { h } from "./dom.js";
 import { face, JOKER, rankOf, suitOf, suitSign } from "./faces.js";
+import { withDrawsSaid } from "./words.js";
 
 export const RANKS = ["A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", JOKER];
 export const SUITS = ["S", "H", "C", "D", "star"];
@@ -12,6 +13,7 @@ const WORDS = {
   ...{ S: "spades", H: "hearts", D: "diamonds", C: "clubs" },
 };
 const IN_TEXT = /(\b(?:(?:10|[2-9AJQK])[SHDC]|JK)\b\*?)/;
+const MELD_IN_TEXT = /(\[[^\]]*\])/;
 
 /** @param {string} name */
 export function spoken(name, wild = false) {
@@ -60,9 +62,17 @@ export function groups(all, wilds, small = true) {
 export const cardsIn = (text) =>
   text.split(IN_TEXT).flatMap((part, at) => (at % 2 ? [part.replace("*", "")] : []));
 
-/** Text in which each card's name has become its rank and its suit's sign. @param {string} text */
+/** The server's text as a player says it, with each meld kept on one line. @param {string} text */
 export function rich(text) {
-  const parts = text.split(IN_TEXT).map((part, at) => {
+  const parts = withDrawsSaid(text)
+    .split(MELD_IN_TEXT)
+    .map((part, at) => (at % 2 ? h("span.together", {}, withChips(part)) : withChips(part)));
+  return h("span", {}, parts);
+}
+
+/** Each card's name becomes its rank and its suit's sign. @param {string} text */
+function withChips(text) {
+  return text.split(IN_TEXT).map((part, at) => {
     if (at % 2 === 0) return part;
     const name = part.replace("*", "");
     const wild = name !== part;
@@ -70,5 +80,4 @@ export function rich(text) {
     const kind = `span.chip.suit-${suitOf(name)}.${wild ? "wild" : ""}`;
     return h(kind, about, rankOf(name), suitSign(suitOf(name)));
   });
-  return h("span", {}, parts);
 }

@@ -84,7 +84,7 @@ export class Coach {
     const place = whole ? null : state.sheet.length;
     const shown = [
       this.#marked("taken over") > 0 &&
-        h("p.aside", {}, "It judges your seat, so also its moves from before you took over."),
+        h("p.aside", {}, "Only your own moves are judged. Margin and luck are of whole rounds."),
       reviewOf({ match: name }, state.seat, place, title, signal),
     ];
     this.#review = { shown, undos: this.#marked("undo"), work };

@@ -169,6 +169,13 @@ function sum({ parts, score }) {
   return parts.length > 0 && h("p.sum", {}, terms, total);
 }
 
+/** Whether the table has a meld that no seat's own cards show, as after a lay-off. @param {Scene} scene */
+function tableTellsMore({ seats, table }) {
+  const key = (/** @type {Group} */ group) => group.cards.toSorted().join();
+  const shown = seats.flatMap((seat) => [...seat.groups, ...seat.laid]).map(key);
+  return table.some((meld) => !shown.includes(key(meld)));
+}
+
 /** Every hand as it was scored. @param {Scene} scene @param {Told[]} log @param {string} [verdict] */
 export function showdown(scene, log, verdict) {
   const last = log.at(-1);
@@ -205,7 +212,7 @@ export function showdown(scene, log, verdict) {
     verdict && h("p", {}, scene.status),
     last && h("p", {}, `${mover(scene, last)} `, rich(last.text)),
     h("div.results", {}, rows),
-    scene.table.length > 0 &&
+    tableTellsMore(scene) &&
       h("div.melds", {}, h("span.note", {}, "on the table"), groups(scene.table, scene.wild)),
   );
 }

@@ -92,13 +92,15 @@ export async function fileView(root, query, signal) {
   function drawStatus() {
     const { count, read, found, page_size: size } = page;
     const all = counted(count, "match", "matches");
+    const listed = [asked.start + 1, Math.min(found, asked.start + size)];
     /** @param {string} label @param {number} start */
     const turn = (label, start) => h("a.btn", { href: link("file", { ...asked, start }) }, label);
     fill(
       status,
       h("b", { role: "status" }, found < count ? `${found.toLocaleString("en")} of ${all}` : all),
-      asked.start > 0 && turn("Earlier", Math.max(0, asked.start - size)),
-      asked.start + size < found && turn("Later", asked.start + size),
+      found > size && h("span.quiet", {}, `Listed: ${listed.join(" to ")}`),
+      asked.start > 0 && turn("Previous page", Math.max(0, asked.start - size)),
+      asked.start + size < found && turn("Next page", asked.start + size),
       read < count && h("span.quiet.reading", {}, `${read.toLocaleString("en")} read so far…`),
     );
   }

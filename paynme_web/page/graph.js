@@ -5,8 +5,6 @@ import { rich } from "./cards.js";
 import { fill, h } from "./dom.js";
 import { mover, percent, seatName, signed } from "./words.js";
 
-const MOST_NUMBERED = 16; // rounds
-
 /** By cause: the sign and the words for a gain, and then for a loss. */
 const CAUSES = {
   mistake: ["? Mistake", "? Mistake"],
@@ -135,16 +133,13 @@ export class Graph {
       const mark = this.#button(turn, `mark.tint-${turn.seat}`, about, sign(turn));
       return placed(mark, x(turn.step), chances[turn.step][turn.seat]);
     });
+    const bands = rounds.map(({ round, step }, place) => {
+      const band = placed(h("span.round", {}, h("span", {}, round)), x(step));
+      band.style.width = percent(x((rounds[place + 1]?.step ?? chances.length - 1) - step));
+      return band;
+    });
     const box = { viewBox: "0 0 1 1", preserveAspectRatio: "none", "aria-hidden": "true" };
-    fill(
-      this.#plot,
-      rounds.map(({ round, step }) =>
-        placed(h("span.round", {}, rounds.length <= MOST_NUMBERED && round), x(step)),
-      ),
-      svg("svg", box, lines),
-      this.#step !== null && this.#cursor,
-      marks,
-    );
+    fill(this.#plot, bands, svg("svg", box, lines), this.#step !== null && this.#cursor, marks);
     fill(this.turns, this.#list(course));
     this.#drawStep(course);
   }

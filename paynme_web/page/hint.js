@@ -12,8 +12,8 @@ import { counted, percent, signed } from "./words.js";
  * @param {string} name @param {object} asked @param {AbortSignal} signal @param {(hint: Answer) => void} show
  */
 export async function sharpen(name, asked, signal, show) {
-  for (let done = false; !done; ) {
-    const hint = await call(name, asked, signal);
+  for (let done = false, isShown = false; !done; isShown = true) {
+    const hint = await call(name, asked, signal, isShown);
     show(hint);
     done = hint.done;
   }
@@ -32,7 +32,15 @@ function whisker(move, all) {
   return h("span.whisker", { "aria-hidden": "true" }, bar);
 }
 
-/** A note names moves as they are typed. @param {string} note */
+/** @param {Interval} behind by how many points a move trails the first */
+function againstTheFirst([least, most]) {
+  const [near, far] = [least, most].map((end) => Math.abs(end).toFixed(1));
+  if (least >= 0) return `Behind the first by ${near} to ${far} points.`;
+  if (most <= 0) return `Ahead of the first by ${far} to ${near} points.`;
+  return `Between ${near} points ahead of the first and ${far} behind.`;
+}
+
+/** In a note a move is a noun. @param {string} note */
 const withDraws = (note) =>
   note
     .replace("draw stock", "a draw from the stock")
@@ -45,7 +53,6 @@ const withDraws = (note) =>
 export function hintList(hint, unfolded) {
   const rows = hint.moves.map((move, rank) => {
     const open = unfolded.get(move.name) ?? rank < 2;
-    const behind = `Behind the first by ${move.behind.map((end) => signed(end).replace("+", "")).join(" to ")} points.`;
     const summary = h(
       "summary",
       {
@@ -67,7 +74,7 @@ export function hintList(hint, unfolded) {
       ),
       whisker(move, hint.moves),
     );
-    const reasons = [...move.reasons, ...(rank ? [behind] : [])];
+    const reasons = [...move.reasons, ...(rank ? [againstTheFirst(move.behind)] : [])];
     /** @type {HTMLElement} */
     const row = h(
       "details",
@@ -91,9 +98,10 @@ export function hintList(hint, unfolded) {
     h(
       "p.quiet",
       {},
-      `${hint.done ? `From up to ${deals}` : `Sharpening: ${deals} so far`}. Points are this round's, yours
-      less the others' mean, and more is better. Wins is your chance in the match. ± is a 95% interval.
-      A live card is one that you could still draw.`,
+      `${hint.done ? `From up to ${deals}` : `Sharpening: ${deals} so far`}. Points are what you can
+      expect to gain on the others' mean in this round. Wins is your chance in the match. ± is a 95%
+      interval. A bar draws that of the points, so further right is better. A live card is one that
+      you could still draw. The champion is the trained network that coaches you.`,
     ),
   );
 }

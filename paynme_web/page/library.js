@@ -17,7 +17,7 @@ export function row(match, label, actions) {
     return h("li", {}, h("div", {}, h("b", {}, label), h("p.fault", {}, match.fault)));
   const won = match.winners.some((seat) => match.players[seat] === "you");
   const scores = match.names.map((name, seat) =>
-    h("span", {}, `${seatName(name)} `, h("b", {}, plain(match.scores[seat]))),
+    h("span", {}, `${seatName(name)}: `, h("b", {}, plain(match.scores[seat]))),
   );
   return h(
     "li",
@@ -36,7 +36,7 @@ export function row(match, label, actions) {
         "div.row.quiet",
         {},
         scores,
-        match.marks.map((kind) => h("span.note", {}, kind)),
+        match.marks.length > 0 && h("i", {}, `Marked: ${match.marks.join(", ")}`),
       ),
     ),
     h("div.row", {}, actions),

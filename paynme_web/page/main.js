@@ -27,6 +27,7 @@ async function show() {
   const [path, query] = location.hash.split("?");
   const root = byId("view");
   byId("error").hidden = true;
+  document.querySelector("dialog")?.close();
   for (const link of document.querySelectorAll("nav a")) {
     link.ariaCurrent = link.getAttribute("href") === (path || "#/") ? "page" : null;
   }

@@ -5,11 +5,9 @@ import { button, h } from "./dom.js";
 import { capital } from "./words.js";
 
 const MOST_OFFERED = 6;
-/** @type {Record<string, string>} */
-export const DRAWS = { stock: "Draw from the stock", pile: "Take from the pile" };
 
 /** @param {Action} move */
-export const moveWords = (move) => rich(DRAWS[move.kind] ?? capital(move.name));
+export const moveWords = (move) => rich(capital(move.name));
 
 /** @param {Action} move @param {string[]} names */
 const uses = (move, names) => names.every((name) => move.cards.includes(name));
@@ -50,7 +48,10 @@ export function prompt(state, picked) {
   if (!state.your_turn) return `${state.scene.seats.find((seat) => seat.lit)?.name} is playing…`;
   if (state.way_out.length) return h("strong.way-out", {}, "You can go out: ", wayOut(state));
   if (state.moves.every((move) => !move.cards.length)) {
-    return `Your turn${state.moves.some(isPass) ? "" : ": draw a card"}${note}.`;
+    const task = state.moves.some(isPass)
+      ? "Take the first card, or pass"
+      : "Your turn: draw a card";
+    return `${task}${note}.`;
   }
   if (discard) return `That leaves deadwood ${discard.deadwood}${note}.`;
   const verb = state.moves.every((move) => move.kind === "discard") ? "discard" : "play";

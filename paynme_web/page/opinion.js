@@ -11,7 +11,7 @@ const UNITS = new Map([
   [
     "match",
     {
-      column: "Win % change",
+      column: "Outlook before",
       written: (value) => `${signed(100 * value)}%`,
       meaning: "how much it expects this round to change the player's chance of winning the match",
     },
@@ -64,7 +64,11 @@ export function opinionOn(opinion, judge, critic) {
     h("b", {}, "Would play"),
     ` is how likely ${judge} was to make that move. `,
     unit
-      ? [h("b", {}, unit.column), ` is ${unit.meaning}, as things stood before the move.`, discount]
+      ? [
+          h("b", {}, unit.column),
+          ` is ${unit.meaning}, as things stood before the move. It does not judge the move.`,
+          discount,
+        ]
       : "Its file does not say what its values measure, so none is shown.",
   );
   if (!opinion)

@@ -2,7 +2,6 @@
 
 import { card, groups, rich } from "./cards.js";
 import { fill, h } from "./dom.js";
-import { DRAWS } from "./moves.js";
 import { mover, plain, seatName } from "./words.js";
 
 /** Only the open tab is drawn. @param {Record<string, () => Child>} tabs */
@@ -90,15 +89,11 @@ export function history(scene, log) {
   ];
 }
 
-/** A move that the rules quote, by the words of its button. @param {string} name */
-const quoted = (name) =>
-  h("i", {}, rich({ "draw stock": DRAWS.stock, "draw discard": DRAWS.pile }[name] ?? name));
-
 /** The rules in force, in the server's words. @param {Lesson} lesson */
 export function rulesText({ paragraphs, example }) {
   const [first, ...rest] = paragraphs.map((paragraph) => {
     const [, lead = "", text] = paragraph.match(/^([\w ]{1,16}:)?(.*)$/s) ?? [];
-    const parts = text.split("`").map((part, at) => (at % 2 ? quoted(part) : rich(part)));
+    const parts = text.split("`").map((part, at) => (at % 2 ? h("i", {}, rich(part)) : rich(part)));
     return h("p", {}, lead && h("b", {}, lead), parts);
   });
   const words = `Draw a card and discard one each turn, to bring your hand into melds. Here the cards
@@ -120,8 +115,9 @@ const HELP = {
   "The table": `The number beside a name is that player's total. A gold card with a star is wild. A
     card that an opponent took from the pile stays face up. Drag cards sideways to keep your own
     order. On a small screen, scroll the table to see the far seats.`,
-  "Hint and Undo": `Hint ranks your moves. Undo takes back your last one, and is marked in the
-    record. Every move is saved, so you can leave and resume from Matches.`,
+  "Hint and Undo": `Hint has the champion, a trained network, rank your moves. Undo takes back your
+    last one, and is marked in the record. Every move is saved, so you can leave and resume
+    from Matches.`,
 };
 
 const KEYS = [

@@ -33,12 +33,20 @@ import {
 } from "./moves.js";
 import { helpText, history, rulesText, scoreSheet, sidePanel } from "./panels.js";
 import { remember, settings } from "./settings.js";
-import { capital, mover } from "./words.js";
+import { capital, mover, withDrawsSaid } from "./words.js";
 
 /** @type {View} */
 export async function playView(root, query, signal) {
   const match = query.get("match") ?? "";
   new Play(root, match, await call("state", { match }, signal), signal);
+}
+
+/** @param {State} state of a finished match */
+function verdictOn({ winners, seat, scene }) {
+  const isShared = winners.length > 1;
+  if (winners.includes(seat)) return isShared ? "You share the win" : "You win the match";
+  const names = winners.map((winner) => scene.seats[winner].name).join(" and ");
+  return `${names} ${isShared ? "share the win" : "wins the match"}`;
 }
 
 class Play {
@@ -225,9 +233,7 @@ class Play {
 
   draw() {
     const { scene, log } = this.shown;
-    const { over, winners, seat } = this.state;
-    const won = winners.length > 1 ? "You share the win" : "You win the match";
-    const verdict = over ? (winners.includes(seat) ? won : "The match is over") : undefined;
+    const verdict = this.state.over ? verdictOn(this.state) : undefined;
     fill(this.strip, heading(scene, this.state.title));
     fill(this.table, this.match.showdown ? showdown(scene, log, verdict) : this.felt());
     fill(this.dock, this.match.showdown ? this.afterRound() : this.inRound());
@@ -243,7 +249,11 @@ class Play {
     const marks = { wild: scene.wild, picked: this.picked, advised: advice?.cards ?? [], drawn };
     /** @param {LegalMove} [move] */
     const target = (move) =>
-      move && { act: () => this.play(move), label: move.name, advised: move.name === advice?.name };
+      move && {
+        act: () => this.play(move),
+        label: withDrawsSaid(move.name),
+        advised: move.name === advice?.name,
+      };
     const take = this.moves.find((move) => move.kind === "pile");
     return felt(scene, log, {
       hand: hand(shown, marks, this.pick.bind(this), this.drop.bind(this)),

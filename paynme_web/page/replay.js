@@ -23,9 +23,10 @@ const KEYS = [
 
 const TERMS = {
   Graph:
-    "Each player's chance of winning the match. Swings lists its marks and says what they mean.",
+    "Each player's chance of winning the match, with 50% at the middle line. Swings explains its marks.",
   View: "Whose cards you see. In one player's view, the graph too uses only what that player knew.",
-  "Opinion of": "The agent whose figures are beside the moves.",
+  "Opinion of": `The agent whose figures are beside the moves: how likely it was to play each, and
+    how the round looked to it just before. For what a move gained or cost, see Swings or Review.`,
   Review: "Finds a player's costliest decisions, each with the better move and the reasons.",
   "Take over here": "Starts a new match from this position, in any seat. This one is kept.",
 };
@@ -61,7 +62,7 @@ export async function replayView(root, query, signal) {
 class Replay {
   strip = h("div.strip");
   table = h("div.table");
-  choices = h("div.tools");
+  choices = h("div.tools.in-a-row");
   position = h("span.quiet");
   latest = h("p.prompt.latest");
   loading = false;

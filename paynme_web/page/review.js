@@ -5,7 +5,7 @@ import { card, groups, rich } from "./cards.js";
 import { fill, h } from "./dom.js";
 import { Graph } from "./graph.js";
 import { replayLink } from "./links.js";
-import { capital, counted, percent, signed } from "./words.js";
+import { capital, counted, percent, plain, signed } from "./words.js";
 
 /**
  * The match's graph as the seat knew it, which leads into the replay, and then the review.
@@ -56,7 +56,7 @@ function report(review, source, seat) {
     h(
       "div.figures",
       {},
-      figure("Margin", review.margin, "points, less the others' mean"),
+      figure("Margin", review.margin, "points gained on the others' mean"),
       figure("Luck", review.luck, "points from the deals and draws"),
       figure("Skill", review.skill, "points lost in clear mistakes"),
     ),
@@ -65,7 +65,8 @@ function report(review, source, seat) {
     h(
       "p.quiet",
       {},
-      "The champion judges by what the player could see. Nothing within the noise counts.",
+      `The champion, a trained network, judges by what the player could see. Luck and skill need not
+      add up to the margin: the rest is the others' play, and slips too small to be sure of.`,
     ),
   ];
 }
@@ -73,7 +74,11 @@ function report(review, source, seat) {
 /** @param {Mistake} found @param {string} href */
 function mistake(found, href) {
   const { position: scene, cost_interval: interval } = found;
-  const cost = `${found.cost.toFixed(1)} points (${interval.map((end) => end.toFixed(1)).join(" to ")})`;
+  const range = interval.map((end) => plain(end.toFixed(1))).join(" to ");
+  const points =
+    found.cost < 0
+      ? `gained ${(-found.cost).toFixed(1)} points, but cost`
+      : `cost ${found.cost.toFixed(1)} points (${range}), and`;
   const top =
     scene.pile.length > 0 &&
     h("div.group", {}, card(scene.pile[0], scene.wild, true), h("span.caption", {}, "pile"));
@@ -83,11 +88,7 @@ function mistake(found, href) {
     h("h4", {}, `Round ${found.round}: `, rich(found.played)),
     h("div.position", {}, groups(scene.seats[scene.near].groups, scene.wild), top),
     h("p", {}, h("b.better", {}, "Better: ", rich(found.better))),
-    h(
-      "p",
-      {},
-      `It cost ${cost}, and ${percent(found.win_cost)} in the chance of winning the match.`,
-    ),
+    h("p", {}, `It ${points} ${percent(found.win_cost)} in the chance of winning the match.`),
     h(
       "ul",
       {},

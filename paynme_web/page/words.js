@@ -3,7 +3,14 @@
 /** @param {string} text */
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
-/** @param {number} value */
+/** The two draws are typed in one way and said in another. @param {string} text */
+export const withDrawsSaid = (text) =>
+  text
+    .replace(/\b([Dd]raw) stock\b/g, "$1 from the stock")
+    .replaceAll("draw discard", "take from the pile")
+    .replaceAll("Draw discard", "Take from the pile");
+
+/** @param {number | string} value */
 export const plain = (value) => String(value).replace("-", "−");
 
 /** @param {number} value */

@@ -46,7 +46,13 @@ def test_the_board_asks_what_it_cannot_tell_and_keeps_what_it_was_told(page, add
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
 
     entered = placed(page)
-    page.check('[data-key="Seats 3"]')
+    page.check('[data-key="Seats 8"]')
+    for place in ("Opponent 7 took", "Your hand"):
+        press(page, place)
+        page.locator(".zone.active").evaluate("zone => zone.scrollIntoView({block: 'center'})")
+        for part in (".picker", ".zone.active", ".in-reach"):
+            box = page.locator(part).bounding_box()
+            assert 0 <= box["y"] <= PHONE["height"] - box["height"], part
     assert field(page, "Opponent 1's total").input_value() == "15" and placed(page) == entered
     page.reload()
     assert field(page, "Opponent 1's total").input_value() == "15" and placed(page) == entered

@@ -79,11 +79,16 @@ def test_a_whole_match_by_clicks_is_the_match_that_the_library_plays(
             if not game.done:
                 after(page, lambda: press(page, "Next round"))
     assert saved(folder, name) == game.record(["you", *["greedy"] * (rules.players - 1)])
-    assert ("You win" in page.inner_text(".showdown h2")) == (game.winners == (0,))
+    verdict = page.inner_text(".showdown h2")
+    assert ("You win" in verdict) == (game.winners == (0,))
+    assert ("greedy" in verdict) == (0 not in game.winners)
 
 
 def test_a_match_is_set_up_from_the_form_and_played_by_keyboard_alone(page, address, folder):
+    page.set_viewport_size({"width": 1366, "height": 657})
     page.goto(address)
+    deal = page.get_by_role("button", name="Deal").bounding_box()
+    assert deal["y"] + deal["height"] <= 657
     page.get_by_role("radio", name="2").press("ArrowRight")
     page.get_by_text("house rules").press("Enter")
     page.get_by_label("Rounds", exact=True).fill("twelve")
@@ -194,6 +199,7 @@ def test_a_hint_gives_reasons_and_marks_its_move(page, address, folder):
     assert "Take from the pile" in page.locator(".hint summary").first.inner_text()
     assert "±" in page.inner_text(".hint ol") and page.locator(".hint ul li").count()
     assert page.locator(".heap.pile.advised").count() == 1
+    assert not re.search(r"raw (stock|discard)|by −", page.text_content(".hint"))
 
 
 def test_the_analysis_board_takes_picked_cards_and_totals(page, address):
@@ -257,7 +263,7 @@ def test_a_file_is_opened_stepped_through_and_taken_over(page, address, folder, 
     records.write(tmp_path / "arena.jsonl", [game.record([name, "greedy"])] * 30)
     page.goto(f"{address}#/matches")
     page.set_input_files("[type=file]", tmp_path / "arena.jsonl")
-    page.get_by_role("link", name="Later").click()
+    page.get_by_role("link", name="Next page").click()
     page.locator("li:has-text('Match 30')").get_by_role("link").click()
     page.get_by_text("What champion would play here").wait_for()
     assert name in page.inner_text(".near") and not page.locator("main img").count()
@@ -266,6 +272,10 @@ def test_a_file_is_opened_stepped_through_and_taken_over(page, address, folder, 
     page.get_by_label("Step").fill("1")
     press(page, "Forward")
     page.wait_for_url(re.compile("step=2&"))
+    press(page, "Take over here")
+    page.go_back()
+    page.wait_for_selector("dialog", state="detached")
+    page.go_forward()
     press(page, "Take over here")
     press(page, "Play on")
     page.wait_for_selector(".holder")

@@ -89,7 +89,7 @@ def test_on_a_small_screen_all_is_in_sight_and_a_swipe_plays_nothing(page, folde
     page.route("**/api/hint", lambda route: None)
     press(page, "Hint")
     page.wait_for_selector(".tab-body progress")
-    assert in_sight(page, ".tab-body progress")
+    assert in_sight(page, ".tab-body progress, .holder")
     assert saved(folder, "small").actions == game.record().actions
     page.get_by_role("link", name="Matches").click()
     assert "greedy 3" in page.inner_text(".matches")
@@ -98,6 +98,7 @@ def test_on_a_small_screen_all_is_in_sight_and_a_swipe_plays_nothing(page, folde
 def test_undo_asks_before_it_reopens_and_takes_the_review_with_it(page, folder, sit):
     sit("undo", after(can_go_out(), "draw discard", "pay me KD", "draw stock", "discard QS"))
     assert "Round 1 of 2" in page.inner_text(".strip")
+    assert "on the table" not in page.inner_text(".showdown")
     assert page.locator(".sum").all_text_contents() == ["15 for 7 6 4 "]
     press(page, "Next round")
     page.wait_for_selector(".prompt:has-text('Your turn')")
@@ -165,6 +166,7 @@ def test_gin_passes_by_key_and_an_undercut_is_told_as_one_in_a_replay_too(
     game = Game.from_deal(GinRules.classic(), hands, "10C", stock="9C")
     sit("gin", game)
     page.get_by_label("Pace").select_option("step")
+    assert "Take the first card, or pass" in page.inner_text(".prompt")
     page.keyboard.press("x")
     page.get_by_role("button", name="Next move").wait_for()
     assert saved(folder, "gin").actions == ("pass",)

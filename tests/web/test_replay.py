@@ -56,6 +56,8 @@ def test_a_move_from_before_a_take_over_is_not_told_as_the_new_players():
     record = dataclasses.replace(luck_thrown_away().record(), marks=[Mark("taken over", 1)])
     told = {turn["cause"]: turn["told"] for turn in judged(record, 0)["turns"] if turn["step"] == 1}
     assert (told["draw"]["inherited"], told["mistake"]["inherited"]) == (True, False)
+    later = dataclasses.replace(record, marks=[Mark("taken over", 2)])
+    assert all(turn["cause"] != "mistake" for turn in judged(later, 0)["turns"] if turn["step"] < 2)
 
 
 @pytest.mark.parametrize(
@@ -152,6 +154,7 @@ def test_a_value_is_written_in_the_unit_that_its_critic_learnt(page, address, fo
         page.locator(".terms").get_by_text(words).wait_for()
         assert page.locator(".steps li:first-child .figure").all_inner_texts() == ["50%", figure]
     assert "how likely champion was to make that move" in page.inner_text(".terms")
+    assert "Take from the pile" in page.inner_text(".odds")
 
 
 def test_2000_matches_are_sorted_and_filtered_and_their_file_is_removed(

@@ -16,7 +16,7 @@ from paynme_agents.review import review
 from paynme_cli.main import main
 from paynme_env import Game, GinRules, PayMeRules, RummyRules, records
 from paynme_env._registry import GAMES, named_games
-from paynme_env.records import Identity
+from paynme_env.records import Identity, Mark
 from paynme_web import _server
 from paynme_web._api import Api
 from paynme_web._files import Files
@@ -182,6 +182,12 @@ def test_a_replay_has_a_step_for_each_deal_and_move(table, tmp_path):
     table.refuses("take_over", "is over", match="n", opponents=["greedy"], **last)
 
 
+def test_a_match_of_one_round_shows_no_target(table, tmp_path):
+    for rounds, goal in ((1, ""), (2, "Target: 100")):
+        save(tmp_path, "m", Game(GinRules(max_rounds=rounds), 0))
+        assert table("state", match="m")["scene"]["goal"] == goal
+
+
 def test_a_review_is_the_librarys_with_each_position(table, tmp_path):
     game = Game.from_deal(PayMeRules(rounds=(1, 2), max_turns=1), ["9H 9S KD", "4C 6D QS"], "9D")
     game.step("draw discard"), game.step("discard 9H"), game.step("draw stock")
@@ -196,6 +202,37 @@ def test_a_review_is_the_librarys_with_each_position(table, tmp_path):
     (mistake,) = found["mistakes"]
     assert (mistake["step"], mistake["better"]) == (1, expected.mistakes[0].better)
     assert mistake["position"]["seats"][0]["groups"][0]["kind"] == "set"
+
+    taken = dataclasses.replace(saved(tmp_path, "m"), marks=[Mark("taken over", 2)])
+    records.write(tmp_path / "m.jsonl", [taken])
+    while not (found := table("review", source={"match": "m"}, seat=0)["review"]):
+        pass
+    assert (found["decisions"], found["mistakes"], found["luck"]) == (0, [], expected.luck)
+
+
+class Crashing:
+    cannot_be_made = False
+
+    def __init__(self, rules, seed):
+        if self.cannot_be_made:
+            raise KeyError("my_bug")
+
+    def act(self, observation, action_mask):
+        raise KeyError("my_bug")
+
+
+def test_an_agents_crash_is_told_plainly_and_in_full_in_the_terminal(tmp_path, caplog, monkeypatch):
+    name, game = f"{__name__}:Crashing", dealt()
+    game.step("draw stock"), game.step("discard KD")
+    records.write(tmp_path / "m.jsonl", [game.record(["you", name])])
+    table = Table(tmp_path, [name])
+    version = table("state", match="m")["version"]
+    for cannot_be_made in (False, True):
+        monkeypatch.setattr(Crashing, "cannot_be_made", cannot_be_made)
+        caplog.clear()
+        said = table("advance", 400, match="m", version=version)["error"]
+        assert "The match is saved" in said and "my_bug" not in said
+        assert "KeyError: 'my_bug'" in caplog.text
 
 
 def test_the_board_takes_each_games_own_fields(table):

@@ -209,3 +209,4 @@ def test_a_round_is_told_with_the_length_of_its_match():
     assert PayMeRules(rounds=(11, 3))._words.progress(3, 1) == "Round 3 (deal 2 of 2)"
     assert GinRules()._words.progress(2, 1) == "Round 2"
     assert RummyRules(max_rounds=5)._words.progress(2, 1) == "Round 2 of at most 5"
+    assert GinRules(max_rounds=1)._words.progress(1, 0) == "Round 1 of 1"
