@@ -15,7 +15,8 @@ from paynme_agents.registry import identify
 from paynme_agents.speed import batch_steps, median_rates
 from paynme_env import PayMeRules, RummyRules
 
-DEALS, LEAST_WINS, LEAST_SPEED = 2000, 0.55, 1 / 3
+DEALS, LEAST_SPEED = 2000, 1 / 3
+LEAST_WINS = {"expert": 0.55, "champion": 0.66}
 # Every combination of the options that give the solver more to do.
 DEAR = {
     "wild_limit": False,
@@ -57,10 +58,10 @@ def speed():
 
 def strength():
     rules, rows = PayMeRules.three_thirteen(), {}
-    for agent in ("expert", "champion"):
+    for agent, target in LEAST_WINS.items():
         result = arena.play([agent, "greedy"], rules, DEALS, SEED, luck=False)
-        rows[identify(agent, rules).full_name] = own_figures(result)
-    return {"agents": rows}, all(row["win_rate_ci"][0] > LEAST_WINS for row in rows.values())
+        rows[identify(agent, rules).full_name] = own_figures(result) | {"target": target}
+    return {"agents": rows}, all(row["win_rate_ci"][0] > row["target"] for row in rows.values())
 
 
 def main(names):

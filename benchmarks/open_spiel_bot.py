@@ -19,8 +19,14 @@ from paynme_agents.registry import identify
 from paynme_env import Game, GinRules
 
 RULES = GinRules()
-DEALS = {"greedy": 1000, "expert-v0": 1000, "search-v0": 150, "champion-v1": 1000}
-TARGETS = {"expert-v0": 0.58, "champion-v1": 0.68}
+DEALS = {
+    "greedy": 1000,
+    "expert-v0": 1000,
+    "search-v0": 150,
+    "champion-v1": 1000,
+    "champion-v2": 1000,
+}
+TARGETS = {"expert-v0": 0.58, "champion-v1": 0.68, "champion-v2": 0.78}
 
 
 def play_round(game, agent, seat, spiel_game):
@@ -68,7 +74,7 @@ def main(names):
     missed = False
     for name in names or DEALS:
         figures = measure(name, DEALS[name])
-        save("open_spiel", name, figures)
+        save("open_spiel", name, figures | {"target": TARGETS.get(name)})
         low, high = figures["win_rate_ci"]
         short = low <= TARGETS.get(name, 0)
         print(f"{'MISSED: ' * short}{name} wins {low:.1%} to {high:.1%}", flush=True)

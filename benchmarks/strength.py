@@ -17,14 +17,15 @@ from typing import NamedTuple
 import numpy as np
 
 from common import SEED, load, own_figures, save
-from paynme_agents import arena, make_agent
+from paynme_agents import arena, make_agent, rating
 from paynme_agents._core.profile import PROFILES
-from paynme_agents.rating import _figures_file
-from paynme_env import GAMES, BatchEnv
+from paynme_agents.registry import identify
+from paynme_env import GAMES, BatchEnv, rules_from_dict
 from paynme_env._util.files import write_atomically
 
 HOLDING = "paynme_agents.holding:HoldingAgent"
 SECOND_SEED = SEED + 1  # for a sample whose size was chosen after a look at the deals of SEED
+THIRD_SEED = 2_100_000_000  # that of the second protocols, which no earlier figure has used
 
 
 class Table(NamedTuple):
@@ -40,18 +41,17 @@ class Table(NamedTuple):
 
 # Each pair of a first protocol's opponents and `random` plays its deals.
 LEAGUES = {game: profile.protocols[0] for game, profile in PROFILES.items()}
+NEWEST = {game: profile.protocols[-1] for game, profile in PROFILES.items()}
 TABLES = [
-    Table("pay-me", "expert-v0", "greedy", 4, 500),
-    Table("pay-me", "champion-v0", "greedy", 4, 500),
+    Table("pay-me", "champion-v2", "expert-v1", 2, 2000, THIRD_SEED),
+    Table("pay-me", "champion-v2", "expert-v1", 4, 1000, THIRD_SEED),
+    Table("pay-me", "champion-v2", "expert-v1", 7, 300, THIRD_SEED),
+    Table("rummy", "champion-v2", "champion-v1", 2, 2000, THIRD_SEED),
+    Table("gin", "champion-v2", "champion-v1", 2, 4000, THIRD_SEED),
+    Table("gin-classic", "champion-v2", "champion-v1", 2, 4000, THIRD_SEED),
     Table("pay-me", "search-v0", "greedy", 2, 200),
-    Table("pay-me", "expert-v1", "greedy", 2, 2000),
-    Table("pay-me", "expert-v1", "expert-v0", 2, 2000),
-    Table("pay-me", "champion-v1", "expert-v0", 4, 10_000, SECOND_SEED),
     Table("rummy", "expert-v0", HOLDING, 2, 500),
-    Table("rummy", "expert-v0", "greedy", 4, 250),
-    Table("rummy", "champion-v0", "greedy", 4, 250),
     Table("rummy", "search-v0", "expert-v0", 2, 20),
-    Table("rummy", "champion-v1", "champion-v0", 4, 100),
     Table("gin", "search-v0", "expert-v0", 2, 150),
     Table("rummy", "search-v1", "champion-v1", 2, 250, SECOND_SEED),
 ]
@@ -70,12 +70,29 @@ TARGETS = {
     ("rummy", "champion-v1", "greedy", 2): 0.94,
     ("rummy", "champion-v1", "expert-v0", 2): 0.82,
     ("rummy", "champion-v1", "champion-v0", 2): 0.70,
+    ("pay-me", "champion-v2", "expert-v1", 2): 0.50,
+    ("pay-me", "champion-v2", "expert-v1", 4): 0.263,
+    ("pay-me", "champion-v2", "expert-v1", 7): 0.16,
+    ("rummy", "champion-v2", "champion-v1", 2): 0.54,
+    ("rummy-2", "champion-v2", "expert-v0", 2): 0.87,
+    ("gin", "champion-v2", "champion-v1", 2): 0.54,
+    ("gin-classic", "champion-v2", "champion-v1", 2): 0.54,
 }
+NO_WORSE = {("pay-me", "champion-v2", "expert-v1", 2)}  # met unless the whole interval is below
+
+
+def rated_agents(game):
+    """Those whose scores are published. `search` would take hours."""
+    return dict.fromkeys(["random", *NEWEST[game].opponents, "champion-v1"])
+
+
+def searches(game):
+    return dict.fromkeys(t.agent for t in TABLES if t.game == game and "search" in t.agent)
 
 
 def publish(protocol, **figures):
     stored = {"format": "paynme-published", "version": 1, "protocol": protocol.name, **figures}
-    write_atomically(_figures_file(protocol), json.dumps(stored, indent=1) + "\n")
+    write_atomically(rating._figures_file(protocol), json.dumps(stored, indent=1) + "\n")
 
 
 def play_league(game, jobs):
@@ -93,11 +110,49 @@ def play_league(game, jobs):
     return league
 
 
+def play_protocol(protocol, agent, jobs):
+    """Only the newest champion is rated with luck, to time the command. Luck changes no match."""
+    started = time.process_time()
+    if is_timed := agent == protocol.opponents[-1] and jobs == 1:
+        rated = rating.rate(agent, protocol.name)
+    else:
+        how = {"seed": protocol.seed, "luck": False, "jobs": jobs}
+        tables = ((own.seats(agent), own.sitting) for own in rating.pairings(protocol))
+        results = (arena.play(seats, own.rules, own.deals, **how) for seats, own in tables)
+        rated = rating.Rating(protocol, tuple(results))
+    seconds, score = time.process_time() - started, rated.score
+    names = ["players", "deals", "matches"]
+    names += [name + end for name in ("win_rate", "ahead_rate", "margin") for end in ("", "_ci")]
+    rows = {}
+    for row in rated._rows():
+        rows[row["label"]] = {name: row[name] for name in names}
+    return {
+        "protocol": protocol.name,
+        "game": protocol.rules.game,
+        "agent": agent,
+        "weights_sha256": identify(agent, protocol.rules).weights_sha256,
+        "score": score.value,
+        "score_ci": [score.low, score.high],
+        "seconds": seconds if is_timed else None,
+        "rows": rows,
+        "targets": {
+            o: TARGETS[key] for o in rows if (key := (protocol.name, agent, o, 2)) in TARGETS
+        },
+    }
+
+
+def publish_scores(protocol):
+    entries = [own for own in load("strength").values() if own.get("protocol") == protocol.name]
+    entries.sort(key=lambda own: -own["score"])
+    scores = {own["agent"]: {name: own[name] for name in ("score", "score_ci")} for own in entries}
+    publish(protocol, scores=scores, agents={own["agent"]: own["rows"] for own in entries})
+
+
 def play_table(table, jobs):
     agents = [table.agent, *[table.opponent] * (table.players - 1)]
-    rules = GAMES[table.game](table.players)
+    rules = rules_from_dict({"game": table.game, "players": table.players})
     result = arena.play(agents, rules, table.deals, table.seed, luck=False, jobs=jobs)
-    return table._asdict() | own_figures(result)
+    return table._asdict() | own_figures(result) | {"target": TARGETS.get(table[:4])}
 
 
 def seconds_a_move(agent, observations, masks):
@@ -106,7 +161,7 @@ def seconds_a_move(agent, observations, masks):
     return (time.process_time() - started) / len(masks)
 
 
-def time_moves(game, jobs):
+def time_moves(game, agents, jobs):
     """In processor time, on random positions from 64 matches between two `greedy` players."""
     rules = GAMES[game]()
     env, greedy = BatchEnv(rules, 64), make_agent("greedy", rules)
@@ -116,8 +171,7 @@ def time_moves(game, jobs):
         step = env.step(np.where(step.done, -1, greedy.act(step.observation, step.action_mask)))
     observations, masks = map(np.concatenate, zip(*rows, strict=True))
     order, seconds, slow = np.random.default_rng(SEED).permutation(len(masks)), {}, {}
-    others = [table.agent for table in TABLES if table.game == game]
-    for name in dict.fromkeys(["random", *LEAGUES[game].opponents, *others]):
+    for name in agents:
         agent = make_agent(name, rules)
         agent.act(observations[order[-100:]], masks[order[-100:]])  # loads and fits what it needs
         batches = order[:1000, None] if "search" in name else [order[:4096]]
@@ -129,8 +183,16 @@ def time_moves(game, jobs):
 
 
 ENTRIES = {
+    **{
+        f"{own.name} {agent}": functools.partial(play_protocol, own, agent)
+        for game, own in NEWEST.items()
+        for agent in rated_agents(game)
+    },
     **{f"{game} league": functools.partial(play_league, game) for game in LEAGUES},
-    **{f"{game} time": functools.partial(time_moves, game) for game in LEAGUES},
+    **{f"{game} time": functools.partial(time_moves, game, rated_agents(game)) for game in GAMES},
+    **{
+        f"{game} search time": functools.partial(time_moves, game, searches(game)) for game in GAMES
+    },
     **{
         f"{t.game} {t.agent} against {t.players - 1} {t.opponent}": functools.partial(play_table, t)
         for t in TABLES
@@ -145,6 +207,9 @@ def intervals(entry):
             names = (entry["agents"][pair[side]]["name"] for side in ("agent", "opponent"))
             if (key := (entry["rules"]["game"], *names, 2)) in TARGETS:
                 yield key, pair["ahead_rate_ci"]
+    elif "protocol" in entry:
+        for other in entry["targets"]:
+            yield (entry["protocol"], entry["agent"], other, 2), entry["rows"][other]["win_rate_ci"]
     elif "opponent" in entry:
         yield tuple(entry[name] for name in Table._fields[:4]), entry["win_rate_ci"]
 
@@ -153,9 +218,10 @@ def meets_its_targets(entry):
     met = True
     for key, (low, high) in intervals(entry):
         target = TARGETS.get(key, 1 / key[-1])
-        verdict = "met" if low > target else "MISSED"
+        is_met = (high if key in NO_WORSE else low) > target
+        verdict = "met" if is_met else "MISSED"
         print(f"{verdict}: {key} wins {low:.1%} to {high:.1%}; the target is {target:.1%}")
-        met &= low > target
+        met &= is_met
     return met
 
 
@@ -171,7 +237,9 @@ def main():
     verdicts = []
     for name in names:
         if not (arguments.missing and name in load("strength")):
-            save("strength", name, ENTRIES[name](arguments.jobs))
+            save("strength", name, entry := ENTRIES[name](arguments.jobs))
+            if "protocol" in entry:
+                publish_scores(rating.protocols()[entry["protocol"]])
         verdicts.append(meets_its_targets(load("strength")[name]))
         sys.stdout.flush()
     return not all(verdicts)

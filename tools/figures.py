@@ -5,12 +5,13 @@ import textwrap
 from pathlib import Path
 
 from paynme_agents import arena, rating, text_agent
-from paynme_agents.arena._figures import NO_BOUND
+from paynme_agents._core.profile import PROFILES
+from paynme_agents.arena._report import table_title
 from paynme_agents.costs import forecast
 from paynme_agents.gym_envs import TextEnv
 from paynme_agents.registry import identify
 from paynme_agents.text._agent import prompt
-from paynme_env import GAMES, Game, PayMeRules
+from paynme_env import GAMES, Game, PayMeRules, rules_from_dict
 
 RESULTS = Path(__file__).resolve().parents[1] / "benchmarks" / "results"
 
@@ -42,8 +43,7 @@ def _rate(row, name="win_rate"):
 
 def _signed(row, name="margin", digits=1):
     value, low, high = (f"{number:+z.{digits}f}" for number in (row[name], *row[f"{name}_ci"]))
-    reach = f"at most {high}" if row[f"{name}_ci"][0] == -NO_BOUND else f"{low} to {high}"
-    return f"{value} ({reach})".replace("-", "−")
+    return f"{value} ({low} to {high})".replace("-", "−")
 
 
 def _amount(number):
@@ -57,12 +57,6 @@ def _times(ratio):
 def _duration(seconds):
     unit, scale = ("ms", 1e3) if seconds >= 1e-4 else ("µs", 1e6)
     return f"{float(f'{seconds * scale:.2g}'):g} {unit}"
-
-
-def _pair(league, agent, opponent):
-    names = [row["name"] for row in league["agents"]]
-    wanted = names.index(agent), names.index(opponent)
-    return next(pair for pair in league["pairs"] if (pair["agent"], pair["opponent"]) == wanted)
 
 
 def machine():
@@ -81,40 +75,82 @@ def move_times():
     )
 
 
-def league(game):
-    own, seconds = _load("strength")[f"{game} league"], _load("strength")[f"{game} time"]["seconds"]
-    ranked = sorted(own["agents"], key=lambda agent: -agent["rating"])
-    names, rows = [agent["name"] for agent in ranked], []
-    for place, agent in enumerate(ranked):
-        pairs = [_pair(own, agent["name"], weaker) for weaker in names[place + 1 :]]
-        rating = "0" if agent["name"] == "greedy" else _signed(agent, "rating", 0)
-        cells = [""] * place + [f"{_rate(p, 'ahead_rate')}<br>{_signed(p)}" for p in pairs]
-        rows.append([f"`{agent['name']}`", rating, _duration(seconds[agent["name"]]), *cells])
-    head = [f"{own['deals']:,} deals", "Rating", "A move", *(f"v `{name}`" for name in names[1:])]
-    return _table(head, rows)
+def _score(own):
+    return "{:.1f} ({:.1f}–{:.1f})".format(own["score"], *own["score_ci"])
+
+
+def _rated(game):
+    """The entries of a game's newest protocol, by agent, best first."""
+    name = PROFILES[game].protocols[-1].name
+    return {agent: _load("strength")[f"{name} {agent}"] for agent in rating.published_scores(name)}
+
+
+def _newest(kind, game):
+    return identify(kind, GAMES[game]()).full_name
+
+
+def scores():
+    rows = []
+    for game, profile in PROFILES.items():
+        title, seconds = f"`{profile.protocols[-1].name}`", _load("strength")[f"{game} time"]
+        for agent, own in _rated(game).items():
+            wins, move = _rate(own["rows"]["greedy"]), _duration(seconds["seconds"][agent])
+            rows.append([title, f"`{agent}`", f"**{_score(own)}**", wins, move])
+            title = ""
+    return _table(["Protocol", "Agent", "Score", "Wins for two against `greedy`", "A move"], rows)
+
+
+def rating_times():
+    timed = [own for game in GAMES for own in _rated(game).values() if own["seconds"]]
+    times = ", ".join(f"{own['seconds']:.0f} s for `{own['protocol']}`" for own in timed)
+    return f"Rating the newest champion takes this much processor time: {times}."
 
 
 _TABLES_HEAD = ["Game", "Agent", "Against", "Deals", "Wins", "Margin"]
+
+
+def _against(own):
+    opponents = f"`{own['opponent'].rpartition(':')[2]}`"
+    return opponents if own["players"] == 2 else f"{own['players'] - 1} × {opponents}"
 
 
 def _tables(searching):
     """Each entry of one agent against copies of another, with its row's first cells."""
     for own in _load("strength").values():
         if "opponent" in own and ("search" in own["agent"]) == searching:
-            opponents = f"`{own['opponent'].rpartition(':')[2]}`"
-            opponents = opponents if own["players"] == 2 else f"{own['players'] - 1} × {opponents}"
-            where = GAMES[own["game"]].title, f"`{own['agent']}`", opponents, f"{own['deals']:,}"
+            game = table_title(rules_from_dict({"game": own["game"]})).partition(",")[0]
+            where = game, f"`{own['agent']}`", _against(own), f"{own['deals']:,}"
             yield own, [*where, _rate(own), _signed(own)]
 
 
-def other_tables():
-    return _table(_TABLES_HEAD, [cells for _, cells in _tables(searching=False)])
+def targets():
+    def row(game, agent, opponent, own):
+        return own, [game, f"`{agent}`", opponent, f"{own['deals']:,}", _rate(own), _signed(own)]
+
+    found = list(_tables(searching=False))
+    for game, kind in GAMES.items():
+        for agent, entry in _rated(game).items():
+            for other, target in entry["targets"].items():
+                own = entry["rows"][other] | {"target": target}
+                found.append(row(kind.title, agent, f"`{other}`", own))
+    for game, opponent, entries in (
+        ("Gin", "[OpenSpiel's bot](open-spiel.md)", _load("open_spiel")),
+        ("Three Thirteen", "`greedy`", _load("house_rules")["strength"]["agents"]),
+    ):
+        agent = max(name for name in entries if name.startswith("champion"))
+        found.append(row(game, agent, opponent, entries[agent]))
+    rows = []
+    for own, cells in sorted(found, key=lambda pair: pair[1][:2]):
+        (low, high), target = own["win_rate_ci"], own.get("target")
+        verdict = target and ("met" if low > target else "missed" if high < target else "open")
+        rows.append([*cells, f"{target:.1%}: {verdict}" if target else ""])
+    return _table([*_TABLES_HEAD, "Target"], rows)
 
 
 def searches():
     rows = []
     for own, cells in _tables(searching=True):
-        times = _load("strength")[f"{own['game']} time"]
+        times = _load("strength")[f"{own['game']} search time"]
         kinds = "seconds", "seconds_of_99_in_100"
         rows.append([*cells, *(_duration(times[kind][own["agent"]]) for kind in kinds)])
     return _table([*_TABLES_HEAD, "A move", "99 in 100"], rows)
@@ -176,26 +212,22 @@ def headline():
 
 
 def strength_in_brief():
-    def newest(kind):
-        def cell(own):
-            name = identify(kind, GAMES[game := own["rules"]["game"]]()).full_name
-            if alone := _load("strength").get(f"{game} {name} against 1 greedy"):
-                return _rate(alone)
-            return _rate(_pair(own, name, "greedy"), "ahead_rate")
-
-        return cell
-
-    def trained(own):
-        run = _load("training").get(own["rules"]["game"])
-        return _rate(run) if run else ""
+    def score(kind):
+        return lambda game: _score(_rated(game)[_newest(kind, game)])
 
     rows = {
-        "[`champion`](docs/agents.md#champion), a trained network": newest("champion"),
-        "[`expert`](docs/agents.md), a script that counts cards": newest("expert"),
-        "[Your own run](docs/training.md) of one minute": trained,
+        "[`champion`](docs/agents.md#champion), a trained network": score("champion"),
+        "[`expert`](docs/agents.md), a script that counts cards": score("expert"),
+        "[`greedy`](docs/agents.md#greedy), the fixed yardstick": score("greedy"),
     }
-    corner = "Matches for two won against `greedy` (95% interval)"
-    return _by_game(_each_game("strength", "league"), rows, corner)
+    corner = "[Score](docs/own-agent.md#the-rating) of `paynme rate` (95% interval)"
+    wins = [f"{_load('training')[game]['win_rate']:.0%} in {GAMES[game].title}" for game in GAMES]
+    return (
+        f"{_by_game({game: game for game in GAMES}, rows, corner)}\n\n"
+        "The score is how often an agent finishes ahead of those three, in per cent, over several "
+        "tables.\n[Your own run](docs/training.md) of one minute wins this share of matches for "
+        f"two against `greedy`: {', '.join(wins)}."
+    )
 
 
 def speed():
@@ -293,22 +325,26 @@ def example_prompt():
 
 
 def protocols():
+    def table(own):
+        return f"{table_title(own.rules)}: {own.deals:,}"
+
     rows = [
         [
             f"`{own.name}`",
-            f"{own.rules.title} for {own.rules.players}",
+            "<br>".join(map(table, own.sittings)),
             ", ".join(f"`{name}`" for name in own.opponents),
-            f"{own.deals:,}",
             own.seed,
         ]
-        for own in rating.protocols().values()
+        for own in sorted(rating.protocols().values(), key=lambda own: -int(own.name[-1]))
     ]
-    return _table(["Protocol", "Default rules of", "Opponents", "Deals against each", "Seed"], rows)
+    return _table(
+        ["Protocol", "Tables, and deals against each opponent", "Opponents", "Seed"], rows
+    )
 
 
 def example_rating():
-    printed = str(rating.rate("expert-v0", "pay-me-1", 20, name="mine"))
-    return "```text\n" + "\n".join(printed.splitlines()[:6]) + "\n```"
+    printed = str(rating.rate("expert", "pay-me", 10, name="mine"))
+    return "```text\n" + "\n\n".join(printed.split("\n\n")[:3]) + "\n```"
 
 
 def first_run():

@@ -1,10 +1,12 @@
 """Standard benchmarks: an agent against fixed opponents on fixed deals. See docs/own-agent.md."""
 
+import contextlib
 import functools
 import importlib.metadata
 import json
 import os
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -280,12 +282,27 @@ def _chosen(name: str, agent: AgentSpec, out: FilePath | None) -> Protocol:
     protocol = (begun or meant)[-1]
     if (cause := _unplayable(agent, protocol)) is None:
         return protocol
-    first = PROFILES[protocol.rules.game].protocols[0]
-    only = f"{first.name}, which has only the default rules for two"
-    if begun or first not in meant:
-        raise ValueError(f"{cause}. Rate it under {only}: give --protocol {first.name}")
-    warnings.warn(f"{cause}. So it is rated under {only}", stacklevel=3)
-    return first
+    if begun or len(meant) == 1:
+        raise ValueError(f"{cause}. {_way_out(protocol)}")
+    warnings.warn(f"{cause}. So it is rated under {meant[0].name}, for two", stacklevel=3)
+    return meant[0]
+
+
+def _way_out(protocol: Protocol) -> str:
+    first = _meant_by(protocol.rules.game)[0].name
+    return f"To rate it by the default rules for two alone, give --protocol {first}"
+
+
+@contextlib.contextmanager
+def _naming_the_way_out(protocol: Protocol, sitting: Sitting) -> Iterator[None]:
+    """One move cannot show every way in which an agent is bound to the first table."""
+    try:
+        yield
+    except arena.AgentError as error:
+        if sitting != protocol.sittings[0] and error.game is not None:
+            where = f"That was at a later table ({table_title(sitting.rules)})"
+            error.args = (f"{error}. {where}. {_way_out(protocol)}",)
+        raise
 
 
 # Playing it:
@@ -349,16 +366,15 @@ def rate(
         Path(out).mkdir(parents=True, exist_ok=True)
     results = []
     for own, plan in plans.items():
-        if (rest := begun.get(own)) is not None:
-            result = rest.finish() if isinstance(rest, Run) else rest
-        else:
-            names = [name_of(agent) if name is None else name, *map(name_of, plan.agents[1:])]
-            how = {"names": names, "out": files.get(own), **options}
-            result = arena.play(plan.agents, plan.rules, plan.deals, chosen.seed, **how)
-            if result.to_dict()["agents"][0]["weights_sha256"] != first.weights_sha256:
-                raise ValueError(
-                    f"the weights of {first.full_name} changed while it was being rated"
-                )
+        with _naming_the_way_out(chosen, own.sitting):
+            if (rest := begun.get(own)) is not None:
+                result = rest.finish() if isinstance(rest, Run) else rest
+            else:
+                names = [name_of(agent) if name is None else name, *map(name_of, plan.agents[1:])]
+                how = {"names": names, "out": files.get(own), **options}
+                result = arena.play(plan.agents, plan.rules, plan.deals, chosen.seed, **how)
+        if rest is None and result.to_dict()["agents"][0]["weights_sha256"] != first.weights_sha256:
+            raise ValueError(f"the weights of {first.full_name} changed while it was being rated")
         results.append(result)
     return Rating(chosen, tuple(results))
 

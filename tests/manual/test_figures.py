@@ -38,8 +38,9 @@ def test_the_champions_that_were_measured_are_those_that_ship():
             (ROOT / f"benchmarks/results/{name}.json").read_text()
         ).items():
             agent = entry.get("agent", "champion-v1")
-            if agent in ("champion-v1", "search-v1") and "weights_sha256" in entry:
-                rules = GAMES[key.removeprefix("exploit ").split()[0]]()
+            if re.fullmatch(r"(champion|search)-v\d+", agent) and "weights_sha256" in entry:
+                game = entry.get("game") or key.removeprefix("exploit ").split()[0]
+                rules = rules_from_dict({"game": game})
                 assert entry["weights_sha256"] == identify(agent, rules).weights_sha256, key
 
 

@@ -121,6 +121,12 @@ register(
         fill_position=_fill_position,
         protocols=(
             Protocol("gin-1", ("greedy", "expert-v0", "champion-v1"), (Sitting(GinRules(), 2000),)),
+            Protocol(
+                "gin-2",
+                ("greedy", "expert-v0", "champion-v2"),
+                (Sitting(GinRules(), 1000), Sitting(GinRules.classic(), 1000, "classic")),
+                seed=2_100_000_000,
+            ),
         ),
         training={"learning_rate": 5e-3, "gae_lambda": 0.85, "entropy": 0.01, "reward_scale": 0.04},
         self_play={"entropy": 0.015, "doubt": 0.012},

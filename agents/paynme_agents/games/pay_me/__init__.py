@@ -132,6 +132,16 @@ register(
                 ("greedy", "expert-v0", "champion-v0", "champion-v1"),
                 (Sitting(PayMeRules(), 2000),),
             ),
+            Protocol(
+                "pay-me-2",
+                ("greedy", "expert-v1", "champion-v2"),
+                (
+                    Sitting(PayMeRules(), 1000),
+                    Sitting(PayMeRules(4), 200, "for 4"),
+                    Sitting(PayMeRules(7), 100, "for 7"),
+                ),
+                seed=2_100_000_000,
+            ),
         ),
         training={
             "width": 24,

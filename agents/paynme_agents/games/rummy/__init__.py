@@ -156,6 +156,12 @@ register(
                 ("greedy", "expert-v0", "champion-v0", "champion-v1"),
                 (Sitting(RummyRules(), 1000),),
             ),
+            Protocol(
+                "rummy-2",
+                ("greedy", "expert-v0", "champion-v2"),
+                (Sitting(RummyRules(), 1000), Sitting(RummyRules(4), 100, "for 4")),
+                seed=2_100_000_000,
+            ),
         ),
         training={"learning_rate": 6e-3, "gae_lambda": 0.88, "entropy": 0.01, "reward_scale": 0.02},
         self_play={"entropy": 0.03, "doubt": 0.008},
