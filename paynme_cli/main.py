@@ -23,6 +23,7 @@ COMMANDS = {
     "train": "train an agent, or resume a run",
     "arena": "play agents against each other on duplicate deals",
     "rate": "measure an agent on a standard benchmark",
+    "quiz": "ask an agent a frozen set of positions, and weigh its moves",
     "exploit": "train a best response to an agent, or compute the exact one",
     "play": "play against agents in the terminal",
     "table": "play, replay and get coached in the browser",

@@ -1,10 +1,11 @@
 """The manual's tables, each from the benchmarks' results. `write_tables.py` puts them in place."""
 
+import functools
 import json
 import textwrap
 from pathlib import Path
 
-from paynme_agents import arena, rating, text_agent
+from paynme_agents import arena, quiz, rating, text_agent
 from paynme_agents._core.profile import PROFILES
 from paynme_agents.arena._report import table_title
 from paynme_agents.costs import forecast
@@ -637,3 +638,71 @@ def share_of_exact():
     ]
     head = ["Game", "Against", "Steps", "Its start wins", "The response wins", "Exact", "Share"]
     return _table(head, rows)
+
+
+def _quizzes(kind):
+    return _each_game("quiz", kind)
+
+
+def quiz_report():
+    asked = quiz.load("gin")
+    answers = [quiz.Answer(*pair) for pair in enumerate(asked.built_in["greedy"])]
+    result = quiz.Result(asked, "greedy", identify("greedy", asked.rules), answers)
+    return f"```text\n{result.report(worst=1)}\n```"
+
+
+def quiz_values():
+    return _by_game(
+        _quizzes("values"),
+        {
+            "The newest quiz": lambda own: f"`{own['quiz']}`",
+            "Its judge": lambda own: f"`{own['judge']}`",
+            "Questions": lambda own: f"{own['questions']:,}",
+            "The best move's lead over the second: the median": lambda own: (
+                f"{own['median_lead']:.2f}"
+            ),
+            "Its standard error: the median": lambda own: f"{own['median_error']:.2f}",
+            "Leads of over two standard errors": lambda own: f"{own['sure']:.0%}",
+            "The mean lead in the first questions": lambda own: (
+                f"{own['stated']:+.2f} in {own['rechecked']}"
+            ),
+            "The same, played to the round's end": lambda own: _signed(own, "found", 2),
+        },
+    )
+
+
+def quiz_agents():
+    leagues = _quizzes("ratings")
+    entries = {game: own | {"league": leagues[game]} for game, own in _quizzes("agents").items()}
+
+    def cell(name, own):
+        if name not in own["agents"]:
+            return ""
+        lost, rating = own["agents"][name]["points_lost"], own["league"]["agents"][name]["rating"]
+        return f"{lost:.2f}, {rating:+z.0f}".replace("-", "−")
+
+    def mean_loss(name):
+        rows = [own["agents"][name] for own in entries.values() if name in own["agents"]]
+        return sum(row["points_lost"] for row in rows) / len(rows)
+
+    rows = {
+        "**Rank correlation**": lambda own: "**{:.2f}** ({:.2f}–{:.2f})".format(
+            own["correlation"], *own["correlation_ci"]
+        ),
+        "Agents": lambda own: len(own["agents"]),
+        "Deals for each pair": lambda own: own["league"]["deals"],
+    }
+    names = sorted({name: 0 for own in entries.values() for name in own["agents"]}, key=mean_loss)
+    return _by_game(entries, rows | {name: functools.partial(cell, name) for name in names})
+
+
+def quiz_flattery():
+    return _by_game(
+        _quizzes("flattery"),
+        {
+            "By the quiz": lambda own: _signed(own, "stated", 2),
+            "By `expert`'s play-outs": lambda own: _signed(own, "found", 2),
+            "The difference": lambda own: _signed(own, "flattery", 2),
+        },
+        corner="The judge's lead over `expert`, in points a question",
+    )

@@ -126,16 +126,8 @@ class Session:
     def _context(self, agent: Agent, game: Game, seat: int) -> Context | None:
         if not wants_context(agent):
             return None
-        events, told = game.events(seat), self._told.get(seat, 0)
-        self._told[seat] = len(events)
-        slots = game.rules.players
-        return Context(
-            np.array([seat]),
-            slots,
-            np.array([told == 0]),
-            lambda: [events[told:]],
-            lambda length: game.recent(seat, length)[None],
-        )
+        told, self._told[seat] = self._told.get(seat, 0), len(game.events(seat))
+        return context_of(game, seat, told)
 
     def way_out(self) -> tuple[str, ...]:
         """The moves by which the person can go out in this turn, if there are any."""
@@ -230,6 +222,18 @@ class Session:
             if context := self._context(agent, self._game, seat):
                 finish(agent, context)
         return move
+
+
+def context_of(game: Game, seat: int, told: int = 0) -> Context:
+    """For a seat that has been `told` so many of its events."""
+    events = game.events(seat)
+    return Context(
+        np.array([seat]),
+        game.rules.players,
+        np.array([told == 0]),
+        lambda: [events[told:]],
+        lambda length: game.recent(seat, length)[None],
+    )
 
 
 def _remembers(agent: Agent) -> bool:

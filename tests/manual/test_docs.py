@@ -58,7 +58,9 @@ def shrunk(words):
         words += SMALL_TRAINING
     if words[0] == "table":
         words += ["--no-browser", "--port", "0"]
-    if words[0] == "rate" or any(word.startswith("llm=") for word in words):
+    if words[0] == "quiz":
+        words += ["--questions", "8"]
+    elif words[0] == "rate" or any(word.startswith("llm=") for word in words):
         words += [] if "--resume" in words else ["--deals", "1"]
     return words
 

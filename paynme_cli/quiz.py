@@ -1,0 +1,62 @@
+"""`paynme quiz`: what one agent's moves lose on a frozen set of positions."""
+
+import argparse
+import contextlib
+import hashlib
+import json
+import sys
+
+from paynme_agents import costs, quiz
+from paynme_agents.base import AGENT_KINDS
+from paynme_agents.quiz._result import WORST
+from paynme_agents.registry import slow_signature
+from paynme_cli import _consent, _flags
+from paynme_env._registry import GAMES, game_name
+from paynme_env._util.checks import whole_number
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("agent", metavar="AGENT", help=AGENT_KINDS)
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument(
+        "--game", type=game_name, choices=list(GAMES), help="its newest quiz; default: pay-me"
+    )
+    which.add_argument("--quiz", help="a name such as gin-quiz-1, or a file of further questions")
+    parser.add_argument("--questions", type=int, metavar="N", help="ask only the first N")
+    parser.add_argument(
+        "--worst", type=int, default=WORST, metavar="N", help="list the N costliest answers"
+    )
+    parser.add_argument("--name", help="what the table calls the agent")
+    parser.add_argument(
+        "--out", metavar="FILE", help="keep the answers there; the same command goes on from them"
+    )
+    _flags.add_seed(parser)
+    _consent.add_yes(parser)
+    _flags.add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    asked, out = quiz.load(arguments.quiz or arguments.game or "pay-me"), arguments.out
+    worst = whole_number("--worst", arguments.worst, 0, 10**9)
+
+    def confirm(requests: int, tokens: float) -> None:
+        is_given = arguments.yes or arguments.questions is not None
+        is_agreed = is_given or requests <= _consent.FEW_REQUESTS
+        _consent.ask(costs.in_words(requests, tokens), is_agreed, "--questions N")
+
+    with contextlib.redirect_stdout(sys.stderr):  # whatever an agent prints is not a result
+        if out is None and (signature := slow_signature(arguments.agent)):  # it costs money
+            who = ascii([arguments.agent, signature, asked.sha256, arguments.seed])
+            out = f"quiz-{hashlib.sha256(who.encode()).hexdigest()[:8]}.jsonl"
+            print(f"The answers are kept in {out}: the same command goes on, as does --out {out}.")
+        result = quiz.take(
+            arguments.agent,
+            asked,
+            arguments.questions,
+            arguments.seed,
+            name=arguments.name,
+            out=out,
+            progress=sys.stderr.isatty(),
+            confirm=confirm,
+        )
+    print(json.dumps(result.to_dict(worst), indent=1) if arguments.json else result.report(worst))
