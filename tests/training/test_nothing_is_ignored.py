@@ -102,5 +102,5 @@ def test_the_plain_network_reads_what_a_plain_environment_shows():
 
 def test_a_bare_champion_to_start_from_is_the_newest():
     check_heeded(Settings(rules=GinRules(), init="champion"), ["init"])
-    with pytest.raises(ValueError, match="cannot differ from that of --init champion, 1"):
+    with pytest.raises(ValueError, match="cannot differ from that of --init champion, 2"):
         check_heeded(Settings(init="champion", feature_version=0), ["feature_version"])

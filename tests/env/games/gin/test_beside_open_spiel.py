@@ -138,7 +138,9 @@ def test_so_does_one_with_a_short_pack(seeds):
     for table in range(40 * len(seeds)):
         rng = random.Random(table)
         short = short_pack(GinRules, rng)
-        rules = dataclasses.replace(short, max_rounds=1, max_takes=50, oklahoma=table % 5 == 0)
+        theirs = {name: getattr(GinRules(), name) for name in GinRules.presets["gin-classic"]}
+        theirs |= {"max_rounds": 1, "max_takes": 50, "oklahoma": table % 5 == 0}
+        rules = dataclasses.replace(short, **theirs)
         for seed, style in enumerate(STYLES):
             endings[play_beside(Game(rules, seed), player(style, rng))] += 1
     assert endings.pop("not scored", 0) < endings.total() / 5
