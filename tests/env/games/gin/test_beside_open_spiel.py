@@ -10,7 +10,7 @@ import pytest
 
 from gin_shadow import FIRST_MELD, KNOCK, PASS, Shadow, their_game, their_ids
 from naive.solver import RUMMY, deadwood, without
-from paynme_env import Game, GinRules, cards
+from paynme_env import Game, GinRules, cards, melds
 from support.positions import greedy_move, legal, seen, short_pack
 
 STYLES = "sound", "patient", "patient", "slow", "taking", "returning"
@@ -39,10 +39,10 @@ def has_no_action_for_a_meld(result, rules):
     return any(max(solver.int_to_meld[action]) >= len(rules.deck) for action in actions)
 
 
-def lay(state, layout, rules):
+def lay(state, made, rules):
     """Their melds have at most five cards, so a longer run goes down in pieces."""
     ids = their_ids(rules)
-    for meld in layout.melds:
+    for meld in made:
         rest = [ids[card] for card in meld.cards]
         while rest:
             size = len(rest) if len(rest) <= 5 else 3
@@ -52,17 +52,23 @@ def lay(state, layout, rules):
 
 
 def show_down(state, result, rules):
-    """Lay our layouts in their game, which checks each step and scores them itself."""
+    """Lay our layouts in their game, which checks each step and scores them itself.
+
+    They take two lay-offs at the end of a run. Three are a run of their own, at the same cost.
+    """
     knocker, other = result.layouts[result.went_out], result.layouts[1 - result.went_out]
-    lay(state, knocker, rules)
-    waiting = {their_ids(rules)[card] for card in other.laid_off}
+    lay(state, knocker.melds, rules)
+    alone = melds.arrange(other.laid_off, rules.meld_rules(1))
+    runs = [meld for meld in alone.melds if meld.kind == "run"]
+    laid_off = set(other.laid_off).difference(*(run.cards for run in runs))
+    waiting = {their_ids(rules)[card] for card in laid_off}
     while fitting := waiting & set(state.legal_actions()):
         waiting -= {min(fitting)}
         state.apply_action(min(fitting))
     assert not waiting
     if knocker.cost:  # after gin they go straight to the melds
         state.apply_action(PASS)
-    lay(state, other, rules)
+    lay(state, [*other.melds, *runs], rules)
 
 
 def play_beside(game, choose):
