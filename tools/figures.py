@@ -510,6 +510,10 @@ def coach():
     def review_time(player):
         return lambda own: f"{100 * own[player]['seconds'] / own[player]['decisions']:.0f} s"
 
+    def follower(own):
+        says_nothing = own["follower"]["win_rate_ci"] == [0, 1]
+        return "too noisy to say" if says_nothing else _rate(own["follower"])
+
     rows = {
         "First hint: median and slowest": lambda own: ", ".join(
             _duration(own["first_hint"][name]) for name in ("median", "slowest")
@@ -517,7 +521,7 @@ def coach():
         "Finished hints that overrule the champion": lambda own: (
             "{departures} in {decisions:,}".format(**own["follower"])
         ),
-        "Their follower's estimated win rate": lambda own: _rate(own["follower"]),
+        "Their follower's estimated win rate": follower,
         "Mistakes in 100 of `champion`'s decisions": accused("champion"),
         "Mistakes in 100 of `greedy`'s": accused("greedy"),
         "Time to review 100 of `champion`'s decisions": review_time("champion"),
