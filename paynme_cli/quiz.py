@@ -11,7 +11,7 @@ from paynme_agents.base import AGENT_KINDS
 from paynme_agents.quiz._result import WORST
 from paynme_agents.registry import slow_signature
 from paynme_cli import _consent, _flags
-from paynme_env._registry import GAMES, game_name
+from paynme_env._registry import GAMES, game_name, rules_from_file
 from paynme_env._util.checks import whole_number
 
 
@@ -22,6 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--game", type=game_name, choices=list(GAMES), help="its newest quiz; default: pay-me"
     )
     which.add_argument("--quiz", help="a name such as gin-quiz-1, or a file of further questions")
+    _flags.add_rules_file(which, "the rules of a quiz")
     parser.add_argument("--questions", type=int, metavar="N", help="ask only the first N")
     parser.add_argument(
         "--worst", type=int, default=WORST, metavar="N", help="list the N costliest answers"
@@ -35,8 +36,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
     _flags.add_json(parser)
 
 
+def _quiz_for(arguments: argparse.Namespace) -> quiz.Quiz:
+    if arguments.rules is None:
+        return quiz.load(arguments.quiz or arguments.game or "pay-me")
+    rules = rules_from_file(arguments.rules)
+    if (asked := quiz.load(rules.game)).rules != rules:
+        raise ValueError(
+            f"a quiz is fixed, and none has the rules in {arguments.rules}: "
+            f"give --game {rules.game} for the default rules"
+        )
+    return asked
+
+
 def run(arguments: argparse.Namespace) -> None:
-    asked, out = quiz.load(arguments.quiz or arguments.game or "pay-me"), arguments.out
+    asked, out = _quiz_for(arguments), arguments.out
     worst = whole_number("--worst", arguments.worst, 0, 10**9)
 
     def confirm(requests: int, tokens: float) -> None:

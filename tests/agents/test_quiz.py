@@ -293,9 +293,8 @@ def test_the_shipped_quizzes_are_frozen_and_are_those_that_were_measured(game):
     assert set(shipped()) == set(RELEASED) and RELEASED[asked.name] == asked.sha256[:16]
     assert len({own.record.seed for own in asked.questions}) == len(asked.questions) <= 1000
     measured = json.loads((ROOT / "benchmarks/results/quiz.json").read_text())
-    assert {own["sha256"] for own in measured.values() if own["quiz"] == asked.name} == {
-        asked.sha256
-    }
+    for measure in ("agents", "values", "flattery"):  # the arena's ratings use no question
+        assert measured[f"{game} {measure}"]["sha256"] == asked.sha256
     answers = quiz.take("greedy", asked, questions=100).answers
     assert [answer.move for answer in answers] == asked.built_in["greedy"][:100]
 

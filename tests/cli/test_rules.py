@@ -88,6 +88,14 @@ def test_every_command_takes_the_file(command, capsys):
 
 
 @pytest.mark.slow
+def test_a_quiz_takes_only_its_own_rules(file, capsys):
+    command = ["quiz", "greedy", "--rules", "ours.toml", "--questions", "2", "--json"]
+    assert main(command) == 2 and "a quiz is fixed" in capsys.readouterr().err
+    file.write_text('game = "gin"', encoding="utf-8")
+    assert main(command) == 0 and "gin-quiz-1" in capsys.readouterr().out
+
+
+@pytest.mark.slow
 def test_it_is_played_by_replayed_by_and_trained_by(file, capsys):
     ours = ["--rules", "ours.toml"]
     assert (

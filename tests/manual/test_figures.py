@@ -27,7 +27,7 @@ def test_no_win_rate_is_copied_by_hand(page):
 
 
 def test_a_changed_figure_is_found():
-    text = (ROOT / "README.md").read_text(encoding="utf-8")
+    text = (ROOT / "docs/leaderboard.md").read_text(encoding="utf-8")
     changed = RATE_WITH_AN_INTERVAL.sub("1% (0.0–2.0)", text, count=1)
     assert changed != text == write_tables.up_to_date(changed)
 
