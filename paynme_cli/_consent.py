@@ -1,9 +1,11 @@
-"""Says what a language model's run will cost, and goes on only if that is wanted."""
+"""A run that costs money: what it will cost, whether that is wanted, and where it is kept."""
 
 import argparse
+import hashlib
 import sys
 
 from paynme_agents import arena, costs
+from paynme_agents.registry import slow_signature
 
 FEW_REQUESTS = 3000
 
@@ -12,6 +14,17 @@ def add_yes(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--yes", action="store_true", help="do not ask before a language model's long run"
     )
+
+
+def kept_as(form: str, agent: str, *more: object) -> str | None:
+    """Where a slow agent's run is kept unasked, by a name that the same command finds again.
+
+    `form` has `{}` for a hash of the agent and of `more`. It is None for any other agent.
+    """
+    if not (signature := slow_signature(agent)):
+        return None
+    who = ascii([agent, signature, *more])
+    return form.format(hashlib.sha256(who.encode()).hexdigest()[:8])
 
 
 def confirming(is_agreed: bool, size: str | None = "--deals N", then: str = "") -> arena.Confirm:

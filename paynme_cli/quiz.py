@@ -2,14 +2,12 @@
 
 import argparse
 import contextlib
-import hashlib
 import json
 import sys
 
 from paynme_agents import costs, quiz
 from paynme_agents.base import AGENT_KINDS
 from paynme_agents.quiz._result import WORST
-from paynme_agents.registry import slow_signature
 from paynme_cli import _consent, _flags
 from paynme_env._registry import GAMES, game_name, rules_from_file
 from paynme_env._util.checks import whole_number
@@ -58,9 +56,8 @@ def run(arguments: argparse.Namespace) -> None:
         _consent.ask(costs.in_words(requests, tokens), is_agreed, "--questions N")
 
     with contextlib.redirect_stdout(sys.stderr):  # whatever an agent prints is not a result
-        if out is None and (signature := slow_signature(arguments.agent)):  # it costs money
-            who = ascii([arguments.agent, signature, asked.sha256, arguments.seed])
-            out = f"quiz-{hashlib.sha256(who.encode()).hexdigest()[:8]}.jsonl"
+        run_of = arguments.agent, asked.sha256, arguments.seed
+        if out is None and (out := _consent.kept_as("quiz-{}.jsonl", *run_of)):
             print(f"The answers are kept in {out}: the same command goes on, as does --out {out}.")
         result = quiz.take(
             arguments.agent,

@@ -2,13 +2,11 @@
 
 import argparse
 import contextlib
-import hashlib
 import json
 import sys
 
 from paynme_agents import rating
 from paynme_agents.base import AGENT_KINDS
-from paynme_agents.registry import slow_signature
 from paynme_cli import _consent, _flags
 from paynme_env._registry import GAMES, game_name, rules_from_file
 
@@ -52,9 +50,7 @@ def run(arguments: argparse.Namespace) -> None:
     protocol = arguments.protocol or arguments.game or _protocol_for(arguments.rules)
     is_agreed, kept = arguments.yes or arguments.deals is not None, ""
     with contextlib.redirect_stdout(sys.stderr):  # whatever an agent prints is not a result
-        if out is None and (signature := slow_signature(arguments.agent)):  # it costs money
-            who = ascii([arguments.agent, signature])
-            out = f"rating-{hashlib.sha256(who.encode()).hexdigest()[:8]}"
+        if out is None and (out := _consent.kept_as("rating-{}", arguments.agent)):
             kept = f"The matches are kept in {out}: the same command goes on, as does --out {out}."
         how["confirm"] = _consent.confirming(is_agreed, then=kept)
         rated = rating.rate(
