@@ -135,14 +135,16 @@ class Decision:
         agent = None if player is None else make_agent(player, rules, seed)
         size = _BLOCK if agent is None else _AGENTS_BLOCK
         for first in range(0, deals, size):
-            block, how = points[first : first + size], (infer, 1, (seed, first))
+            block, seeds = points[first : first + size], (seed, first)
             if agent is None:
                 found = simulator.play_all(
-                    games, own.options, settings, row, pile, ids, *how, block
+                    games, own.options, settings, row, pile, ids, infer, seeds, block
                 )
             else:
                 dealt = own.new_states(len(block))
-                if found := simulator.deal_all(games, own.options, row, *how, True, dealt):
+                if found := simulator.deal_all(
+                    games, own.options, row, infer, 1, seeds, True, dealt
+                ):
                     dealt["pile"][:, : len(pile)] = pile
                     block[:] = _played_by(agent, rules, dealt, ids, to_rank)
             if not found:

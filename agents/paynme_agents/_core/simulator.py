@@ -189,7 +189,7 @@ class Simulator:
 
     @functools.cached_property
     def play_all(self) -> Callable[..., bool]:
-        """Fill `points` (deals, actions, players). Each run of `chain` deals begins afresh.
+        """Fill `points` (deals, actions, players). Each deal is independent of the others.
 
         `pile` has the pile's cards in their order, the top last.
         Returns whether the observation is that of a player to act, with a deal that fits it.
@@ -207,7 +207,6 @@ class Simulator:
             pile: Array,
             actions: Array,
             infers: bool,
-            chain: int,
             seeds: tuple[int, int],
             points: Array,
         ) -> bool:
@@ -218,7 +217,7 @@ class Simulator:
                 game.pile[place] = pile[place]
             game.rng = derive(seeds[0], seeds[1])
             for i in range(len(points)):
-                if not deal(game, world, i % chain == 0):
+                if not deal(game, world, True):
                     return False
                 for j in range(len(actions)):
                     reply = _CAREFUL if actions[j] <= DRAW_DISCARD else QUICK
