@@ -21,14 +21,14 @@ const HELP = {
   hand: "Pick every card that you hold. If you have drawn, pick that card too.",
   face_up: "Pick the face-up card. If you have just taken it, pick the one that shows now.",
   gone: "Pick the rest of the pile, from the bottom up. Any that you leave out count as in the stock.",
-  taken: "Pick what this opponent took from the pile and still holds. Opponent 1 plays after you.",
+  taken: "Pick what this opponent took from the pile and still holds.",
   thrown: "Pick this opponent's discards that are still in the pile.",
   table: "Pick the cards of one meld on the table, whoever put them there.",
   mine: "Pick those cards of the melds above that you put on the table.",
   took: "If you took the face-up card in this turn, pick it here as well as in your hand.",
   round: "Its number in the match.",
   moment: "If the cards fit more than one, the coach asks.",
-  turns: "In this round. Leave it if the pile shows them.",
+  turns: "In this round, if more than the pile shows. It does not shrink the stock.",
   takes: "By both players in this round, but for the first card.",
   knock_limit: "In Oklahoma: the first face-up card's value, or 0 for an ace.",
   declarer: "Then this is your last turn.",
@@ -36,6 +36,9 @@ const HELP = {
   totals: "Before this round.",
   sizes: "How many are still in that hand.",
 };
+
+const STOCK = `The stock's size follows from the cards that you name. If yours is smaller, name more
+  of the pile, or the hint will count on draws that are not there.`;
 
 /** It does not change with the seats, as a label does. @param {{field: string, at?: number}} of */
 const keyOf = ({ field, at }) => (at === undefined ? field : `${field} ${at}`);
@@ -162,6 +165,7 @@ class Board {
     fill(
       this.answer,
       h("p.quiet", {}, "The hint needs your hand and the top of the pile. The rest sharpens it."),
+      h("p.quiet", {}, STOCK),
     );
     this.draw();
   }
@@ -172,7 +176,8 @@ class Board {
     const places = zones.map((zone) => this.place(zone, zone === active));
     fill(this.mainPlaces, places.slice(0, ABOVE_THE_DECK));
     fill(this.morePlaces, places.slice(ABOVE_THE_DECK));
-    fill(this.guide, active && [h("b", {}, `${active.label}: `), HELP[active.field]]);
+    const order = active?.label.startsWith("Opponent 1") && " Opponent 1 plays after you.";
+    fill(this.guide, active && [h("b", {}, `${active.label}: `), HELP[active.field], order]);
     if (!this.rules) return fill(this.picker);
     const { deck } = this.rules.about;
     const gone = (active.again ? [active] : zones.filter((zone) => !zone.again)).flatMap((zone) =>
@@ -320,6 +325,7 @@ class Board {
         h("p.reading", {}, h("b", {}, `${capital(readings[0].words)}. `), given.join(" ")),
         h("figure", {}, groups(hand.groups, hand.wild), caption),
         hintList(hint, unfolded),
+        h("p.quiet", {}, STOCK),
       );
     };
     fill(this.answer, h("progress"));

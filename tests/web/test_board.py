@@ -36,12 +36,16 @@ def test_the_board_asks_what_it_cannot_tell_and_keeps_what_it_was_told(page, add
     pick(page, "Your hand", "4S 9H 9S 5D KC")
     pick(page, "Top of the pile", "7C")
     pick(page, "Opponent took", "QD")
+    assert "Opponent 1" not in page.inner_text(".deck")
+    size = page.locator(".picker button").first.bounding_box()
+    assert size["width"] >= 24 and size["height"] >= 38
     field(page, "Opponent's total").fill("15")
     press(page, "Get the hint")
     press(page, "Round 2, after the draw")
     assert page.inner_text(".reading").startswith(
         "Round 2, after the draw. Wild: jokers, 2s and 4s"
     )
+    assert "name more of the pile" in page.inner_text(".answer")
     assert "Discard" in page.locator(".hint summary").first.inner_text()
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
 
