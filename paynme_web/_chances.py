@@ -201,9 +201,9 @@ class Course:
         return {
             "names": self._view.names,
             "seat": self._view.seat,
-            "chances": self.chances.round(3),
+            "chances": self.chances.round(5),
             "rounds": line.rounds(),
-            "turns": sorted(marks, key=lambda mark: mark["step"]),
+            "turns": sorted(marks, key=lambda mark: (mark["step"], mark["cause"] == "mistake")),
             "to_judge": len(self._suspects) - len(self._verdicts),
         }
 

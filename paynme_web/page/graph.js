@@ -15,11 +15,13 @@ const CAUSES = {
 };
 
 const KEY = [
-  "▲ ▼ Luck: a deal, or a draw from the stock.",
+  "▲ ▼ Luck: a draw from the stock, or a deal with any moves before the player's first.",
   "? A mistake: on what the player could see, another move was clearly better.",
   "• What was played since the player last chose.",
   "= A round's scores, where they were a surprise.",
 ];
+
+const MARK_PX = 20; // across, as in graph.css
 
 /** @param {string} tag @param {Record<string, string>} attributes @param {Element[]} children */
 function svg(tag, attributes, children = []) {
@@ -36,6 +38,18 @@ function placed(element, x, y = 0) {
   return element;
 }
 
+/**
+ * The nearest height at which a mark covers no other, or else where it covers least. All in pixels.
+ * @param {number} x @param {number} y @param {number} top @param {number[][]} others
+ */
+function clearOf(x, y, top, others) {
+  const room = (/** @type {number} */ at) =>
+    Math.min(MARK_PX, ...others.map(([left, up]) => Math.hypot(left - x, up - at)));
+  return Array.from({ length: top + 1 }, (_, at) => at)
+    .sort((one, other) => Math.abs(one - y) - Math.abs(other - y))
+    .reduce((best, at) => (room(at) > room(best) ? at : best), y);
+}
+
 /** @param {Turn} turn */
 const named = ({ cause, gain }) => CAUSES[cause][gain < 0 ? 1 : 0];
 
@@ -49,6 +63,15 @@ const title = (turn) => named(turn).slice(2);
 const change = ({ seat, gain }, names) =>
   `${seatName(names[seat])} ${signed(100 * gain, Math.abs(gain) < 0.01 ? 1 : 0)}%`;
 
+/** The move, and a better one. @param {Turn} turn @param {string[]} names */
+function moves({ told, better }, names) {
+  const seats = names.map((name) => ({ name }));
+  return [
+    told && h("span.quiet", {}, mover({ seats }, told), " ", rich(told.text)),
+    better && h("span.better", {}, "Better: ", rich(better)),
+  ];
+}
+
 export class Graph {
   #legend = h("div.legend");
   #plot = h("div.plot");
@@ -56,6 +79,8 @@ export class Graph {
   element = h("div.graph", { role: "group", "aria-label": "Chance of winning the match" });
   /** The turning points, as a list. */
   turns = h("div.turns");
+  /** Those at the step that is pointed at. A mistake's move is yet to be played there. */
+  here = h("span.here");
   /** @type {Course | null} */
   #course = null;
   /** @type {{seat: number | null} | null} */
@@ -69,6 +94,7 @@ export class Graph {
     this.go = go;
     this.signal = signal;
     fill(this.element, this.#plot, this.#legend);
+    new ResizeObserver(() => this.#course && this.#draw(this.#course)).observe(this.#plot);
     this.#plot.addEventListener("click", ({ target, clientX }) => {
       if (!this.#course || target instanceof HTMLButtonElement) return;
       const { left, width } = this.#plot.getBoundingClientRect();
@@ -84,6 +110,7 @@ export class Graph {
     fill(this.#legend, h("span.quiet", {}, "Working out the chances…"));
     fill(this.#plot);
     fill(this.turns);
+    fill(this.here);
     try {
       for (let judge = false; ; judge = true) {
         /** @type {Course} */
@@ -127,11 +154,17 @@ export class Graph {
         points: chances.map((each, step) => `${x(step)},${1 - each[seat]}`).join(" "),
       }),
     );
+    const { clientWidth: width, clientHeight: height } = this.#plot;
+    /** @type {number[][]} */
+    const spots = [];
     const marks = turns.map((turn) => {
       const words = `Round ${turn.round}. ${title(turn)}: ${change(turn, names)}`;
       const about = { title: words, "aria-label": words };
       const mark = this.#button(turn, `mark.tint-${turn.seat}`, about, sign(turn));
-      return placed(mark, x(turn.step), chances[turn.step][turn.seat]);
+      const left = width * x(turn.step);
+      const up = clearOf(left, height * chances[turn.step][turn.seat], height, spots);
+      spots.push([left, up]);
+      return placed(mark, x(turn.step), up / Math.max(1, height));
     });
     const bands = rounds.map(({ round, step }, place) => {
       const band = placed(h("span.round", {}, h("span", {}, round)), x(step));
@@ -163,21 +196,22 @@ export class Graph {
         ),
       ),
       left > 0 && h("span.quiet", {}, "Looking for mistakes…"),
-      here.map((turn) => h("span.note.gold", {}, `${title(turn)}: ${change(turn, names)}`)),
     );
+    const notes = here.map((turn) => {
+      const words = `${title(turn)}${turn.better ? " next" : ""}: ${change(turn, names)}`;
+      return [h("span.note.gold", {}, words), turn.better ? moves(turn, names) : null];
+    });
+    fill(this.here, notes);
   }
 
   /** @param {Course} course */
   #list({ names, turns, seat, to_judge: left }) {
-    const seats = names.map((name) => ({ name }));
     const rows = turns.map((turn) => {
-      const { told, better } = turn;
       const words = [
         h(`span.mark.tint-${turn.seat}`, { "data-cause": turn.cause }, sign(turn)),
         h("b", {}, `Round ${turn.round}: ${title(turn)}`),
         h("span.figure", {}, change(turn, names)),
-        told && h("span.quiet", {}, mover({ seats }, told), " ", rich(told.text)),
-        better && h("span.better", {}, "Better: ", rich(better)),
+        moves(turn, names),
       ];
       return h("li", {}, this.#button(turn, "turn", {}, words));
     });

@@ -224,7 +224,7 @@ class Replay {
     if (list && next instanceof HTMLElement)
       list.scrollTop = next.offsetTop - list.clientHeight / 2;
     const told = log.at(-1);
-    fill(this.latest, told ? sentence(scene, told) : "The cards are dealt.");
+    fill(this.latest, told ? sentence(scene, told) : "The cards are dealt.", this.graph.here);
     announce(told ? `${mover(scene, told)} ${told.text}` : scene.status);
     history.replaceState(null, "", replayLink(this.source, step, seat ?? "all"));
   }
@@ -262,12 +262,14 @@ class Replay {
     const start = (which, title) => () => {
       this.review = verdicts(this.source, scene.near, which, `${name}: ${title}`, this.signal);
       this.side.show();
+      this.review.scrollIntoView({ block: "nearest" });
     };
+    const whose = name === "You" ? "your" : `${name}'s`;
     return [
       h(
         "p.quiet",
         {},
-        `A review finds the costliest decisions of ${name}, and tells luck from skill. To review another player, choose one under View.`,
+        `A review finds ${whose} costliest decisions, and tells luck from skill. To review another player, choose one under View.`,
       ),
       h(
         "div.row",

@@ -47,7 +47,7 @@ def test_a_mistake_on_the_graph_is_the_reviews_and_is_not_called_luck():
     record = finished(luck_thrown_away()).record()
     turns, worst = judged(record, 0)["turns"], review(record, 0).mistakes[0]
     early = [(turn["step"], turn["cause"]) for turn in turns if 0 < turn["step"] <= 4]
-    assert sorted(early) == [(1, "draw"), (1, "mistake")]
+    assert early == [(1, "draw"), (1, "mistake")]
     (mistake,) = [turn for turn in turns if (turn["step"], turn["cause"]) == (1, "mistake")]
     assert (mistake["better"], mistake["gain"]) == (worst.better, -worst.win_cost)
 
@@ -101,7 +101,8 @@ def test_the_graph_tells_luck_from_a_mistake_and_leads_to_the_move(page, address
     page.goto(f"{address}#/replay?match=thrown")
     page.get_by_role("button", name=re.compile(r"Mistake: You −\d+%")).first.click()
     at_step(page, 1)
-    assert re.search(r"Lucky draw: You \+\d+%", page.inner_text(".legend"))
+    told = " ".join(page.inner_text(".latest").split())
+    assert re.search(r"Lucky draw: You \+\d+% Mistake next: .* You discarded .* Better: pay", told)
     assert page.locator(".plot polyline").count() == 2
     page.get_by_role("button", name="Swings").click()
     assert "Better: pay me" in page.locator(".turn[data-cause=mistake]").first.inner_text()
@@ -119,6 +120,7 @@ def test_the_graph_tells_luck_from_a_mistake_and_leads_to_the_move(page, address
     page.get_by_role("link", name="See it on the table").first.click()
     at_step(page, 1)
     assert page.locator(".review .figures").is_visible()
+    assert "finds your costliest" in page.inner_text(".side")
     page.get_by_role("button", name="Help").click()
     assert "turning point" in page.inner_text(".keys")
 
@@ -127,6 +129,8 @@ def test_the_graph_tells_luck_from_a_mistake_and_leads_to_the_move(page, address
     page.get_by_role("button", name=re.compile("^Review")).first.click()
     page.wait_for_selector(".review .figures")
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    for mark in page.locator(".review .plot .mark").all():
+        mark.tap(trial=True, timeout=10_000)  # no other covers it
     page.locator(".review .plot [data-cause=mistake]").first.tap()
     page.wait_for_url(re.compile("replay.*step=1&seat=0"))
 
