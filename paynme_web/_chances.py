@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paynme_agents._core.simulator import model_of
-from paynme_agents.review import Verdict, judge_move
+from paynme_agents.review import Verdict, judge_move, kept_by
 from paynme_agents.session import first_own_move
 from paynme_agents.trained import champion
 from paynme_env import BatchEnv, Game, Rules
@@ -171,8 +171,7 @@ class Course:
         for step, verdict in sorted(self._verdicts.items()):
             if verdict:
                 move = self._move(step)
-                seat = move.before.player
-                kept = self._line.place_of(step), move.after.snapshot().hands[seat]
+                seat, kept = move.before.player, kept_by(move, self._line.place_of(step))
                 mark = self._mark(_Change(step, step, "mistake", seat, -verdict.win_cost), move)
                 found.setdefault(kept, mark | {"better": rules.action_name(verdict.better)})
         ranked = enumerate(sorted(found.values(), key=lambda mark: mark["gain"]))

@@ -2,7 +2,7 @@
 
 import dataclasses
 import textwrap
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -21,6 +21,7 @@ from paynme_env._rulebook import counted
 from paynme_env._util.checks import MAX_SEED, seed_or_random, shown, whole_number
 from paynme_env.batch import batch_at
 from paynme_env.records import Record
+from paynme_env.records._record import Move
 from paynme_env.render._scene import View
 from paynme_env.render._text import table
 from paynme_env.rules import INT16_MAX
@@ -122,7 +123,13 @@ class _Step(NamedTuple):
     before: Game
     action: int
     margin: float  # that it paid the seat
-    hand: tuple[int, ...]  # the seat's, after it
+    kept: Hashable
+
+
+def kept_by(move: Move, place: int) -> Hashable:
+    """The hand that a move leaves, in the round at a place. Mistakes that share it count as one."""
+    seat = move.before.player
+    return place, seat, move.after.snapshot().hands[seat]
 
 
 def review(
@@ -180,10 +187,9 @@ def review(
     kept_wrongly = set()
     tell(0, len(decisions))
     for done, step in enumerate(decisions, 1):
-        kept = step.place, step.hand
-        if kept not in kept_wrongly and (mistake := _mistake(record, step, seed)):
+        if step.kept not in kept_wrongly and (mistake := _mistake(record, step, seed)):
             mistakes.append(mistake)
-            kept_wrongly.add(kept)
+            kept_wrongly.add(step.kept)
         tell(done, len(decisions))
     victory = profile_of(record.rules).temper.victory
     mistakes.sort(key=lambda mistake: -max(mistake.cost, victory * mistake.win_cost))
@@ -201,10 +207,10 @@ def review(
 
 def _finished_rounds(record: Record, seat: int) -> Iterator[list[_Step]]:
     place, steps = 1, []
-    for move, (before, action, game) in enumerate(record._moves()):
-        margin, hand = float(game.rewards("margin")[seat]), game.snapshot().hands[seat]
-        steps.append(_Step(move, place, before, action, margin, hand))
-        if game.round_done:
+    for index, move in enumerate(record._moves()):
+        margin = float(move.after.rewards("margin")[seat])
+        steps.append(_Step(index, place, move.before, move.action, margin, kept_by(move, place)))
+        if move.after.round_done:
             yield steps
             place, steps = place + 1, []
 
