@@ -6,7 +6,7 @@ Every player meets the champion. Times are the processor's, with the kernels com
 
 Hints are too slow to play the thousands of matches that would show their follower's win rate. But
 the champion against itself wins half. So the follower wins half, plus what its departures from the
-champion's moves gain in a match. It takes a seat in rounds drawn from the champion's own matches.
+champion's moves gain in a match. It takes seat 0 in rounds drawn from the champion's own matches.
 Each departure is measured on the real hands, which the hint did not see: the champion plays both
 moves to the round's end, many times, and the totals are turned into chances of winning.
 """
@@ -19,17 +19,18 @@ import numpy as np
 
 from common import SEED, save
 from paynme_agents import estimates, make_agent
-from paynme_agents._core.simulator import win_chances
+from paynme_agents._judge import Judge
 from paynme_agents.advice import Ranking, advise
 from paynme_agents.coach import Coach, sharpen
-from paynme_agents.playouts import Decision, _played_by
+from paynme_agents.playouts import Decision
 from paynme_agents.review import review
 from paynme_env import GAMES, Game
 from paynme_env.batch import batch_at, states_of
+from search_gain import true_gain
 
-ROUNDS = {"pay-me": 44, "rummy": 14, "gin": 26}  # the follower's, drawn from so many `MATCHES`
-MATCHES, FUTURES = 12, 512  # the futures are played after each move of a departure
-REVIEWED, TIMED = {"champion": 250, "greedy": 30}, 100  # decisions
+ROUNDS = {"pay-me": 66, "rummy": 60, "gin": 80}  # the follower's, drawn from so many `MATCHES`
+MATCHES = 24
+REVIEWED, TIMED = {"champion": 1200, "greedy": 150}, 100  # decisions
 UNSEEN = 0.01  # the interval allows for one more departure, which costs at least so much chance
 
 
@@ -52,19 +53,6 @@ def hinted(game, seed):
     return ranking.moves()[0].action
 
 
-def gain(game, move, instead_of, champion, rng):
-    """In the chance of winning, if the champion plays every seat afterwards."""
-    rules, seen = game.rules, game.observe(game.player)
-    futures = np.repeat(states_of(batch_at(game)), FUTURES)
-    futures["rng"] = rng.integers(2**62, size=FUTURES)
-    if not rules.decode(seen).stock.any():  # or its order may be known
-        stock = futures["stock"][:, : futures["stock_size"][0]]
-        rng.permuted(stock, axis=1, out=stock)
-    points = _played_by(champion, rules, futures, np.array([move, instead_of]), to_rank=False)
-    ours, theirs = win_chances(rules, seen, np.roll(points, -game.player, axis=-1)).mean(axis=0)
-    return ours - theirs
-
-
 def round_starts(champion, seeds):
     for seed in seeds:
         game = Game(champion.rules, seed)
@@ -75,13 +63,14 @@ def round_starts(champion, seeds):
                 game.step(move_of(champion, game))
 
 
-def follow(game, seat, champion, rng):
+def follow(game, champion, rng):
     """Play a round by the hints. For each decision, yields its gain, or None if it is no other."""
     while True:
         move = own = move_of(champion, game)
-        if game.player == seat and len(game.legal_actions()) > 1:
+        if game.player == 0 and len(game.legal_actions()) > 1:
             move = hinted(game, int(rng.integers(2**62)))
-            yield None if move == own else gain(game, move, own, champion, rng)
+            position = states_of(batch_at(game))[0], game.observe(0)
+            yield None if move == own else true_gain(Judge(champion), *position, (move, own), rng)
         game.step(move)
         if game.round_done:
             return
@@ -91,7 +80,7 @@ def follower(rules, rounds, matches, first_seed):
     champion, rng = make_agent("champion", rules), np.random.default_rng(first_seed)
     starts = list(round_starts(champion, range(first_seed, first_seed + matches)))
     drawn = rng.choice(len(starts), rounds, replace=False)
-    followed = [list(follow(starts[i], n % 2, champion, rng)) for n, i in enumerate(drawn)]
+    followed = [list(follow(starts[i], champion, rng)) for i in drawn]
     gains = [[found for found in own if found is not None] for own in followed]
     in_a_round, in_a_match = np.array([sum(own, 0.0) for own in gains]), len(starts) / matches
     rates, unseen = 0.5 + in_a_match * in_a_round, max(UNSEEN, *abs(in_a_round))

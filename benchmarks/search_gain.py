@@ -36,6 +36,17 @@ TABLES = {  # the rules, and how many matches
 SHUFFLES = 32
 
 
+def true_gain(judge, state, observation, moves, rng):
+    """Of seat 0's first move over the second, in its chance of winning, on the true hands."""
+    dealt, guesses = state[None], judge.guesses(observation, SHUFFLES, 0)[0]
+    if guesses is None or is_shuffled(guesses):
+        dealt, size = np.repeat(dealt, SHUFFLES), dealt["stock_size"][0]
+        dealt["stock"][:, :size] = rng.permuted(dealt["stock"][:, :size], axis=1)
+        dealt["rng"] = rng.integers(MAX_SEED, size=SHUFFLES)
+    own, other = judge.worths(dealt, np.array(moves), HORIZON).mean(axis=0)
+    return own - other
+
+
 class Measured(Table):
     """The search has seat 0. The first dealer is drawn, so no seat is better."""
 
@@ -54,20 +65,13 @@ class Measured(Table):
             (own,) = self.search.act(step.observation[match, None], step.action_mask[match, None])
             self.seconds.append(time.process_time() - started)
             if own != actions[match]:
-                self.gains[match] += self.gain(match, np.array([own, actions[match]]))
+                position = states_of(self.env)[match], step.observation[match]
+                self.gains[match] += true_gain(
+                    self.judge, *position, (own, actions[match]), self.rng
+                )
                 self.departures += 1
                 actions[match] = own
         return actions
-
-    def gain(self, match, moves):
-        """Of the first move over the second."""
-        dealt = states_of(self.env)[match, None]
-        if is_shuffled(self.judge.guesses(self.step.observation[match], SHUFFLES, 0)[0]):
-            dealt, size = np.repeat(dealt, SHUFFLES), dealt["stock_size"][0]
-            dealt["stock"][:, :size] = self.rng.permuted(dealt["stock"][:, :size], axis=1)
-            dealt["rng"] = self.rng.integers(MAX_SEED, size=SHUFFLES)
-        own, other = self.judge.worths(dealt, moves, HORIZON).mean(axis=0)
-        return own - other
 
 
 def measure(rules, search, matches, seed=SEED):

@@ -3,7 +3,8 @@
     python tools/train_champion.py GAME FOLDER
 
 It widens `champion-v1`, and trains it in a league. In Rummy and Gin a response then learns to
-exploit it, and joins the league for a second run. Pay Me ends with paired play-outs instead.
+exploit it, and joins the league for a second run. A third run has larger batches, and leans more on
+the critic. Pay Me ends its first run with paired play-outs instead.
 
 Each run is kept in FOLDER. Given the same FOLDER again, it goes on from the last checkpoint. The
 play-outs keep none, and need about 16 GB. Another processor, or other versions than those of
@@ -104,6 +105,19 @@ SECOND = {
     "gin": {"opponent": (), "learning_rate": 0.0008, "gae_lambda": 0.8, "entropy": 0.012},
     "rummy": {"opponent": ("expert-v0",) * 2, "gae_lambda": 0.85, "entropy": 0.015},
 }
+# Likewise for the third run.
+LONGEST = {"num_envs": 8192, "batch_size": 16384, "doubt": 0.0003, "seed": 1}
+LONGEST |= {"pool_every": 20_000_000}
+THIRD = {
+    "gin": {"opponent": ("self",) * 12, "steps": 170_000_000, "gae_lambda": 0.7, "entropy": 0.012},
+    "rummy": {
+        "opponent": (*["expert-v0"] * 3, *["greedy"] * 2),
+        "steps": 150_000_000,
+        "also_share": 0.25,
+        "gae_lambda": 0.8,
+        "entropy": 0.015,
+    },
+}
 
 
 def widened(rules):
@@ -127,6 +141,9 @@ def runs(game, folder):
         opponents = *league["opponent"], *SECOND[game]["opponent"], str(response)
         second = league | LONGER | SECOND[game] | {"init": first, "opponent": opponents}
         yield folder / "second", second
+        opponents = *league["opponent"], *THIRD[game]["opponent"]
+        third = league | LONGEST | THIRD[game] | {"init": folder / "second", "opponent": opponents}
+        yield folder / "third", third
 
 
 def trained(game, folder, **changes):

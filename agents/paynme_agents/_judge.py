@@ -20,6 +20,7 @@ from paynme_agents._core.simulator import (
     simulator_of,
     spread_draws,
 )
+from paynme_agents._hands import guesses_for, picked
 from paynme_agents.trained import TrainedAgent, TrustedPlayer
 from paynme_env._core.engine import WAIT
 from paynme_env._core.state import DISCARD, PLAY
@@ -57,18 +58,21 @@ class Judge:
         return dealt if found else None, np.random.default_rng(seeds)
 
     def deals(self, row: NDArray[np.int16], count: int, batch: int) -> States | None:
-        """Guesses that the agent's own policy has weighed. Only one, if nothing is hidden."""
-        dealt, rng = self.guesses(row, _HANDS_A_DEAL * count, batch)
+        """Likely guesses, which the agent's policy has weighed. Only one, if nothing is hidden."""
+        rules = self.agent.rules
+        wanted = guesses_for(rules, _HANDS_A_DEAL * count) if self.infer else count
+        dealt, rng = self.guesses(row, wanted, batch)
         if dealt is None:
             return None
         hands, shuffled = dealt["seats"]["hand"], is_shuffled(dealt)
         if not shuffled and (hands == hands[0]).all():
             return dealt[:1]
-        reach = np.cumsum(self._weights(dealt) if self.infer else np.ones(len(dealt)))
-        kept = dealt[np.searchsorted(reach, (np.arange(count) + rng.random()) / count * reach[-1])]
+        if self.infer:
+            reach = np.cumsum(self._weights(dealt := picked(rules, dealt, rng)))
+            dealt = dealt[reach.searchsorted((np.arange(count) + rng.random()) / count * reach[-1])]
         if shuffled:
-            spread_draws(kept)
-        return kept
+            spread_draws(dealt)
+        return dealt
 
     def _weights(self, dealt: States) -> NDArray[np.float64]:
         """If the last seat threw the face-up card: the chance that the agent would have."""

@@ -18,6 +18,7 @@ from paynme_agents._core.simulator import (
     simulator_of,
     win_chances,
 )
+from paynme_agents._hands import guesses_for, picked
 from paynme_agents.base import Agent
 from paynme_agents.registry import AgentSpec, make_agent
 from paynme_agents.trained import TrainedAgent, TrustedPlayer
@@ -123,7 +124,8 @@ class Decision:
         Args:
             to_rank: whether an agent's play-outs should compare the actions at the least cost. Then
                 a stalled round ends sooner, and a draw from the pile buries a card of the stock.
-                If the stock's order is known, a trained agent samples its moves instead.
+                If the stock's order is known, a trained agent samples its moves instead. With
+                `infer`, each deal is also picked from several guesses.
         """
         rules, row, seed = self.rules, self.row, seed_or_random(seed)
         ids = np.array(actions, np.int64)
@@ -133,7 +135,7 @@ class Decision:
         simulator, own = simulator_of(rules), compiled(rules)
         games, settings = own.new_states(2), profile_of(rules).experts[0].settings()
         agent = None if player is None else make_agent(player, rules, seed)
-        size = _BLOCK if agent is None else _AGENTS_BLOCK
+        size, picks = _BLOCK if agent is None else _AGENTS_BLOCK, infer and to_rank
         for first in range(0, deals, size):
             block, seeds = points[first : first + size], (seed, first)
             if agent is None:
@@ -141,10 +143,11 @@ class Decision:
                     games, own.options, settings, row, pile, ids, infer, seeds, block
                 )
             else:
-                dealt = own.new_states(len(block))
+                dealt = own.new_states(guesses_for(rules, len(block)) if picks else len(block))
                 if found := simulator.deal_all(
                     games, own.options, row, infer, 1, seeds, True, dealt
                 ):
+                    dealt = picked(rules, dealt, np.random.default_rng(seeds)) if picks else dealt
                     dealt["pile"][:, : len(pile)] = pile
                     block[:] = _played_by(agent, rules, dealt, ids, to_rank)
             if not found:

@@ -71,10 +71,11 @@ class SearchAgent:
 
     1. It takes the champion's move, and up to three more that the champion rates at least a 400th
        as highly. It leaves Pay Me's last turns to the champion.
-    2. It deals the hidden cards as `search-v0` does, and weighs the last player's hand again by the
-       chance that the champion would have thrown the face-up card from it. The next draws are
-       spread evenly over the deals.
-    3. It plays each move for one turn on 16 deals. Then the deals double at each stage, and the
+    2. It guesses at the hidden cards as `search-v0` does. In Gin and in Rummy for two, a network
+       then picks one guess in five, by how well its hand fits the other's moves. The last player's
+       hand is weighed again by the chance that the champion would have thrown the face-up card from
+       it. The next draws are spread evenly over the deals.
+    3. It plays each move for one turn on 32 deals. Then the deals double at each stage, and the
        play-outs last two turns. A move that is out of reach is dropped.
     4. Another move replaces the champion's only if its mean lead, less half a standard error,
        exceeds a head start. That is greater the surer the champion is.
@@ -249,8 +250,8 @@ class _GuidedSearch(abc.ABC):
 
 
 _V2_WIDEST, _LEAST_ODDS = 4, 1 / 400  # the moves in a shortlist, and their odds to the favourite
-_FIRST_DEALS, _FEWEST_DEALS = 16, 8  # of a stage
-_CAUTION, _HOPE = 0.5, 1.0  # standard errors: off a lead that overrules; onto one that stays in
+_FIRST_DEALS, _FEWEST_DEALS = 32, 8  # of a stage
+_CAUTION, _HOPE = 0.5, 1.5  # standard errors: off a lead that overrules; onto one that stays in
 _KNOWN_TURNS = 30  # of a play-out in which no card is hidden
 
 

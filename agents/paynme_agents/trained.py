@@ -287,7 +287,7 @@ class TrustedPlayer(Player):
 
 
 @functools.cache
-def _shipped(file: Path) -> TrainedPolicy:
+def shipped(file: Path) -> TrainedPolicy:
     """Every caller gets the same weights, so none may change them."""
     policy = TrainedPolicy.load(file)
     for array in policy.weights.values():
@@ -311,4 +311,4 @@ def champion(rules: Rules, seed: int | None = 0, *, version: int | None = None) 
     """
     profile = profile_of(rules)
     name = f"champion-v{profile.checked_version('champion', version)}.safetensors"
-    return _shipped(profile.folder / name)(rules, seed)
+    return shipped(profile.folder / name)(rules, seed)

@@ -110,7 +110,7 @@ register(
         champions=range(1, 3),
         inference=inference_from(gin_traits, _FOLDER / "inference.json"),
         temper=Temper(1200, noise=20.0, doubt=1.0, trust=0.7, haste=0.0, victory=30.0),
-        guides={2: Guide(champion=2, play_outs=500, turns=2, trust=0.002)},
+        guides={2: Guide(champion=2, play_outs=500, turns=2, trust=0.001)},
         look=look_at_gin,
         position_fields=("took", "takes", "knock_limit"),
         own_moments=(
