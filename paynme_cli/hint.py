@@ -34,6 +34,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     cards("--gone", help="cards known to be in the pile, the oldest first")
     cards("--taken", help="what an opponent took and still holds; repeat for each, the next first")
     cards("--thrown", help="an opponent's discards that are in the pile; repeat likewise")
+    parser.add_argument(
+        "--stock", type=int, metavar="N", help="its size, if you cannot name all of the pile"
+    )
     parser.add_argument("--turns", type=int, default=0, help="your finished turns in this round")
     parser.add_argument(
         "--declarer", type=int, metavar="N", help="Pay Me: the Nth player after you said `pay me`"
@@ -93,7 +96,8 @@ def _position(arguments: argparse.Namespace) -> Position:
         name: " ".join(_each(getattr(arguments, name)))
         for name in ("face_up", "gone", "mine", "took")
     }
-    plain = ("round", "moment", "turns", "declarer", "sizes", "melded", "takes", "knock_limit")
+    plain: tuple[str, ...] = ("round", "moment", "turns", "declarer", "sizes", "melded")
+    plain += ("takes", "knock_limit", "stock")
     return Position(
         hand=" ".join(arguments.hand),
         taken=_each(arguments.taken),
@@ -155,5 +159,5 @@ def run(arguments: argparse.Namespace) -> None:
     for sentence in why_first(moves, by_chance, arguments.player):
         print(sentence)
     print(f"About {moves[0].name}:")
-    for reason in Coach(rules, observation).reasons(moves[0].name):
+    for reason in Coach(rules, position).reasons(moves[0].name):
         print(f"  {reason}")

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import json
 import threading
 from typing import Any
 
@@ -27,7 +28,11 @@ _one_hint_at_a_time = threading.Lock()
 def hint(rules: Rules, observation: NDArray[np.int16], pile: tuple[int, ...]) -> dict[str, Any]:
     """It is made from the observation and the pile alone, so it cannot tell of a hidden card."""
     with _one_hint_at_a_time:
-        found = _coach(rules, observation.tobytes(), pile).sharpen(_SHARPEN_SECONDS)
+        return _sharpened(rules, _coach(rules, observation.tobytes(), pile))
+
+
+def _sharpened(rules: Rules, coach: Coach) -> dict[str, Any]:
+    found = coach.sharpen(_SHARPEN_SECONDS)
     moves = [dataclasses.asdict(m) | _scenes.action(rules, m.action) for m in found.moves]
     return {"deals": found.deals, "done": found.done, "notes": found.notes, "moves": moves}
 
@@ -43,8 +48,9 @@ def analysis(rules: Rules, given: dict[str, Any]) -> dict[str, Any]:
     if len(fitting) > 1:
         return {"readings": readings, "done": True}
     (position,) = fitting
-    observation = position.observation(rules)
-    return hint(rules, observation, position.pile(rules)) | {
+    with _one_hint_at_a_time:
+        found = _sharpened(rules, _coach_of_position(rules, json.dumps(given)))
+    return found | {
         "readings": readings,
         "given": list(taken_as_given(rules, position)),
         "hand": _scenes.arranged(rules, position.round or 1, cards.ids(position.hand)),
@@ -54,6 +60,11 @@ def analysis(rules: Rules, given: dict[str, Any]) -> dict[str, Any]:
 @functools.lru_cache(maxsize=8)
 def _coach(rules: Rules, observation: bytes, pile: tuple[int, ...]) -> Coach:
     return Coach(rules, np.frombuffer(observation, np.int16).copy(), pile=pile)
+
+
+@functools.lru_cache(maxsize=8)
+def _coach_of_position(rules: Rules, fields: str) -> Coach:
+    return Coach(rules, Position(**json.loads(fields)))
 
 
 class _Reviewing(threading.Thread):

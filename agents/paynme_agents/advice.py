@@ -4,6 +4,7 @@ A `Position` describes a real table, and makes its observation. A `Ranking` asks
 it play the moves out, and orders them; `advise`, the coach and the review all use it.
 """
 
+import functools
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -16,7 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 from paynme_agents._core.profile import PROFILES, profile_of
 from paynme_agents._core.simulator import win_chances
 from paynme_agents.estimates import mean_interval
-from paynme_agents.playouts import Decision
+from paynme_agents.playouts import Decision, Forgotten, Seen
 from paynme_agents.registry import AgentSpec, make_agent, resolve
 from paynme_agents.trained import TrainedAgent
 from paynme_env import Game, Rules, cards
@@ -24,7 +25,7 @@ from paynme_env._core.view import Decoded
 from paynme_env._rulebook import counted
 from paynme_env._util.checks import MAX_SEED, seed_or_random, shown, whole_number
 from paynme_env.cards import CardsLike
-from paynme_env.rules import checked_rules, words_of
+from paynme_env.rules import words_of
 
 # From a real table to an observation.
 
@@ -36,8 +37,8 @@ class Position:
     """Your turn at a real table, before the draw or after it.
 
     Cards are text or ids. Lists by opponent begin with the player after you. Any card that is not
-    named may be in the stock or in another hand. `face_up` is needed before the draw. Each field is
-    also a flag of `paynme hint`, where it comes after the hand.
+    named may be in the stock or in another hand, or with `stock` deep in the pile. `face_up` is
+    needed before the draw. Each field is also a flag of `paynme hint`, after the hand.
 
     An impossible position is refused, with a line that names the card or the count. So are totals
     that the earlier rounds cannot have made.
@@ -62,6 +63,9 @@ class Position:
     """By opponent: the cards that it took from the pile and still holds."""
     thrown: Sequence[CardsLike] = ()
     """By opponent: its discards that are still in the pile. `gone` need not repeat them."""
+    stock: int | None = None
+    """How many cards it has. By default it has all that are not named, or in a hand. If it has
+    fewer, the rest are at the bottom of the pile, and each play-out draws them anew."""
     turns: int = 0
     """The turns that you have finished this round, if more than the cards above show."""
     declarer: int | None = None
@@ -118,11 +122,11 @@ class Position:
         return found
 
     def observation(self, rules: Rules) -> NDArray[np.int16]:
-        """An impossible position raises, and says why."""
-        position, places = self.readings(rules)[0], Places(self, rules)
-        observation = np.zeros(rules.observation_size, np.int16)
-        profile_of(rules).fill_position(position, places, rules, observation)
-        _shared(position, places, rules, rules.decode(observation))
+        """An impossible position raises, and says why.
+
+        Cards of the pile that are not named get stand-ins, so give `advise` the position itself.
+        """
+        observation, _ = _seen(self.readings(rules)[0], rules, np.random.default_rng(0))
         try:
             Game.from_observation(rules, observation, seed=0)
         except ValueError:
@@ -134,7 +138,20 @@ class Position:
 
     def pile(self, rules: Rules) -> tuple[int, ...]:
         """The pile, top first. Pay Me's observation holds the order of two cards only."""
-        return tuple(reversed(Places(self, checked_rules(rules)).pile))
+        return tuple(_seen(self.readings(rules)[0], rules, np.random.default_rng(0))[1])
+
+
+def _seen(position: Position, rules: Rules, rng: np.random.Generator) -> Seen:
+    """Of one reading. `rng` draws the cards of the pile that are not named."""
+    places, observation = Places(position, rules, rng), np.zeros(rules.observation_size, np.int16)
+    profile_of(rules).fill_position(position, places, rules, observation)
+    _shared(position, places, rules, rules.decode(observation))
+    return observation, places.pile[::-1]
+
+
+def stand_ins(position: Position, rules: Rules) -> tuple[int, ...]:
+    """The cards that its observation has in the pile, and that were not named."""
+    return position.pile(rules)[len(Places(position, rules).pile) :]
 
 
 def decision_at(rules: Rules, given: ArrayLike | Position, pile: CardsLike | None) -> Decision:
@@ -143,7 +160,10 @@ def decision_at(rules: Rules, given: ArrayLike | Position, pile: CardsLike | Non
         return Decision(rules, given, pile=pile)
     if pile is not None:
         raise ValueError("a Position takes its pile as `face_up` and `gone`")
-    return Decision(rules, given.observation(rules), pile=given.pile(rules))
+    observation, forgotten = given.observation(rules), None
+    if unnamed := stand_ins(given, rules):
+        forgotten = Forgotten(unnamed, functools.partial(_seen, given.readings(rules)[0], rules))
+    return Decision(rules, observation, pile=given.pile(rules), forgotten=forgotten)
 
 
 def _is_given(value: Any) -> bool:
@@ -169,8 +189,10 @@ def _at_most_one(name: str, named: Any) -> list[int]:
 class Places:
     """The cards of a position as ids, checked against the deck, and its totals."""
 
-    def __init__(self, position: Position, rules: Rules) -> None:
-        others = rules.players - 1
+    def __init__(self, position: Position, rules: Rules, rng: Any = None) -> None:
+        others, self._rng, self.stock = rules.players - 1, rng, position.stock
+        if self.stock is not None:
+            self.stock = whole_number("the stock's size", self.stock, 0, len(rules.deck))
         totals = [0] * rules.players if position.totals is None else position.totals
         self.totals = rules.checked_totals(totals)
         self.hand = cards.ids(position.hand)
@@ -195,7 +217,8 @@ class Places:
             "in an opponent's hand": [card for held in self.taken for card in held],
             "on the table": self.on_table,
         }
-        for card, count in Counter(c for held in places.values() for c in held).items():
+        self._named = Counter(card for held in places.values() for card in held)
+        for card, count in self._named.items():
             if count > (copies := rules.deck.count(card)):
                 where = [f"{held.count(card)} {at}" for at, held in places.items() if card in held]
                 raise ValueError(
@@ -229,10 +252,19 @@ class Places:
         return number
 
     def count_stock(self, rules: Rules, seen: Decoded, least: int) -> None:
-        """The stock has the cards that are nowhere else. Call once the hands' sizes are set."""
+        """Call once the hands' sizes are set. It completes the pile, if the stock was given."""
         stock = len(rules.deck) - seen.hand_size.sum() - len(self.pile) - len(self.on_table)
         if stock < least:
             raise ValueError("too many cards are gone to leave a stock: take some out of the pile")
+        if self.stock is not None:
+            if not least <= self.stock <= stock:
+                raise ValueError(
+                    f"with these cards the stock has from {least} to {stock}, not {self.stock}: "
+                    "count it again, or correct the cards"
+                )
+            unnamed = list((Counter(rules.deck) - self._named).elements())
+            self.pile = self._rng.permutation(unnamed)[: stock - self.stock].tolist() + self.pile
+            stock = self.stock
         seen.stock_size[...], seen.pile_size[...] = stock, len(self.pile)
 
 
@@ -274,6 +306,7 @@ def _shared(position: Position, places: Places, rules: Rules, seen: Decoded) -> 
 DEALS, FEWEST_DEALS, _MOST_DEALS = 512, 64, 65_536
 _SHARE_FOR_ALL = 8  # every move gets at least one deal in so many
 _FIRST_BLOCK, _BLOCK = 32, 128  # deals between two looks at which moves are still in contention
+_VIEWS = 64  # of a position with forgotten cards: the favourite is the move liked best over all
 _HOPE = 1.5  # standard errors by which a move's lead may be short, and it stay in contention
 
 # The play-outs guess the hidden hands, so they have errors that no number of deals removes. So the
@@ -317,8 +350,8 @@ def advise(
     """Rank the legal moves of a position, as the game's newest champion judges them.
 
     The champion plays each move out to the end of the round, in every seat, on the same deals. The
-    opponents' hands are weighed by their moves, as `search-v0` weighs them. A round that stalls is
-    scored after 25 more turns each.
+    opponents' hands are weighed by their moves, as `search-v0` weighs them. In Gin and in Rummy for
+    two, a network then picks the likelier. A round that stalls is scored after 25 more turns each.
 
     The champion's own choice comes first, unless the play-outs overrule it. For that, the whole
     interval of a move's lead must exceed a head start, which is greater the surer the champion is.
@@ -406,9 +439,10 @@ class Ranking:
         agent = make_agent(self._player, rules)
         if not isinstance(agent, TrainedAgent) or agent.history:
             return {}
-        allowed = np.zeros((1, rules.num_actions), np.int8)
-        allowed[0, actions] = 1
-        (chances,), _ = agent.evaluate(self._decision.row[None], allowed)
+        rows = np.array([row for row, _ in self._decision.views(_VIEWS, seed=0)])
+        allowed = np.zeros((len(rows), rules.num_actions), np.int8)
+        allowed[:, actions] = 1
+        chances = agent.evaluate(rows, allowed)[0].mean(axis=0)
         odds = np.maximum(chances / chances.max(), math.exp(-_MOST_UNITS))
         liked = sorted(actions, key=lambda action: -chances[action])
         return {action: -math.log(odds[action]) for action in liked[:widest]}

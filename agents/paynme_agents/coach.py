@@ -198,8 +198,9 @@ def taken_as_given(rules: Rules, position: Position) -> Iterator[str]:
         yield f"Wild: {wild}."
     if note := words.turn_note(seen):
         yield f"{note.capitalize()}."
-    stock, pile = counted(int(seen.stock_size), "card"), int(seen.pile_size)
-    yield f"The stock has {stock}, with {pile} named in the pile."
+    stock, others = counted(int(seen.stock_size), "card"), len(advice.stand_ins(position, rules))
+    unnamed = f", and {others} not named" if others else ""
+    yield f"The stock has {stock}, with {seen.pile_size - others} named in the pile{unnamed}."
     if "took" in fields and seen.phase == PLAY and not seen.known[0].any():
         yield "No card in your hand was just taken from the pile."
     if "sizes" in fields and rules.players > 2:
@@ -227,6 +228,8 @@ class Reasons:
         self._on_table = on_table = [card for meld in now.table for card in meld.cards]
         placed = cards.counts([*self._hand, *now.pile, *on_table]) + seen.known[1:].sum(axis=0)
         self._live = cards.counts(rules.deck) - placed  # copies that could be drawn
+        if decision.forgotten:
+            self._live += cards.counts(decision.forgotten.stand_ins)
         if seen.stock.any():  # the stock was made from the pile
             self._live = np.minimum(self._live, seen.stock)
         self._table_takes: dict[tuple[Meld, ...], set[int]] = {}

@@ -1,9 +1,9 @@
 """Many fast play-outs from one observation, for each move that the observer might make."""
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,6 +13,7 @@ from paynme_agents._core.seats import Matches, Player, Table
 from paynme_agents._core.simulator import (
     HORIZON,
     PlayOutTable,
+    States,
     each_on_each,
     is_shuffled,
     simulator_of,
@@ -31,6 +32,7 @@ _MOST_PLAY_OUTS = 10_000_000  # deals times actions
 _BLOCK = 64  # deals in one call of the kernel, between which Ctrl-C is heard
 _AGENTS_BLOCK = 512  # and in one batch for an agent
 _RANKED_TURNS = 25  # in place of `HORIZON`, since a round that stalls holds up its whole batch
+_NO_DEAL = "no deal was found in which the hands that were declared are melded"
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +96,16 @@ def play_outs(
     return decision.play_out(decision.actions, deals, seed, infer, player)
 
 
+Seen = tuple[NDArray[np.int16], Sequence[int]]  # an observation, and the pile from its top
+
+
+class Forgotten(NamedTuple):
+    """The bottom of a pile that the observer cannot name."""
+
+    stand_ins: tuple[int, ...]
+    imagined: Callable[[np.random.Generator], Seen]  # the same position, with other stand-ins
+
+
 class Decision:
     """An observer's turn, checked, and the actions to compare: by default all the legal ones."""
 
@@ -103,12 +115,28 @@ class Decision:
         observation: ArrayLike,
         actions: Iterable[int | str] | None = None,
         pile: CardsLike | None = None,
+        forgotten: Forgotten | None = None,
     ) -> None:
+        self.forgotten = forgotten
         self.rules, self.row = rules, compiled(rules).layout.checked_one(observation).copy()
         self.imagined = game = Game.from_observation(rules, self.row, seed=0, pile=pile)
         if game.done or game.player != 0:
             raise ValueError("the match is over" if game.done else "it is not the observer's turn")
         self.actions = tuple(game.legal_actions() if actions is None else _checked(game, actions))
+
+    def views(self, count: int, seed: Any) -> list[Seen]:
+        """So many ways that the position may be. Unless cards are forgotten, there is one."""
+        if self.forgotten is None:
+            return [(self.row, self.imagined.snapshot().pile)]
+        rng = np.random.default_rng(seed)
+        return [self.forgotten.imagined(rng) for _ in range(count)]
+
+    def _parts(self, points: NDArray[np.int16], seed: int, first: int) -> Iterator[tuple[Any, ...]]:
+        """For each view of a block of deals: its observation, pile, seeds and rows of `points`."""
+        views = self.views(len(points), (seed, first))
+        for place, part in enumerate(np.split(points, len(views))):
+            row, pile = views[place]
+            yield row, np.array(pile[::-1], np.int8), (seed, first + place), part
 
     def play_out(
         self,
@@ -127,34 +155,40 @@ class Decision:
                 If the stock's order is known, a trained agent samples its moves instead. With
                 `infer`, each deal is also picked from several guesses.
         """
-        rules, row, seed = self.rules, self.row, seed_or_random(seed)
-        ids = np.array(actions, np.int64)
-        pile = np.array(self.imagined.snapshot().pile[::-1], np.int8)
+        rules, seed, ids = self.rules, seed_or_random(seed), np.array(actions, np.int64)
         deals = whole_number("deals", deals, 1, _MOST_PLAY_OUTS // len(ids))
         points = np.empty((deals, len(ids), rules.players), np.int16)
-        simulator, own = simulator_of(rules), compiled(rules)
+        play_all, own = simulator_of(rules).play_all, compiled(rules)
         games, settings = own.new_states(2), profile_of(rules).experts[0].settings()
         agent = None if player is None else make_agent(player, rules, seed)
-        size, picks = _BLOCK if agent is None else _AGENTS_BLOCK, infer and to_rank
+        size = _BLOCK if agent is None else _AGENTS_BLOCK
         for first in range(0, deals, size):
-            block, seeds = points[first : first + size], (seed, first)
-            if agent is None:
-                found = simulator.play_all(
-                    games, own.options, settings, row, pile, ids, infer, seeds, block
-                )
-            else:
-                dealt = own.new_states(guesses_for(rules, len(block)) if picks else len(block))
-                if found := simulator.deal_all(
-                    games, own.options, row, infer, 1, seeds, True, dealt
-                ):
-                    dealt = picked(rules, dealt, np.random.default_rng(seeds)) if picks else dealt
-                    dealt["pile"][:, : len(pile)] = pile
-                    block[:] = _played_by(agent, rules, dealt, ids, to_rank)
-            if not found:
-                raise ValueError(
-                    "no deal was found in which the hands that were declared are melded"
-                )
-        return PlayOuts(tuple(actions), points, (rules, row))
+            block, dealt = points[first : first + size], []
+            for row, pile, seeds, part in self._parts(block, seed, first):
+                if agent is not None:
+                    dealt.append(_dealt(rules, row, pile, seeds, len(part), infer, to_rank))
+                elif not play_all(games, own.options, settings, row, pile, ids, infer, seeds, part):
+                    raise ValueError(_NO_DEAL)
+            if agent is not None:
+                block[:] = _played_by(agent, rules, np.concatenate(dealt), ids, to_rank)
+        return PlayOuts(tuple(actions), points, (rules, self.row))
+
+
+def _dealt(
+    rules: Rules,
+    row: NDArray[np.int16],
+    pile: NDArray[np.int8],
+    seeds: tuple[int, int],
+    count: int,
+    infer: bool,
+    to_rank: bool,
+) -> States:
+    own, picks, deal_all = compiled(rules), infer and to_rank, simulator_of(rules).deal_all
+    dealt = own.new_states(guesses_for(rules, count) if picks else count)
+    if not deal_all(own.new_states(1), own.options, row, infer, 1, seeds, True, dealt):
+        raise ValueError(_NO_DEAL)
+    dealt["pile"][:, : len(pile)] = pile
+    return picked(rules, dealt, np.random.default_rng(seeds)) if picks else dealt
 
 
 class _Sampling(TrustedPlayer):

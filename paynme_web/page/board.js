@@ -20,7 +20,7 @@ const ABOVE_THE_DECK = 3; // places: the hand and the pile
 const HELP = {
   hand: "Pick every card that you hold. If you have drawn, pick that card too.",
   face_up: "Pick the face-up card. If you have just taken it, pick the one that shows now.",
-  gone: "Pick the rest of the pile, from the bottom up. Any that you leave out count as in the stock.",
+  gone: "Pick the rest of the pile, from the bottom up. If you cannot, type the size of the stock.",
   taken: "Pick what this opponent took from the pile and still holds.",
   thrown: "Pick this opponent's discards that are still in the pile.",
   table: "Pick the cards of one meld on the table, whoever put them there.",
@@ -28,7 +28,8 @@ const HELP = {
   took: "If you took the face-up card in this turn, pick it here as well as in your hand.",
   round: "Its number in the match.",
   moment: "If the cards fit more than one, the coach asks.",
-  turns: "In this round, if more than the pile shows. It does not shrink the stock.",
+  stock: "Needed if you cannot name the whole pile. Otherwise every unnamed card may be drawn.",
+  turns: "In this round, if more than the pile and the stock show.",
   takes: "By both players in this round, but for the first card.",
   knock_limit: "In Oklahoma: the first face-up card's value, or 0 for an ace.",
   declarer: "Then this is your last turn.",
@@ -36,9 +37,6 @@ const HELP = {
   totals: "Before this round.",
   sizes: "How many are still in that hand.",
 };
-
-const STOCK = `The stock's size follows from the cards that you name. If yours is smaller, name more
-  of the pile, or the hint will count on draws that are not there.`;
 
 /** It does not change with the seats, as a label does. @param {{field: string, at?: number}} of */
 const keyOf = ({ field, at }) => (at === undefined ? field : `${field} ${at}`);
@@ -165,7 +163,6 @@ class Board {
     fill(
       this.answer,
       h("p.quiet", {}, "The hint needs your hand and the top of the pile. The rest sharpens it."),
-      h("p.quiet", {}, STOCK),
     );
     this.draw();
   }
@@ -238,6 +235,7 @@ class Board {
     return [
       { field: "round", label: "Round", usual: "automatic" },
       { field: "moment", label: "Moment", usual: "Automatic" },
+      { field: "stock", label: "Cards in the stock", usual: "automatic" },
       { field: "knock_limit", label: "This round's limit", usual: "by the rules" },
       ...whose.map((name, at) => ({ field: "totals", label: `${name} total`, usual: "0", at })),
       ...whose
@@ -325,7 +323,6 @@ class Board {
         h("p.reading", {}, h("b", {}, `${capital(readings[0].words)}. `), given.join(" ")),
         h("figure", {}, groups(hand.groups, hand.wild), caption),
         hintList(hint, unfolded),
-        h("p.quiet", {}, STOCK),
       );
     };
     fill(this.answer, h("progress"));

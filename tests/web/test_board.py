@@ -40,12 +40,15 @@ def test_the_board_asks_what_it_cannot_tell_and_keeps_what_it_was_told(page, add
     size = page.locator(".picker button").first.bounding_box()
     assert size["width"] >= 24 and size["height"] >= 38
     field(page, "Opponent's total").fill("15")
+    field(page, "Cards in the stock").fill("30")
     press(page, "Get the hint")
     press(page, "Round 2, after the draw")
     assert page.inner_text(".reading").startswith(
         "Round 2, after the draw. Wild: jokers, 2s and 4s"
     )
-    assert "name more of the pile" in page.inner_text(".answer")
+    assert "The stock has 30 cards, with 1 named in the pile, and 14 not" in page.inner_text(
+        ".reading"
+    )
     assert "Discard" in page.locator(".hint summary").first.inner_text()
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
 

@@ -54,6 +54,7 @@ def _read_position(position: Position, places: Places, rules: Any) -> list[tuple
     if not places.took:
         places.need_face_up()
     has_begun = position.turns or position.takes or any(places.taken + places.thrown)
+    has_begun = has_begun or places.stock not in (None, len(rules.deck) - 2 * dealt - 1)
     offers = [_FIRST_OFFER, _SECOND_OFFER] if len(places.pile) == 1 and not has_begun else []
     return [(number, moment) for moment in (*offers, BEFORE)]
 
@@ -88,9 +89,9 @@ def _fill_position(position: Position, places: Places, rules: Any, row: NDArray[
     if position.takes is not None:
         most = rules.max_takes - 1
         seen.takes[...] = whole_number("the takes from the pile", position.takes, 0, most)
+    places.count_stock(rules, seen, least=WALL)
     seen.pile[places.pile] = range(len(places.pile), 0, -1)
     seen.known[0, took] = 1
-    places.count_stock(rules, seen, least=WALL)
     if seen.stock_size == WALL and not rules.take_at_wall and (took or not drawn):
         raise ValueError(
             f"these cards leave {WALL} in the stock, which ends the round: check the pile"

@@ -99,17 +99,19 @@ def _fill_position(position: Position, places: Places, rules: Any, row: NDArray[
         rounds_played=played,
         phase=PLAY if held > dealt else DRAW,
         hand_size=[held, *[dealt] * (rules.players - 1)],
-        pile=cards.counts(places.pile),
-        under_top=places.pile[-2] if len(places.pile) > 1 else NO_CARD,
         declarer=NOBODY,
     )
     if position.declarer is not None:
         seen.declarer[...] = whole_number("the declarer", position.declarer, 1, rules.players - 1)
         seen.said_pay_me[position.declarer] = 1
+        if places.stock is not None:  # and some stand-ins would leave no hand to declare with
+            raise ValueError("the stock's size does not matter in a last turn: leave it out")
     may_take = position.declarer is None or (rules.open_last_turn and places.pile)
     if seen.phase == DRAW and may_take:
         places.need_face_up()
     places.count_stock(rules, seen, least=1 if seen.phase == DRAW else 0)
+    seen.pile[...] = cards.counts(places.pile)
+    seen.under_top[...] = places.pile[-2] if len(places.pile) > 1 else NO_CARD
 
 
 register(

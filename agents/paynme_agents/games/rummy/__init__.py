@@ -124,13 +124,13 @@ def _fill_position(position: Position, places: Places, rules: Any, row: NDArray[
     seen.laid[0, mine] = 1
     for seat, size in enumerate(sizes[1:], 1):  # who laid which changes no margin
         seen.laid[seat, [theirs.pop() for _ in range(dealt - size)]] = 1
-    seen.pile[places.pile] = range(len(places.pile), 0, -1)
     seen.known[0, took] = 1
     set_fields(rules, row, phase=PLAY if drawn else DRAW, hand_size=sizes, melded=position.melded)
     set_fields(rules, row, opened=seen.laid.any(axis=1), taken=took[0] if took else NO_CARD)
     if not drawn:
         places.need_face_up()
     places.count_stock(rules, seen, least=0)
+    seen.pile[places.pile] = range(len(places.pile), 0, -1)
 
 
 register(
