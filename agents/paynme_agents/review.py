@@ -51,6 +51,7 @@ class Mistake:
     cost_interval: tuple[float, float]
     win_cost: float
     """In the chance of winning the match, from 0 to 1."""
+    win_cost_interval: tuple[float, float]
     reasons: tuple[str, ...]
     position: str
     """The table as the seat saw it."""
@@ -60,10 +61,11 @@ class Mistake:
         points = f"cost {self.cost:.1f} points (95% interval {low:z.1f} to {high:z.1f}), and"
         if self.cost < 0:
             points = f"gained {-self.cost:.1f} points, but cost"
+        chance = "{:.1%} ({:z.1%} to {:z.1%})".format(self.win_cost, *self.win_cost_interval)
         return "\n".join(
             [
                 f"Round {self.round}, move {self.move + 1}: {self.played}. Better: {self.better}.",
-                f"It {points} {self.win_cost:.1%} in the chance of winning the match.",
+                f"It {points} {chance} in the chance of winning the match.",
                 *(f"  {reason}" for reason in self.reasons),
                 "",
                 textwrap.indent(self.position, "    "),
@@ -251,6 +253,7 @@ def _mistake(record: Record, step: _Step, seed: int) -> Mistake | None:
         cost=verdict.cost,
         cost_interval=verdict.cost_interval,
         win_cost=verdict.win_cost,
+        win_cost_interval=verdict.win_cost_interval,
         reasons=tuple(
             f"{name}: {reason}"
             for name, reasons in ((better, ours), (played, theirs))
@@ -284,6 +287,7 @@ class Verdict(NamedTuple):
     cost: float
     cost_interval: tuple[float, float]
     win_cost: float
+    win_cost_interval: tuple[float, float]
 
 
 def judge_move(game: Game, played: int, move: int, seed: int = 0) -> Verdict | None:
@@ -325,8 +329,8 @@ def judge(
             break
     if not _is_mistake(points, chances, _SURE):
         return None
-    interval = mean_interval(points, among=_PICKED_FROM)
-    return Verdict(rival, float(points.mean()), interval, float(chances.mean()))
+    in_points, in_chances = (mean_interval(own, among=_PICKED_FROM) for own in (points, chances))
+    return Verdict(rival, float(points.mean()), in_points, float(chances.mean()), in_chances)
 
 
 def _is_mistake(points: NDArray[np.float64], chances: NDArray[np.float64], errors: float) -> bool:

@@ -79,6 +79,8 @@ function mistake(found, href) {
     found.cost < 0
       ? `gained ${(-found.cost).toFixed(1)} points, but cost`
       : `cost ${found.cost.toFixed(1)} points (${range}), and`;
+  const chanceRange = found.win_cost_interval.map((end) => plain(percent(end))).join(" to ");
+  const chance = `${percent(found.win_cost)} (${chanceRange})`;
   const top =
     scene.pile.length > 0 &&
     h("div.group", {}, card(scene.pile[0], scene.wild, true), h("span.caption", {}, "pile"));
@@ -88,7 +90,7 @@ function mistake(found, href) {
     h("h4", {}, `Round ${found.round}: `, rich(found.played)),
     h("div.position", {}, groups(scene.seats[scene.near].groups, scene.wild), top),
     h("p", {}, h("b.better", {}, "Better: ", rich(found.better))),
-    h("p", {}, `It ${points} ${percent(found.win_cost)} in the chance of winning the match.`),
+    h("p", {}, `It ${points} ${chance} in the chance of winning the match.`),
     h(
       "ul",
       {},

@@ -100,6 +100,7 @@ interface Mistake {
   cost: number;
   cost_interval: Interval;
   win_cost: number;
+  win_cost_interval: [number, number];
   reasons: string[];
   position: Scene;
 }

@@ -83,7 +83,7 @@ def test_a_move_that_gains_points_and_loses_the_match_is_a_mistake(monkeypatch):
         rules, observation, legal, rules.action_id("knock KD"), np.random.default_rng(0)
     )
     assert rules.action_name(verdict.better).startswith("discard")
-    assert verdict.cost < 0 < verdict.win_cost
+    assert verdict.cost < 0 < verdict.win_cost_interval[0] < verdict.win_cost
 
 
 @pytest.mark.slow
