@@ -29,7 +29,7 @@ from paynme_env.batch import states_of
 
 VERSION = 2
 TABLES = {  # the rules, and how many matches
-    "gin": (GinRules(), 400),
+    "gin": (GinRules(), 600),
     "rummy": (RummyRules(), 150),
     "pay-me": (PayMeRules(), 200),
 }
