@@ -120,15 +120,22 @@ THIRD = {
 }
 
 
+def loath_to_throw_back(policy, logits):
+    """It rates the discard of the card that it has just taken lower by so much."""
+    rules, name = policy.rules, "direct_score_weight"
+    card_names = policy.architecture.build(rules).solver.card_names
+    scores = policy.weights[name].copy()
+    scores[sorted(rules.verbs).index("discard"), card_names.index("just_taken")] -= logits
+    return dataclasses.replace(policy, weights={**policy.weights, name: scores})
+
+
 def widened(rules):
     """It plays as `champion-v1` does, but is loath to throw back the card that it took."""
     old = champion(rules, version=1).policy
     wider = dataclasses.replace(old.architecture, width=WIDTH, feature_version=FEATURE_VERSION)
-    network = wider.build(rules)
-    weights = network.widened(old.weights)
-    discard = sorted(rules.verbs).index("discard")
-    weights["direct_score_weight"][discard, network.solver.card_names.index("just_taken")] = -8
-    return dataclasses.replace(old, architecture=wider, weights=weights, features=None)
+    weights = wider.build(rules).widened(old.weights)
+    policy = dataclasses.replace(old, architecture=wider, weights=weights, features=None)
+    return loath_to_throw_back(policy, 8)
 
 
 def runs(game, folder):
@@ -156,6 +163,8 @@ def trained(game, folder, **changes):
         else:
             train(Settings(rules=rules, **SHARED | settings | changes), out)
     policy = TrainedPolicy.load(out)
+    if game == "gin":  # long training brings that habit back, though dropping it loses no matches
+        policy = loath_to_throw_back(policy, 4)
     return policy if game in SECOND else improved(policy)
 
 

@@ -17,8 +17,8 @@ from support.paths import ROOT, SAMPLES
 
 SAMPLE, ANSWERS = SAMPLES / "quiz-v1.json.gz", SAMPLES / "quiz-answers-v1.jsonl"
 RELEASED = {
-    "gin-quiz-1": "12a9cda90674ebfe",
-    "rummy-quiz-1": "0dec409f66dad372",
+    "gin-quiz-1": "503d189bcefa9a3f",
+    "rummy-quiz-1": "8e064108ad2f30a1",
     "pay-me-quiz-1": "324a94ca7397eff3",
 }
 slow = pytest.mark.slow
