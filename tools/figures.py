@@ -426,6 +426,17 @@ def training_speed():
     return _table(["", *(kind.title for kind in GAMES.values())], cells)
 
 
+def gpu():
+    entries = sorted(_load("gpu").values(), key=lambda own: own["width"])
+    first, heads = entries[0], ["One core", "GPU, default settings", "GPU, large batches"]
+    rows = [
+        [f"{GAMES[own['game']].title}, width {own['width']}", *map(_amount, own["steps"].values())]
+        for own in entries
+    ]
+    machine = f"The machine has one {first['gpu']}, and {first['machine']['cores']} cores."
+    return f"{_table(['Steps a second', *heads], rows)}\n\n{machine}"
+
+
 def self_play():
     rows = [
         [
