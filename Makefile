@@ -3,6 +3,8 @@ OLDEST_PYTHON ?= python3.11
 NEWEST_PYTHON ?= python3.14
 BIN := .venv/bin
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
+# Container images often set this. Each new process would then compile torch's source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo table test quick test-versions test-lowest test-newest lint docs bench
 

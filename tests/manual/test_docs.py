@@ -19,7 +19,7 @@ from support.chat_server import serving
 from support.paths import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-SHRUNK = {"--deals": 8, "--steps": 2048, "--minutes": 0.02, "--runs": 1, "--seconds": 0.01}
+SHRUNK = {"--deals": 8, "--steps": 2048, "--minutes": 0.02}
 SMALL_TRAINING = ["--num-envs", "64", "--evaluations", "1", "--eval-deals", "2"]
 
 FENCE = re.compile(r"^( *)```([\w{}]*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
@@ -56,6 +56,8 @@ def shrunk(words):
             words[index + 1] = str(SHRUNK[flag])
     if words[0] in ("train", "exploit") and not {"--resume", "--exact"} & set(words):
         words += SMALL_TRAINING
+    if words[0] == "bench":
+        words += ["--runs", "1", "--seconds", "0.01"]
     if words[0] == "table":
         words += ["--no-browser", "--port", "0"]
     if words[0] == "quiz":
