@@ -1,6 +1,7 @@
 """The table over HTTP, on this machine alone: `POST /SECRET/api/NAME` calls a method of `Api`."""
 
 import asyncio
+import hmac
 import json
 import logging
 import os
@@ -66,29 +67,31 @@ _CONTENT_TYPES = {
 
 
 class _Gate:
-    """Every path must begin with the secret.
+    """Every path must begin with the secret, or with this run's pass, which `pass.js` explains.
 
     A link from elsewhere may then open the page, but only the page may ask anything of the table.
     """
 
-    def __init__(self, app: ASGIApp, secret: str) -> None:
-        self._app, self._secret = app, secret
+    def __init__(self, app: ASGIApp, secret: str, port: int) -> None:
+        run = f"{port}:{secrets.token_hex(16)}"
+        self._app, self._headers = app, {**_HEADERS, "Table-Run": run}
+        run_pass = hmac.new(secret.encode(), run.encode(), "sha256").hexdigest()
+        self._keys = secret.encode(), run_pass.encode()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                MutableHeaders(scope=message).update(self._headers)
             await send(message)
 
-        refusal = self._refusal(scope)
-        app = PlainTextResponse(refusal, 403) if refusal else self._app
-        await app({**scope, "root_path": f"/{self._secret}"}, receive, send_with_headers)
-
-    def _refusal(self, scope: Scope) -> str | None:
         given, _, rest = scope["path"].removeprefix("/").partition("/")
-        if not secrets.compare_digest(given.encode(), self._secret.encode()):
+        refusal = self._refusal(given, rest, Headers(scope=scope))
+        app = PlainTextResponse(refusal, 403) if refusal else self._app
+        await app({**scope, "root_path": f"/{given}"}, receive, send_with_headers)
+
+    def _refusal(self, given: str, rest: str, headers: Headers) -> str | None:
+        if not any(secrets.compare_digest(given.encode(), key) for key in self._keys):
             return _NO_SECRET
-        headers = Headers(scope=scope)
         own = f"http://{headers.get('host')}"
         from_elsewhere = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
         if headers.get("origin", own) != own or (from_elsewhere and rest):
@@ -106,7 +109,7 @@ class _PageFiles(StaticFiles):
         return response
 
 
-def make_app(api: Api, secret: str) -> Starlette:
+def make_app(api: Api, secret: str, port: int = PORT) -> Starlette:
     async def status(request: Request) -> Response:
         return _json({"compiled": kernels_compiled()})
 
@@ -123,7 +126,7 @@ def make_app(api: Api, secret: str) -> Starlette:
         ],
         middleware=[
             Middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"]),
-            Middleware(_Gate, secret),
+            Middleware(_Gate, secret, port),
         ],
         exception_handlers=dict.fromkeys(_REFUSED, _refusal),
     )
@@ -189,8 +192,8 @@ def serve(
         folder.mkdir(0o700, parents=True, exist_ok=True)
         refusal = f"another table keeps its matches in {folder}: use it, or give --matches FOLDER"
         with claimed(folder / ".lock", refusal):
-            secret = secret_of(folder)
-            address = f"http://{HOST}:{listener.getsockname()[1]}/{secret}/"
+            secret, bound = secret_of(folder), listener.getsockname()[1]
+            address = f"http://{HOST}:{bound}/{secret}/"
 
             def announce() -> None:
                 listening(address)
@@ -199,7 +202,7 @@ def serve(
                     threading.Thread(target=open_in_browser, args=asked, daemon=True).start()
 
             config = uvicorn.Config(
-                make_app(api, secret),
+                make_app(api, secret, bound),
                 log_level="warning",
                 lifespan="off",
                 ws="none",

@@ -1,6 +1,7 @@
 // Talks to the server. No call does anything twice, so one that gets no answer is sent again.
 
 import { button, byId, fill, h, handsOff, pause } from "./dom.js";
+import { fetchWithPass } from "./pass.js";
 
 const STALE = 409;
 const STOPPING = 503;
@@ -50,7 +51,7 @@ export async function call(name, asked = {}, signal = undefined, inBackground = 
 /** @param {string} name @param {BodyInit} body @param {AbortSignal} [signal] */
 async function answerTo(name, body, signal) {
   try {
-    const response = await fetch(`api/${name}`, { method: "POST", body, signal });
+    const response = await fetchWithPass(`api/${name}`, { method: "POST", body, signal });
     if (response.status === STOPPING) return null;
     return { status: response.status, text: await response.text() };
   } catch {
@@ -63,7 +64,7 @@ const reasonIn = (text) => (text.startsWith("{") ? JSON.parse(text).error : text
 
 /** @returns {Promise<number>} how many kernels the server has compiled */
 const compiled = () =>
-  fetch("api/status")
+  fetchWithPass("api/status")
     .then(async (response) => (await response.json()).compiled)
     .catch(() => Number.NaN);
 

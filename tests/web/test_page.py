@@ -1,6 +1,9 @@
 """The page in Chromium, against the command itself."""
 
 import re
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -167,6 +170,43 @@ def test_a_second_tab_and_a_killed_server_lose_and_double_nothing(page, tmp_path
         page.wait_for_selector(".showdown")
         assert page.locator("#lost").is_hidden()
     assert saved(tmp_path, "kept").actions[:3] == ("draw discard", "pay me KD", "draw stock")
+
+
+def test_the_ports_next_holder_is_sent_nothing_that_opens_the_table(page, tmp_path):
+    heard = []
+
+    class NextHolder(BaseHTTPRequestHandler):
+        def do_POST(self):
+            heard.append((self.path, str(self.headers)))
+            self.send_response(503)
+            self.send_header("Table-Run", run_elsewhere)
+            self.end_headers()
+
+        do_GET = do_HEAD = do_POST
+
+    def opened_by_what_was_heard(address):
+        starts = {path.split("/")[1] for path, _ in heard}
+        root = f"http://{urlsplit(address).netloc}"
+        return any(page.request.get(f"{root}/{start}/api/status").ok for start in starts)
+
+    with table_process(tmp_path) as (_, address):
+        open_match(page, address, tmp_path, "kept", can_go_out())
+    first = urlsplit(address)
+    holder = ThreadingHTTPServer((first.hostname, first.port), NextHolder)
+    with holder, table_process(tmp_path) as (_, elsewhere):
+        run_elsewhere = page.request.get(elsewhere).headers.get("table-run", "")
+        threading.Thread(target=holder.serve_forever, daemon=True).start()
+        page.get_by_role("link", name="Matches", exact=True).click()
+        for _ in range(3):
+            page.wait_for_event("response", lambda answer: answer.status == 503)
+        holder.shutdown()
+        assert len(heard) > 2 and first.path.strip("/") not in str(heard)
+        assert not opened_by_what_was_heard(elsewhere)
+    with table_process(tmp_path, port=first.port):
+        assert not opened_by_what_was_heard(address)
+        page.wait_for_selector("a[href$=kept]")
+        page.reload()
+        page.wait_for_selector("a[href$=kept]")
 
 
 def test_a_slow_answer_shows_how_far_the_compiling_is(page, address):
